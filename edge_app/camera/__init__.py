@@ -1,0 +1,1 @@
+"""Where frames come from: a RealSense camera, files, or the simulated bench."""

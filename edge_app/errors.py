@@ -1,0 +1,17 @@
+"""Faults that a user can put right. Each message is one line that names the cause."""
+
+
+class RosetteError(Exception):
+    """Commands print these as one line, without a traceback."""
+
+
+class InputError(RosetteError):
+    """A picture, recording, data set or option cannot be used as given."""
+
+
+class DarkFrameError(RosetteError):
+    """The picture is too dark to tell an empty bench from a full one."""
+
+
+class ModelError(RosetteError):
+    """A model bundle is missing, damaged or of an unknown format."""

@@ -1,0 +1,1 @@
+"""From a frame to measurements. Knows no database, clock or web."""

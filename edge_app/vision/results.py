@@ -1,0 +1,114 @@
+"""What measuring a frame takes besides the frame, and what it gives."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+import numpy as np
+
+TRAITS = ("fresh_weight_g", "dry_weight_g", "height_cm", "diameter_cm", "leaf_area_cm2")
+
+
+class Flag(str, Enum):
+    """Why a trait is missing, or less sure than usual."""
+
+    # These leave some traits null.
+    CUT_BY_FRAME = "cut_by_frame"
+    NO_DEPTH = "no_depth"
+    DEPTH_TOO_NOISY = "depth_too_noisy"
+    BENCH_UNKNOWN = "bench_unknown"
+    OFF_BENCH = "off_bench"
+    # These widen the intervals.
+    CROWDED = "crowded"
+    NOISY_DEPTH = "noisy_depth"
+    OUTSIDE_TRAINING_RANGE = "outside_training_range"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The plane that plants stand on: camera-frame points p with p · normal = distance_m.
+
+    The normal points away from the camera, so `Bench(0.9)` lies square to it, 0.9 m below.
+    `noise_m` is the scatter of the bare bench's depth about the plane.
+    """
+
+    distance_m: float
+    normal: tuple[float, float, float] = (0.0, 0.0, 1.0)
+    noise_m: float = 0.0
+
+    def heights_m(self, points_m: np.ndarray) -> np.ndarray:
+        return self.distance_m - points_m @ np.array(self.normal, np.float32)
+
+    def depths_m(self, rays: np.ndarray) -> np.ndarray:
+        """The depth at which each ray meets the bench."""
+        return self.distance_m / (rays @ np.array(self.normal, np.float32))
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What the station already knows.
+
+    `bench` stands in when leaves hide the bench. `centres_px` are where plants stood, which
+    helps to part a closed canopy.
+    """
+
+    bench: Bench | None = None
+    centres_px: tuple[tuple[float, float], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """A plant's pixels in the frame, as a boolean patch and its top-left corner."""
+
+    left_px: int
+    top_px: int
+    pixels: np.ndarray
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The patch's place, as an index into the frame."""
+        height, width = self.pixels.shape
+        return slice(self.top_px, self.top_px + height), slice(self.left_px, self.left_px + width)
+
+    @property
+    def area_px(self) -> int:
+        return int(np.count_nonzero(self.pixels))
+
+
+@dataclass(frozen=True, eq=False)
+class Plant:
+    """One plant in one frame. A trait that could not be measured is None, and a flag says why.
+
+    `outline_px` is one simplified polygon around the mask. `intervals` holds the 90% interval
+    of each of TRAITS that has one. `variety` is None unless the model is sure of it.
+    """
+
+    centre_px: tuple[int, int]
+    mask: Mask
+    outline_px: tuple[tuple[int, int], ...]
+    fresh_weight_g: float | None = None
+    dry_weight_g: float | None = None
+    height_cm: float | None = None
+    diameter_cm: float | None = None
+    leaf_area_cm2: float | None = None
+    projected_area_cm2: float | None = None
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
+    variety: str | None = None
+    variety_confidence: float | None = None
+    flags: tuple[Flag, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Everything measured in one frame.
+
+    `bench` is the bench as seen in this frame, worth remembering; it is None when hidden.
+    `mm_per_px` is the scale at bench level, where known. `canopy_cover` is the share of the
+    frame that plants cover.
+    """
+
+    plants: tuple[Plant, ...]
+    model: str
+    bench: Bench | None
+    mm_per_px: float | None
+    canopy_cover: float
+    stage_seconds: dict[str, float]

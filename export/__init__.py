@@ -1,0 +1,1 @@
+"""The training side: networks, data sets, training, evaluation and ONNX export."""
