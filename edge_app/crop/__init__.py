@@ -1,0 +1,1 @@
+"""Measurements over time: identity, growth, forecasts, calibration and alerts."""
