@@ -1,0 +1,156 @@
+"""Reads one frame from picture files, and says what is wrong with one that cannot be used."""
+
+import json
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from edge_app.errors import InputError
+from edge_app.frame import Frame, Intrinsics
+
+MAX_FILE_BYTES = 100_000_000
+MAX_PIXELS = 52_000_000
+MIN_SIDE_PX = 32
+PICTURE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp"})
+
+_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+_DEPTH_MODES = ("I;16", "I;16L", "I;16B", "I")
+_OTHER_LENS_NAMES = {"cx": "ppx", "cy": "ppy", "depthscale": "depth_scale"}
+
+
+def read_frame(
+    colour_path: Path,
+    depth_path: Path | None = None,
+    intrinsics: Intrinsics | None = None,
+    mm_per_px: float | None = None,
+) -> Frame:
+    """Raises InputError, naming the file, when a picture is damaged or the parts do not fit."""
+    # Depth and intrinsics describe the sensor's own rows, so only a lone picture is turned.
+    colour = read_colour(colour_path, upright=depth_path is None and intrinsics is None)
+    depth = None if depth_path is None else read_depth(depth_path)
+    try:
+        return Frame(colour, depth, intrinsics, mm_per_px, source=str(colour_path))
+    except InputError as error:
+        raise InputError(f"{colour_path}: {error}") from error
+
+
+def read_colour(path: Path, upright: bool = False) -> np.ndarray:
+    """8-bit RGB. `upright` turns the picture as its EXIF data asks."""
+    with open_picture(path) as picture:
+        if picture.mode in (*_DEPTH_MODES, "F"):
+            raise InputError(f"{path}: this is a depth picture; give the colour picture first")
+        if upright:
+            ImageOps.exif_transpose(picture, in_place=True)
+        return np.array(picture.convert("RGB"))
+
+
+def read_depth(path: Path) -> np.ndarray:
+    """One 16-bit channel, in the sensor's own units."""
+    advice = "save the camera's raw depth as a 16-bit PNG"
+    with open_picture(path) as picture:
+        if picture.mode in ("L", "LA", "1"):
+            raise InputError(f"{path}: the depth picture is 8-bit; {advice}")
+        if picture.mode == "F":
+            raise InputError(f"{path}: the depth picture holds fractions; {advice}")
+        if picture.mode not in _DEPTH_MODES:
+            raise InputError(f"{path}: the depth picture is colourised; {advice}")
+        depth = np.asarray(picture)
+    if depth.min() < 0 or depth.max() > np.iinfo(np.uint16).max:
+        raise InputError(f"{path}: the depth values do not fit in 16 bits; {advice}")
+    return depth.astype(np.uint16)
+
+
+@contextmanager
+def open_picture(path: Path) -> Iterator[Image.Image]:
+    """Checks the limits before any pixel is decoded. Faults inside the block become InputError."""
+    too_large = f"{path}: the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
+    _check_file(path)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            picture = Image.open(path, formats=_FORMATS)
+        with picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise InputError(too_large)
+            if min(picture.size) < MIN_SIDE_PX:
+                raise InputError(f"{path}: the picture is under {MIN_SIDE_PX} pixels on one side")
+            yield picture
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path}: not a PNG, JPEG, TIFF, BMP or WebP picture") from error
+    except PermissionError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{path}: the picture is truncated or damaged ({error})") from error
+
+
+def read_intrinsics(path: Path) -> Intrinsics:
+    """From JSON with width, height, fx, fy, ppx, ppy and, unless millimetres, depth_scale."""
+    return intrinsics_from(read_json(path), path)
+
+
+def intrinsics_from(fields: Mapping[str, Any], path: Path) -> Intrinsics:
+    """Checks the values that were read from `path`."""
+    given = {"depth_scale": 0.001}
+    for key, value in fields.items():
+        name = key.strip().lower()
+        given[_OTHER_LENS_NAMES.get(name, name)] = value
+    numbers = {}
+    for name in ("width", "height", "fx", "fy", "ppx", "ppy", "depth_scale"):
+        if name not in given:
+            raise InputError(f"{path}: the intrinsics lack {name}")
+        number = positive_number(given[name])
+        if number is None:
+            raise InputError(f"{path}: {name} must be a number above 0, not {given[name]!r:.40}")
+        numbers[name] = number
+    if numbers["depth_scale"] > 0.1:
+        raise InputError(f"{path}: depth_scale is metres a depth unit, so 0.001 for millimetres")
+    width, height = round(numbers.pop("width")), round(numbers.pop("height"))
+    if numbers["ppx"] > width or numbers["ppy"] > height:
+        raise InputError(f"{path}: ppx and ppy lie outside the {width}x{height} picture")
+    if min(numbers["fx"], numbers["fy"]) < width / 10:
+        raise InputError(f"{path}: fx and fy are too small to be focal lengths in pixels")
+    return Intrinsics(width, height, **numbers)
+
+
+def positive_number(value: object) -> float | None:
+    """A JSON value as a finite number above 0, if it is one, with or without quotes."""
+    try:
+        number = float(str(value))
+    except ValueError:
+        return None
+    return number if 0 < number < math.inf else None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """The JSON object in a file."""
+    _check_file(path)
+    try:
+        content = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON ({error})") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected one JSON object, in braces")
+    return content
+
+
+def _check_file(path: Path) -> None:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if not path.is_file():
+        raise InputError(f"{path}: not a file")
+    if size == 0:
+        raise InputError(f"{path}: the file is empty")
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")

@@ -1,0 +1,90 @@
+"""The layout of the Wageningen lettuce images (doi:10.4121/15023088.v1)."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edge_app.camera.pictures import intrinsics_from, positive_number, read_json
+from edge_app.errors import InputError
+from edge_app.frame import Intrinsics
+
+_TRAIT_KEYS = {
+    "fresh_weight_g": "FreshWeightShoot",
+    "dry_weight_g": "DryWeightShoot",
+    "height_cm": "Height",
+    "diameter_cm": "Diameter",
+    "leaf_area_cm2": "LeafArea",
+}
+# The early batches spell these keys in another way.
+_COLOUR_KEYS = ("RGB_Image", "RGBImage")
+_DEPTH_KEYS = ("Depth_Information", "DebthInformation", "DepthInformation")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One plant. `traits` holds those of its destructive measurements that the file gives."""
+
+    name: str
+    colour_path: Path
+    depth_path: Path
+    variety: str | None
+    traits: dict[str, float]
+
+
+@dataclass(frozen=True)
+class GroundTruth:
+    """`entries` are in the order of their numbers. `incomplete` names those that lack a picture."""
+
+    intrinsics: Intrinsics
+    entries: list[Entry]
+    incomplete: list[str]
+
+
+def ground_truth_files(folder: Path) -> list[Path]:
+    """Empty unless the folder is in this layout."""
+    pattern = "GroundTruth*.json"
+    return sorted([*folder.glob(pattern), *folder.glob(f"GroundTruth/{pattern}")])
+
+
+def read_ground_truth(folder: Path) -> GroundTruth:
+    """Raises InputError when the folder has no usable ground-truth file."""
+    files = ground_truth_files(folder)
+    if not files:
+        raise InputError(f"{folder}: no GroundTruth/GroundTruth*.json, so not a Wageningen folder")
+    lens = None
+    records: dict[str, Any] = {}
+    for path in files:
+        content = read_json(path)
+        try:
+            records.update({name: dict(row) for name, row in content["Measurements"].items()})
+            if camera := content["General"].get("Camera"):
+                scale = {"depth_scale": camera["DepthScale"]}
+                lens = intrinsics_from({**camera["color_int"], **scale}, path)
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise InputError(f"{path}: not a Wageningen ground-truth file ({error!r})") from error
+    if lens is None:
+        raise InputError(f"{files[0]}: no intrinsics under General, Camera")
+
+    pictures = {path.name.lower(): path for path in [*folder.glob("*"), *folder.glob("*Images/*")]}
+    entries, incomplete = [], []
+    for name in sorted(records, key=lambda name: (len(name), name)):
+        record = records[name]
+        colour = _find_picture(record, _COLOUR_KEYS, pictures)
+        depth = _find_picture(record, _DEPTH_KEYS, pictures)
+        if colour is None or depth is None:
+            incomplete.append(name)
+            continue
+        values = {trait: positive_number(record.get(key)) for trait, key in _TRAIT_KEYS.items()}
+        traits = {trait: value for trait, value in values.items() if value is not None}
+        variety = str(record.get("Variety") or "").strip() or None
+        entries.append(Entry(name, colour, depth, variety, traits))
+    return GroundTruth(lens, entries, incomplete)
+
+
+def _find_picture(
+    record: dict[str, Any], keys: tuple[str, ...], pictures: dict[str, Path]
+) -> Path | None:
+    named = next((str(record[key]) for key in keys if key in record), "")
+    name = re.split(r"[\\/]", named)[-1].strip().lower()
+    return pictures.get(name) or pictures.get(name.replace("debth", "depth"))
