@@ -1,0 +1,130 @@
+"""What goes into the finder network, and how its maps become plants.
+
+The network marks plant pixels, marks each plant's centre, and points every pixel at the centre
+of its own plant. That parts rosettes that touch.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_app.vision.depth import CompletedDepth
+
+STRIDE_PX = 4
+SIZE_MULTIPLE_PX = 32
+OFFSET_UNIT_PX = 16
+CENTRE_THRESHOLD = 0.3
+SMALLEST_PLANT_PX = 14
+_RELIEF_GAIN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """`labels` numbers the plants from 1; `windows[n - 1]` holds plant n, with a margin.
+
+    `logits` is positive on plant pixels. Its zero crossing places an outline between pixels.
+    """
+
+    labels: np.ndarray
+    logits: np.ndarray
+    windows: tuple[tuple[slice, slice], ...]
+
+
+def finder_inputs(colour: np.ndarray, depth: CompletedDepth | None) -> dict[str, np.ndarray]:
+    """8-bit colour, and at half its size the relief and where depth is known; channels last.
+
+    Relief is height as a share of the typical depth, so the camera's height drops out.
+    """
+    below, beside = (-side % SIZE_MULTIPLE_PX for side in colour.shape[:2])
+    colour = cv2.copyMakeBorder(colour, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+    relief = np.zeros((colour.shape[0] // 2, colour.shape[1] // 2, 2), np.float32)
+    if depth is not None:
+        depth_m = depth.depth_m[::2, ::2]
+        known = depth_m > 0
+        if (sample_m := depth_m[::4, ::4][known[::4, ::4]]).size:
+            raised = np.tanh(_RELIEF_GAIN / 2 * (1 - depth_m / np.median(sample_m)))
+            relief[: known.shape[0], : known.shape[1]] = np.dstack([2 * raised * known, known])
+    return {"colour": colour, "relief": relief}
+
+
+def part_plants(
+    logits: np.ndarray, centre_maps: np.ndarray, known_centres_px: Sequence[tuple[float, float]]
+) -> Finding:
+    """Give each plant pixel to a centre.
+
+    `centre_maps` holds, at STRIDE_PX: centre probability, x and y offset, and log radius.
+    """
+    height, width = logits.shape
+    labels = np.zeros((height, width), np.int32)
+    seeds = _seeds(logits, centre_maps, known_centres_px)
+    if not seeds:
+        return Finding(labels, logits, ())
+
+    seed_map = np.ones(centre_maps.shape[1:], np.uint8)
+    seed_map[[row for row, _, _ in seeds], [column for _, column, _ in seeds]] = 0
+    distance, nearest = cv2.distanceTransformWithLabels(
+        seed_map, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    # OpenCV numbers the seeds in reading order, as they are sorted. A vote far from every seed
+    # comes from something that is no plant.
+    radii_px = np.array([0, *(radius_px for _, _, radius_px in seeds)])
+    nearest[distance * STRIDE_PX > 1.1 * radii_px[nearest] + STRIDE_PX] = 0
+    rows, columns = np.indices(seed_map.shape, np.float32)
+    votes = np.dstack([columns, rows]) + np.dstack(centre_maps[1:3]) * (OFFSET_UNIT_PX / STRIDE_PX)
+    votes = cv2.resize(votes, None, fx=STRIDE_PX, fy=STRIDE_PX)[:height, :width]
+    owners = cv2.remap(
+        nearest.astype(np.uint16), votes, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
+    )
+    owners *= logits > 0
+
+    windows: list[tuple[slice, slice]] = []
+    for number, (row, column, radius_px) in enumerate(seeds, 1):
+        reach_px = int(2.5 * radius_px) + 2 * STRIDE_PX
+        top, left = max(row * STRIDE_PX - reach_px, 0), max(column * STRIDE_PX - reach_px, 0)
+        around = np.s_[top : row * STRIDE_PX + reach_px, left : column * STRIDE_PX + reach_px]
+        x, y, across, down = cv2.boundingRect((owners[around] == number).view(np.uint8))
+        window = np.s_[
+            max(top + y - 1, 0) : min(top + y + down + 1, height),
+            max(left + x - 1, 0) : min(left + x + across + 1, width),
+        ]
+        pixels = _without_specks(owners[window] == number)
+        if np.count_nonzero(pixels) >= max(SMALLEST_PLANT_PX, 0.25 * np.pi * radius_px**2):
+            windows.append(window)
+            labels[window][pixels] = len(windows)
+    return Finding(labels, logits, tuple(windows))
+
+
+def _seeds(
+    logits: np.ndarray, centre_maps: np.ndarray, known_centres_px: Sequence[tuple[float, float]]
+) -> list[tuple[int, int, float]]:
+    """Row, column and radius of each centre, in reading order."""
+    likelihood, log_radius = centre_maps[0], centre_maps[3]
+    peaks = likelihood >= np.maximum(cv2.dilate(likelihood, np.ones((3, 3))), CENTRE_THRESHOLD)
+    candidates = np.argwhere(peaks)[np.argsort(-likelihood[peaks], kind="stable")].tolist()
+    seen_count = len(candidates)
+    candidates += [
+        [int(y) // STRIDE_PX, int(x) // STRIDE_PX]
+        for x, y in known_centres_px
+        if 0 <= y < logits.shape[0] and 0 <= x < logits.shape[1] and logits[int(y), int(x)] > 0
+    ]
+    claimed_by_seen, claimed_by_known = np.zeros((2, *likelihood.shape), np.uint8)
+    seeds = []
+    for rank, (row, column) in enumerate(candidates):
+        if (claimed_by_seen if rank < seen_count else claimed_by_known)[row, column]:
+            continue
+        radius_px = float(np.exp(np.clip(log_radius[row, column], 0, 6)))
+        seeds.append((row, column, radius_px))
+        # A remembered place counts only well clear of every centre that was seen.
+        for claimed, share in ((claimed_by_seen, 0.7), (claimed_by_known, 1.0)):
+            cv2.circle(claimed, (column, row), max(round(share * radius_px / STRIDE_PX), 1), 1, -1)
+    return sorted(seeds)
+
+
+def _without_specks(pixels: np.ndarray) -> np.ndarray:
+    count, parts = cv2.connectedComponents(pixels.view(np.uint8))
+    if count <= 2:
+        return pixels
+    areas_px = np.bincount(parts[pixels])
+    return (areas_px >= 0.03 * areas_px.max())[parts]

@@ -1,0 +1,52 @@
+"""A frame at the resolution that the networks work in."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_app.errors import DarkFrameError
+from edge_app.frame import Frame, Intrinsics
+from edge_app.vision.depth import CompletedDepth, complete_depth
+
+LONG_SIDE_PX = 640
+DARKEST_LEVEL = 28
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingView:
+    colour: np.ndarray
+    depth: CompletedDepth | None
+    intrinsics: Intrinsics | None
+
+
+def working_view(frame: Frame) -> WorkingView:
+    """Shrink the frame, and complete its depth."""
+    shrink = max(frame.width / LONG_SIDE_PX, frame.height / LONG_SIDE_PX, 1)
+    size = max(round(frame.width / shrink), 1), max(round(frame.height / shrink), 1)
+    colour = cv2.resize(frame.colour, size, interpolation=cv2.INTER_AREA)
+    if frame.intrinsics is None:
+        return WorkingView(colour, None, None)
+    lens = frame.intrinsics.resized(*size)
+    if frame.depth is None:
+        return WorkingView(colour, None, lens)
+
+    # Averaging would invent depths between a leaf and the bench, so each pixel takes one
+    # measurement: its middle one or, failing that, any that it covers.
+    depth = cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    if shrink > 1:
+        spread = cv2.dilate(frame.depth, np.ones((int(np.ceil(shrink)),) * 2, np.uint8))
+        any_covered = cv2.resize(spread, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        np.copyto(depth, any_covered, where=depth == 0)
+    depth[depth == np.iinfo(np.uint16).max] = 0  # The sensor's mark for out of range.
+    return WorkingView(colour, complete_depth(depth * np.float32(lens.depth_scale)), lens)
+
+
+def require_light(colour: np.ndarray) -> None:
+    """Raise DarkFrameError unless a tenth of the picture is lit; a lamp or caption is not."""
+    level = float(np.quantile(colour[::8, ::8].max(axis=2), 0.9))
+    if level < DARKEST_LEVEL:
+        raise DarkFrameError(
+            f"the frame is too dark to measure (brightness {level:.0f} of 255, "
+            f"{DARKEST_LEVEL} needed)"
+        )

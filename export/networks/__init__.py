@@ -1,0 +1,1 @@
+"""The lettuce paper's blocks, and the networks built from them."""
