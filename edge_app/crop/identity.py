@@ -1,4 +1,7 @@
-"""Which plant in this frame is which known plant."""
+"""Which plant in this frame is which known plant.
+
+A new plant costs a history; a wrong match corrupts two. So a doubtful match is no match.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +11,23 @@ from typing import Any
 
 import numpy as np
 
+from edge_app.crop.likeness import silhouette
+from edge_app.crop.pairing import CONVINCING_LIKENESS, Layout, Motion, Pairing, Pairs
 from edge_app.vision.results import Plant
 
 Memory = dict[str, Any]
 """What is remembered of a plant between captures. It is plain JSON."""
+
+DAY_S = 86_400
+# A plant is gone once its place was empty in so many captures, and for so many days.
+GONE_AFTER = ((3, 2 / 24), (2, 20 / 24))
+HIDDEN_DAYS = 3.0
+# Long enough for a harvest and for the next crop to catch up, unseen.
+FORGOTTEN_DAYS = 21.0
+NEIGHBOURS = 8
+UNLIKE = 0.3
+UNMISTAKABLE = 0.85
+MAX_USUAL_STRAIN = 0.6
 
 
 class Ending(str, Enum):
@@ -20,6 +36,8 @@ class Ending(str, Enum):
     REMOVED = "removed"
     REPLACED = "replaced"
     REARRANGED = "rearranged"
+    LOST = "lost"
+    CORRECTED = "corrected"
 
 
 @dataclass(frozen=True)
@@ -27,7 +45,7 @@ class Matching:
     """`ids` and `memories` have one entry for each plant found; a new plant's id is None.
 
     `missed` holds the new memory of each known plant that was not found but stays open.
-    `shift_px` is how far the whole view moved.
+    `shift_px` is how far the middle of the view moved.
     """
 
     ids: tuple[str | None, ...]
@@ -39,7 +57,7 @@ class Matching:
 
 def expected_centres_px(known: Mapping[str, Memory]) -> tuple[tuple[float, float], ...]:
     """Where plants should stand, for `Prior.centres_px`."""
-    return tuple((m["centre_px"][0], m["centre_px"][1]) for m in known.values() if not m["misses"])
+    return tuple((m["x_px"], m["y_px"]) for m in known.values() if not m["misses"])
 
 
 def match_plants(
@@ -49,20 +67,143 @@ def match_plants(
     frame_size_px: tuple[int, int],
 ) -> Matching:
     """Match a frame's plants to the open plants of its camera. Frames come in time order."""
-    names = list(known)
+    now_s = taken_at.timestamp()
+    memories = tuple(_remember(plant, now_s, frame_size_px[0]) for plant in found)
+    days = {name: max(now_s - memory["seen_s"], 0) / DAY_S for name, memory in known.items()}
+    closed = {name: Ending.LOST for name in known if days[name] > FORGOTTEN_DAYS}
+    recalled = {n: _rescaled(m, frame_size_px[0]) for n, m in known.items() if n not in closed}
+    names = list(recalled)
     ids: list[str | None] = [None] * len(found)
+    motion = Motion()
+
     if names and found:
-        before = np.array([known[name]["centre_px"] for name in names], float)
-        now = np.array([plant.centre_px for plant in found], float)
-        distances = np.linalg.norm(now[:, None] - before, axis=2)
-        for index, nearest in enumerate(distances.argmin(axis=1)):
-            mutual = distances[:, nearest].argmin() == index
-            if mutual and distances[index, nearest] < found[index].mask.area_px ** 0.5:
-                ids[index] = names[nearest]
-    unseen = {n: {**known[n], "misses": known[n]["misses"] + 1} for n in names if n not in ids}
-    return Matching(
-        ids=tuple(ids),
-        memories=tuple({"centre_px": list(plant.centre_px), "misses": 0} for plant in found),
-        missed={name: memory for name, memory in unseen.items() if memory["misses"] < 3},
-        closed={name: Ending.REMOVED for name, memory in unseen.items() if memory["misses"] >= 3},
+        before = _layout(list(recalled.values()))
+        pairing = Pairing(_layout(memories), before, np.array([days[name] for name in names]))
+        pairs = pairing.best()
+        if _rearranged(pairs):
+            closed |= dict.fromkeys(names, Ending.REARRANGED)
+        else:
+            trusted = _trusted(pairs, pairing, np.array([recalled[n]["misses"] for n in names]))
+            for now, earlier, is_trusted in zip(pairs.now, pairs.before, trusted, strict=True):
+                if is_trusted:
+                    ids[now] = names[earlier]
+                else:
+                    closed[names[earlier]] = Ending.REARRANGED
+            if 2 * trusted.sum() > min(len(names), len(found)):
+                motion = pairs.motion
+
+    missed = {}
+    for name in recalled.keys() - closed.keys() - set(ids):
+        memory, ending = _miss(recalled[name], motion, days[name], found, ids, frame_size_px)
+        if ending:
+            closed[name] = ending
+        else:
+            missed[name] = memory
+    middle = np.array(complex(*frame_size_px) / 2)
+    shift = complex(motion(middle) - middle)
+    return Matching(tuple(ids), memories, missed, closed, (shift.real, shift.imag))
+
+
+def _remember(plant: Plant, now_s: float, frame_width_px: int) -> Memory:
+    return {
+        "x_px": float(plant.centre_px[0]),
+        "y_px": float(plant.centre_px[1]),
+        "area_px": max(plant.mask.area_px, 1),
+        "silhouette": silhouette(plant.mask).round(2).tolist(),
+        "frame_width_px": frame_width_px,
+        "seen_s": now_s,
+        "misses": 0,
+    }
+
+
+def _rescaled(memory: Memory, frame_width_px: int) -> Memory:
+    """A camera that falls back to USB 2 sends smaller pictures."""
+    scale = frame_width_px / memory["frame_width_px"]
+    return memory | {
+        "x_px": memory["x_px"] * scale,
+        "y_px": memory["y_px"] * scale,
+        "area_px": memory["area_px"] * scale**2,
+        "frame_width_px": frame_width_px,
+    }
+
+
+def _layout(memories: Sequence[Memory]) -> Layout:
+    return Layout(
+        np.array([complex(m["x_px"], m["y_px"]) for m in memories]),
+        np.array([m["area_px"] for m in memories], float),
+        np.array([m["silhouette"] for m in memories], float),
     )
+
+
+def _rearranged(pairs: Pairs) -> bool:
+    """Whether the plants that stand in known places are, as a whole, other plants."""
+    alike = pairs.mean_likeness()
+    if alike is None:
+        return len(pairs.now) >= 3 and bool(np.median(pairs.strain) > MAX_USUAL_STRAIN)
+    return alike < np.clip(pairs.chance_likeness + 0.2, UNLIKE, CONVINCING_LIKENESS)
+
+
+def _trusted(pairs: Pairs, pairing: Pairing, misses: np.ndarray) -> np.ndarray:
+    """Which pairs hold up among their neighbours, when only part of the bench has changed."""
+    places_px, areas_px = pairing.now.places_px, pairing.now.areas_px
+    known_px = pairs.motion(pairing.before.places_px)
+    newcomer = ~np.isin(np.arange(len(places_px)), pairs.now)
+    vanished = ~np.isin(np.arange(len(known_px)), pairs.before) & (misses == 0)
+    judged = ~np.isnan(pairs.likeness)
+    # The best-kept silhouettes show how much likeness to expect after this much growth.
+    expected = np.percentile(pairs.likeness[judged], 75) if judged.any() else 0.0
+    unlike = (pairs.likeness < expected - 0.45) & (expected > 0.75)
+
+    trusted = np.ones(len(pairs.now), bool)
+    for index, now in enumerate(pairs.now):
+        if pairs.likeness[index] >= UNMISTAKABLE:
+            continue
+        here = places_px[now]
+        around_now, around_before = _nearest(places_px, here), _nearest(known_px, here)
+        grown_newcomers = newcomer[around_now] & (areas_px[around_now] > 0.4 * areas_px[now])
+        shuffled = min(grown_newcomers.mean(), vanished[around_before].mean()) > 0.4
+        around = _nearest(places_px[pairs.now], here)
+        unlike_share = unlike[around].mean() if len(around) > 3 else 0.0
+        swapped = unlike_share > (0.3 if unlike[index] else 0.5)
+        stranger = pairs.likeness[index] < UNLIKE and expected > UNMISTAKABLE
+        trusted[index] = not (shuffled or swapped or (stranger and misses[pairs.before[index]]))
+    return trusted
+
+
+def _nearest(places_px: np.ndarray, here_px: complex) -> np.ndarray:
+    return np.argsort(np.abs(places_px - here_px))[: NEIGHBOURS + 1]
+
+
+def _miss(
+    memory: Memory,
+    motion: Motion,
+    days: float,
+    found: Sequence[Plant],
+    ids: Sequence[str | None],
+    frame_size_px: tuple[int, int],
+) -> tuple[Memory, Ending | None]:
+    """The memory of a plant that was not found, and its ending if it has been gone long enough."""
+    place = complex(motion(np.array(complex(memory["x_px"], memory["y_px"]))))
+    memory = memory | {"x_px": place.real, "y_px": place.imag}
+    radius_px = (memory["area_px"] / np.pi) ** 0.5
+    replaced = any(abs(complex(*plant.centre_px) - place) < radius_px / 2 for plant in found)
+    under_neighbour = any(
+        name and _covers(plant, place) for name, plant in zip(ids, found, strict=True)
+    )
+    if under_neighbour and not replaced:
+        return memory, Ending.LOST if days > HIDDEN_DAYS else None
+    memory["misses"] += 1
+    if not any(memory["misses"] >= misses and days >= wait for misses, wait in GONE_AFTER):
+        return memory, None
+    if not (0 <= place.real < frame_size_px[0] and 0 <= place.imag < frame_size_px[1]):
+        return memory, Ending.LOST
+    return memory, Ending.REPLACED if replaced else Ending.REMOVED
+
+
+def _covers(plant: Plant, place_px: complex) -> bool:
+    row, column = (
+        round(place_px.imag) - plant.mask.top_px,
+        round(place_px.real) - plant.mask.left_px,
+    )
+    height, width = plant.mask.pixels.shape
+    return 0 <= row < height and 0 <= column < width and bool(plant.mask.pixels[row, column])
