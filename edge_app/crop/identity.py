@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from edge_app.crop.growth import DAY_S
 from edge_app.crop.likeness import silhouette
 from edge_app.crop.pairing import CONVINCING_LIKENESS, Layout, Motion, Pairing, Pairs
 from edge_app.vision.results import Plant
@@ -18,9 +19,8 @@ from edge_app.vision.results import Plant
 Memory = dict[str, Any]
 """What is remembered of a plant between captures. It is plain JSON."""
 
-DAY_S = 86_400
-# A plant is gone once its place was empty in so many captures, and for so many days.
-GONE_AFTER = ((3, 2 / 24), (2, 20 / 24))
+# A change has lasted when it shows in so many captures, and for so many days.
+LASTING = ((3, 2 / 24), (2, 20 / 24))
 HIDDEN_DAYS = 3.0
 # Long enough for a harvest and for the next crop to catch up, unseen.
 FORGOTTEN_DAYS = 21.0
@@ -28,6 +28,7 @@ NEIGHBOURS = 8
 UNLIKE = 0.3
 UNMISTAKABLE = 0.85
 MAX_USUAL_STRAIN = 0.6
+SAME_SIZE_ORDER = 0.5
 
 
 class Ending(str, Enum):
@@ -55,6 +56,11 @@ class Matching:
     shift_px: tuple[float, float] = (0.0, 0.0)
 
 
+def has_lasted(captures: int, days: float) -> bool:
+    """Whether a change is more than one bad picture, or somebody leaning over the bench."""
+    return any(captures >= least and days >= wait for least, wait in LASTING)
+
+
 def expected_centres_px(known: Mapping[str, Memory]) -> tuple[tuple[float, float], ...]:
     """Where plants should stand, for `Prior.centres_px`."""
     return tuple((m["x_px"], m["y_px"]) for m in known.values() if not m["misses"])
@@ -80,7 +86,7 @@ def match_plants(
         before = _layout(list(recalled.values()))
         pairing = Pairing(_layout(memories), before, np.array([days[name] for name in names]))
         pairs = pairing.best()
-        if _rearranged(pairs):
+        if _rearranged(pairs, pairing):
             closed |= dict.fromkeys(names, Ending.REARRANGED)
         else:
             trusted = _trusted(pairs, pairing, np.array([recalled[n]["misses"] for n in names]))
@@ -135,12 +141,18 @@ def _layout(memories: Sequence[Memory]) -> Layout:
     )
 
 
-def _rearranged(pairs: Pairs) -> bool:
+def _rearranged(pairs: Pairs, pairing: Pairing) -> bool:
     """Whether the plants that stand in known places are, as a whole, other plants."""
     alike = pairs.mean_likeness()
-    if alike is None:
-        return len(pairs.now) >= 3 and bool(np.median(pairs.strain) > MAX_USUAL_STRAIN)
-    return alike < np.clip(pairs.chance_likeness + 0.2, UNLIKE, CONVINCING_LIKENESS)
+    if alike is not None:
+        return alike < np.clip(pairs.chance_likeness + 0.2, UNLIKE, CONVINCING_LIKENESS)
+    if len(pairs.now) < 6:
+        return False
+    # Thinning and respacing can leave the same holes filled; only thinning keeps the sizes' order.
+    thinned = len(pairing.now.areas_px) < 0.7 * len(pairing.before.areas_px)
+    if thinned and pairing.size_agreement(pairs) < SAME_SIZE_ORDER:
+        return True
+    return bool(np.median(pairs.strain) > MAX_USUAL_STRAIN)
 
 
 def _trusted(pairs: Pairs, pairing: Pairing, misses: np.ndarray) -> np.ndarray:
@@ -193,7 +205,7 @@ def _miss(
     if under_neighbour and not replaced:
         return memory, Ending.LOST if days > HIDDEN_DAYS else None
     memory["misses"] += 1
-    if not any(memory["misses"] >= misses and days >= wait for misses, wait in GONE_AFTER):
+    if not has_lasted(memory["misses"], days):
         return memory, None
     if not (0 <= place.real < frame_size_px[0] and 0 <= place.imag < frame_size_px[1]):
         return memory, Ending.LOST

@@ -94,6 +94,14 @@ class Pairing:
                 best = moved
         return best
 
+    def size_agreement(self, pairs: Pairs) -> float:
+        """The correlation of the pairs' sizes then and now; 1 if the sizes do not differ."""
+        now, before = (
+            np.log(self.now.areas_px[pairs.now]),
+            np.log(self.before.areas_px[pairs.before]),
+        )
+        return float(np.corrcoef(now, before)[0, 1]) if min(np.ptp(now), np.ptp(before)) else 1.0
+
     def _most_paired(self, pairs: Pairs) -> bool:
         return 2 * len(pairs.now) > min(self.growth.shape)
 

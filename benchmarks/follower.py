@@ -1,0 +1,25 @@
+"""Following plants from frame to frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+
+from edge_app.crop.identity import Ending, Memory, match_plants
+from edge_app.vision.results import Plant
+
+
+@dataclass
+class Follower:
+    """What a station keeps between captures, without its database."""
+
+    known: dict[str, Memory] = field(default_factory=dict)
+    closed: dict[str, Ending] = field(default_factory=dict)
+    names: count = field(default_factory=count)
+
+    def see(self, plants: Sequence[Plant], at: datetime, size_px: tuple[int, int]) -> list[str]:
+        matching = match_plants(self.known, plants, at, size_px)
+        ids = [name or str(next(self.names)) for name in matching.ids]
+        self.known = matching.missed | dict(zip(ids, matching.memories, strict=True))
+        self.closed |= matching.closed
+        return ids

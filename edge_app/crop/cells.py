@@ -1,0 +1,104 @@
+"""Weights and dates as people type them. Columns come as {row number: cell}."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from unicodedata import normalize
+
+from dateutil import parser
+from openpyxl.utils.datetime import from_excel
+
+from edge_app.errors import InputError
+
+MIN_WEIGHT_G, MAX_WEIGHT_G = 0.01, 5_000.0
+GRAMS = {"g": 1.0, "gram": 1.0, "kg": 1000.0, "oz": 28.3495, "lb": 453.592}
+
+_WEIGHT = re.compile(r"'?\+?(?P<number>[\d.,]*\d)(?P<power>e[+-]?\d{1,2})?(?P<unit>[a-z]*)\.?")
+_GROUPED = re.compile(r"[1-9](?P<mark>[.,])\d{3}")
+
+
+def read_weights_g(cells: Mapping[int, object], unit: str) -> dict[int, float]:
+    """In 1,234 the comma is a decimal mark if other cells use it as one, or the unit says so."""
+    texts = {
+        row: "".join(normalize("NFKC", str(cell)).split()).lower() for row, cell in cells.items()
+    }
+    matches = {row: _WEIGHT.fullmatch(text) for row, text in texts.items()}
+    numbers = [match["number"] for match in matches.values() if match]
+    plain = [number for number in numbers if not _GROUPED.fullmatch(number)]
+    decimal_marks = {marks[-1] for number in plain if (marks := re.findall("[.,]", number))}
+    weights_g = {}
+    for row, match in matches.items():
+        shown = f'row {row}: "{str(cells[row]).strip()[:40]}"'
+        grams = match and GRAMS.get((match["unit"] or unit).removesuffix("s"))
+        if not match or not grams:
+            raise InputError(f"{shown} is not a weight")
+        number = match["number"]
+        grouped = _GROUPED.fullmatch(number)
+        if grouped and grams == 1 and isinstance(cells[row], str) and not match["power"]:
+            if len(decimal_marks) != 1:
+                raise InputError(
+                    f"{shown} could be about {number[0]} g or {number[0]} kg; "
+                    "write it without a thousands mark, or with fewer decimals"
+                )
+            if grouped["mark"] not in decimal_marks:
+                number = number.replace(grouped["mark"], "")
+        *whole, last = re.split("[.,]", number)
+        if len(whole) > 2 or (len(whole) == 2 and len(whole[1]) != 3):
+            raise InputError(f"{shown} is not a weight")
+        number = f"{''.join(whole)}.{last}" if whole else last
+        weights_g[row] = float(number + (match["power"] or "")) * grams
+        if not MIN_WEIGHT_G <= weights_g[row] <= MAX_WEIGHT_G:
+            raise InputError(f"{shown} is not between {MIN_WEIGHT_G} and {MAX_WEIGHT_G:,.0f} g")
+    return weights_g
+
+
+def read_dates(cells: Mapping[int, object], first_day: date, last_day: date) -> dict[int, date]:
+    """Takes the one order of day and month that puts every date between the two days."""
+    starts = [re.match(r"\s*(\d\d?)[/-](\d\d?)\b", str(cell)) for cell in cells.values()]
+    proven = {int(s[1]) > 12 for s in starts if s and max(int(s[1]), int(s[2])) > 12}
+    orders = [
+        {row: _date(row, cell, day_first, last_day) for row, cell in cells.items()}
+        for day_first in (2 * [*proven] if len(proven) == 1 else [True, False])
+    ]
+    strays = [[r for r, day in days.items() if not first_day <= day <= last_day] for days in orders]
+    if all(strays):
+        row = min(strays, key=len)[0]
+        raise InputError(
+            f'row {row}: "{cells[row]}" is not between {first_day} and {last_day}, '
+            "when this crop was in view"
+        )
+    if not any(strays) and orders[0] != orders[1]:
+        row = next(row for row in cells if orders[0][row] != orders[1][row])
+        raise InputError(
+            f'row {row}: "{cells[row]}" could be {orders[0][row]} or {orders[1][row]}; '
+            "write it as year-month-day"
+        )
+    return orders[1 if strays[0] else 0]
+
+
+def _date(row: int, cell: object, day_first: bool, last_day: date) -> date:
+    if isinstance(cell, date):
+        return cell.date() if isinstance(cell, datetime) else cell
+    text = str(cell).strip()[:60]
+    if re.fullmatch(r"\d{5}(?:\.\d+)?", text):
+        return from_excel(float(text)).date()
+    year_first = bool(re.match(r"\d{4}", text))
+    # Dots mean day.month wherever they are written.
+    day_first = not year_first and (day_first or bool(re.match(r"\d+\.\s?\d+\.", text)))
+    try:
+        days = {
+            parser.parse(
+                text,
+                default=datetime.combine(date(last_day.year, month, month), datetime.min.time()),
+                dayfirst=day_first,
+                yearfirst=year_first,
+                ignoretz=True,
+            ).date()
+            for month in (1, 3)
+        }
+    except (ValueError, ArithmeticError):
+        days = set()
+    # Two answers mean that the text left the day or the month to the default.
+    if len(days) != 1:
+        raise InputError(f'row {row}: "{text}" is not a date; write it as year-month-day')
+    return days.pop()
