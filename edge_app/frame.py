@@ -10,7 +10,10 @@ from edge_app.errors import InputError
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """A pinhole camera, in the RealSense SDK's names. `depth_scale` is metres a depth unit."""
+    """A pinhole camera, in the RealSense SDK's names. `depth_scale` is metres a depth unit.
+
+    `distortion` is in OpenCV's order, and empty for a D415, whose pictures come rectified.
+    """
 
     width: int
     height: int
@@ -19,6 +22,8 @@ class Intrinsics:
     ppx: float
     ppy: float
     depth_scale: float = 0.001
+    distortion: tuple[float, ...] = ()
+    serial: str = ""
 
     def resized(self, width: int, height: int) -> "Intrinsics":
         """The same camera after its pictures are scaled to another size."""

@@ -79,7 +79,8 @@ class Plant:
     """One plant in one frame. A trait that could not be measured is None, and a flag says why.
 
     `outline_px` is one simplified polygon around the mask. `intervals` holds the 90% interval
-    of each of TRAITS that has one. `variety` is None unless the model is sure of it.
+    of each of TRAITS that has one. `closest_variety` is the likeliest of those the model knows,
+    and `variety` repeats it only when the plant also looks like the ones it learnt from.
     """
 
     centre_px: tuple[int, int]
@@ -93,6 +94,7 @@ class Plant:
     projected_area_cm2: float | None = None
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
     variety: str | None = None
+    closest_variety: str | None = None
     variety_confidence: float | None = None
     flags: tuple[Flag, ...] = ()
 
