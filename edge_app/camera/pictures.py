@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,7 +22,14 @@ PICTURE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", 
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 _DEPTH_MODES = ("I;16", "I;16L", "I;16B", "I")
-_OTHER_LENS_NAMES = {"cx": "ppx", "cy": "ppy", "depthscale": "depth_scale"}
+_OTHER_LENS_NAMES = {
+    "cx": "ppx",
+    "cy": "ppy",
+    "depthscale": "depth_scale",
+    "depth_units": "depth_scale",
+    "coeffs": "distortion",
+    "coefs": "distortion",
+}
 
 
 def read_frame(
@@ -98,11 +106,11 @@ def read_intrinsics(path: Path) -> Intrinsics:
 
 def intrinsics_from(fields: Mapping[str, Any], path: Path) -> Intrinsics:
     """Checks the values that were read from `path`."""
-    given = {"depth_scale": 0.001}
+    given: dict[str, Any] = {"depth_scale": 0.001}
     for key, value in fields.items():
-        name = key.strip().lower()
+        name = re.sub(r"[- ]", "_", key.strip().lower())
         given[_OTHER_LENS_NAMES.get(name, name)] = value
-    numbers = {}
+    numbers: dict[str, Any] = {}
     for name in ("width", "height", "fx", "fy", "ppx", "ppy", "depth_scale"):
         if name not in given:
             raise InputError(f"{path}: the intrinsics lack {name}")
@@ -117,7 +125,18 @@ def intrinsics_from(fields: Mapping[str, Any], path: Path) -> Intrinsics:
         raise InputError(f"{path}: ppx and ppy lie outside the {width}x{height} picture")
     if min(numbers["fx"], numbers["fy"]) < width / 10:
         raise InputError(f"{path}: fx and fy are too small to be focal lengths in pixels")
-    return Intrinsics(width, height, **numbers)
+    distortion, serial = _distortion(given.get("distortion"), path), str(given.get("serial") or "")
+    return Intrinsics(width, height, **numbers, distortion=distortion, serial=serial)
+
+
+def _distortion(given: Any, path: Path) -> tuple[float, ...]:
+    try:
+        terms = tuple(map(float, given or ()))
+    except (TypeError, ValueError):
+        terms = (math.nan,)
+    if len(terms) not in (0, 4, 5, 8) or not all(map(math.isfinite, terms)):
+        raise InputError(f"{path}: the distortion must be a list of 4, 5 or 8 numbers")
+    return terms if any(terms) else ()
 
 
 def positive_number(value: object) -> float | None:

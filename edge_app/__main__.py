@@ -1,0 +1,5 @@
+"""Lets `python -m edge_app` stand for `rosette`."""
+
+from edge_app.cli import main
+
+main()

@@ -1,0 +1,231 @@
+"""Every call into pyrealsense2. Only a camera's own process imports this."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyrealsense2 as rs
+
+from edge_app.camera.live import CameraBusyError, CameraError, CameraHungError, NoCameraError
+from edge_app.errors import InputError
+from edge_app.frame import Frame, Intrinsics
+
+# Several frames' median calms the depth that sun and flickering lamps disturb.
+_FRAMES_A_MEDIAN = 5
+_COLOUR_PIXELS, _DEPTH_PIXELS = 1920 * 1080, 1280 * 720
+_USB_2_PIXELS = 1280 * 720
+_CHANNELS = {
+    rs.format.rgb8: [0, 1, 2],
+    rs.format.bgr8: [2, 1, 0],
+    rs.format.rgba8: [0, 1, 2],
+    rs.format.bgra8: [2, 1, 0],
+}
+_POWER_LINE_CODES = {50: 1, 60: 2}
+
+
+class Request(Protocol):
+    """The parts of `RealSense` that say what to do."""
+
+    serial: str | None
+    power_line_hz: int | None
+    make_context: Any
+    warm_up_frames: int
+    frame_wait_s: float
+
+
+class Mode(NamedTuple):
+    width: int
+    height: int
+    format: Any
+    fps: int
+
+
+def grab(request: Request) -> Iterator[tuple[Frame, str | None]]:
+    """Yields before it stops the pipeline, since stopping can hang."""
+    try:
+        context = (request.make_context or rs.context)()
+        device = _find_device(context, request.serial)
+        usb_2 = _info(device, rs.camera_info.usb_type_descriptor).startswith("2")
+        pipeline = rs.pipeline(context)
+        config = _configure(pipeline, device, usb_2)
+        _set_power_line(device, request.power_line_hz)
+        pipeline.start(config)
+        frame = _expose(pipeline, request, device)
+    except RuntimeError as error:
+        raise _explain(error) from error
+    warning = (
+        f"the camera fell back to USB 2 and gives {frame.width}x{frame.height} pictures; "
+        "use a blue USB 3 port and a shorter or better cable"
+    )
+    try:
+        yield frame, warning if usb_2 else None
+    finally:
+        pipeline.stop()
+
+
+def reset(request: Request) -> Iterator[None]:
+    try:
+        context = (request.make_context or rs.context)()
+        _find_device(context, request.serial).hardware_reset()
+    except RuntimeError as error:
+        raise _explain(error) from error
+    yield None
+
+
+def play(path: Path) -> Iterator[Frame]:
+    try:
+        config = rs.config()
+        # Without repeating, a .bag can lose its first frameset.
+        config.enable_device_from_file(str(path), repeat_playback=True)
+        pipeline = rs.pipeline()
+        profile = pipeline.start(config)
+        profile.get_device().as_playback().set_real_time(False)
+        streams = {stream.stream_type() for stream in profile.get_streams()}
+        if rs.stream.color not in streams:
+            raise InputError(f"{path}: the recording has no colour stream")
+        align = rs.align(rs.stream.color)
+        seen: set[tuple[int, float]] = set()
+        repeats = 0
+        while repeats < 3:
+            frames = pipeline.wait_for_frames()
+            colour = frames.get_color_frame()
+            key = colour.get_frame_number(), colour.get_timestamp()
+            repeats = repeats + 1 if key in seen else 0
+            if not repeats:
+                seen.add(key)
+                aligned = align.process(frames) if rs.stream.depth in streams else frames
+                frame = _copy(aligned, profile.get_device())
+                yield replace(frame, source=f"{path}#{len(seen)}", taken_at=_wall_time(colour))
+    except (RuntimeError, CameraError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"{path}: not a playable RealSense recording ({reason})") from error
+
+
+def _find_device(context: Any, serial: str | None) -> Any:
+    devices = {_info(d, rs.camera_info.serial_number): d for d in context.query_devices()}
+    devices = {number: device for number, device in devices.items() if _modes(device, "depth")}
+    if not devices:
+        raise NoCameraError("no RealSense camera is connected; check its cable and power")
+    found = ", ".join(sorted(devices))
+    if serial is None and len(devices) > 1:
+        raise NoCameraError(f"several cameras are connected ({found}); set camera_serial")
+    if serial is not None and serial not in devices:
+        raise NoCameraError(f"no camera with serial number {serial} is connected, only {found}")
+    return devices[serial or found]
+
+
+def _configure(pipeline: Any, device: Any, usb_2: bool) -> Any:
+    """The largest pictures that the link carries. `start` is never asked for what cannot be had."""
+    colours = _best_first(_modes(device, "color"), _USB_2_PIXELS if usb_2 else _COLOUR_PIXELS)
+    depths = _best_first(_modes(device, "depth"), _DEPTH_PIXELS)
+    # Equal rates keep colour and depth in step.
+    pairs = [(colour, depth) for colour in colours for depth in depths]
+    for colour, depth in sorted(pairs, key=lambda pair: pair[0].fps != pair[1].fps):
+        config = rs.config()
+        if serial := _info(device, rs.camera_info.serial_number):
+            config.enable_device(serial)
+        config.enable_stream(rs.stream.color, *colour)
+        config.enable_stream(rs.stream.depth, *depth)
+        if config.can_resolve(rs.pipeline_wrapper(pipeline)):
+            return config
+    raise CameraError("the camera offers no mode with both colour and depth")
+
+
+def _modes(device: Any, stream: str) -> list[Mode]:
+    formats = _CHANNELS if stream == "color" else [rs.format.z16]
+    return [
+        Mode(video.width(), video.height(), profile.format(), profile.fps())
+        for sensor in device.query_sensors()
+        for profile in sensor.get_stream_profiles()
+        if profile.stream_type() == getattr(rs.stream, stream) and profile.format() in formats
+        for video in [profile.as_video_stream_profile()]
+    ]
+
+
+def _best_first(modes: list[Mode], most_pixels: int) -> list[Mode]:
+    """Large before small, and slow before fast: one still frame needs no bandwidth."""
+
+    def rank(mode: Mode) -> tuple[bool, int, int, bool]:
+        pixels = mode.width * mode.height
+        return pixels > most_pixels, -pixels, mode.fps, mode.format != rs.format.rgb8
+
+    return sorted(modes, key=rank)
+
+
+def _set_power_line(device: Any, hertz: int | None) -> None:
+    for sensor in device.query_sensors():
+        if hertz is not None and sensor.supports(rs.option.power_line_frequency):
+            sensor.set_option(rs.option.power_line_frequency, _POWER_LINE_CODES[hertz])
+
+
+def _expose(pipeline: Any, request: Request, device: Any) -> Frame:
+    wait_ms = round(request.frame_wait_s * 1000)
+    # The first frames are dark or tinted, until exposure and white balance settle.
+    for _ in range(request.warm_up_frames):
+        pipeline.wait_for_frames(wait_ms)
+    align = rs.align(rs.stream.color)
+    depths = []
+    for _ in range(_FRAMES_A_MEDIAN):
+        frame = _copy(align.process(pipeline.wait_for_frames(wait_ms)), device)
+        depths.append(np.asarray(frame.depth))
+    name, serial = _info(device, rs.camera_info.name), _info(device, rs.camera_info.serial_number)
+    return replace(frame, depth=median_depth(np.stack(depths)), source=f"{name} {serial}".strip())
+
+
+def median_depth(depths: np.ndarray) -> np.ndarray:
+    """Each pixel's median over the frames that measured it: always a value that was measured."""
+    ordered = np.sort(depths, axis=0)
+    holes = (ordered == 0).sum(axis=0, dtype=np.uint8)
+    middle = np.minimum((holes + len(depths)) // 2, len(depths) - 1)
+    return np.take_along_axis(ordered, middle[np.newaxis], axis=0)[0]
+
+
+def _copy(frames: Any, device: Any) -> Frame:
+    """The SDK has few buffers, and fails when they are held."""
+    colour, depth = frames.get_color_frame(), frames.get_depth_frame()
+    channels = _CHANNELS.get(colour.get_profile().format())
+    if channels is None:
+        raise CameraError(f"its colour is {colour.get_profile().format()}; record it as RGB8")
+    lens = colour.get_profile().as_video_stream_profile().get_intrinsics()
+    distorts = lens.model == rs.distortion.brown_conrady and any(lens.coeffs)
+    intrinsics = Intrinsics(
+        *(lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy),
+        distortion=tuple(lens.coeffs) if distorts else (),
+        serial=_info(device, rs.camera_info.serial_number),
+    )
+    pixels = np.ascontiguousarray(np.asarray(colour.get_data())[..., channels])
+    if not depth:
+        return Frame(pixels, None, intrinsics)
+    intrinsics = replace(intrinsics, depth_scale=depth.get_units())
+    return Frame(pixels, np.array(depth.get_data()), intrinsics)
+
+
+def _wall_time(frame: Any) -> datetime | None:
+    """None when the stamp counts from the camera's own start."""
+    seconds = frame.get_timestamp() / 1000
+    if frame.get_frame_timestamp_domain() == rs.timestamp_domain.hardware_clock:
+        arrival = rs.frame_metadata_value.time_of_arrival
+        known = frame.supports_frame_metadata(arrival)
+        seconds = frame.get_frame_metadata(arrival) / 1000 if known else 0
+    return datetime.fromtimestamp(seconds, timezone.utc) if 1e9 < seconds < 1e10 else None
+
+
+def _info(device: Any, key: Any) -> str:
+    return str(device.get_info(key)) if device.supports(key) else ""
+
+
+def _explain(error: RuntimeError) -> CameraError:
+    said = " ".join(str(error).split())
+    lowered = said.lower()
+    if any(sign in lowered for sign in ("busy", "already opened", "is streaming")):
+        return CameraBusyError(f"another program is using the camera ({said})")
+    if any(sign in lowered for sign in ("permission", "access", "set power state")):
+        return NoCameraError(f"the camera may not be opened; install its udev rule ({said})")
+    if any(sign in lowered for sign in ("no device", "disconnected", "no such device")):
+        return NoCameraError(f"the camera was disconnected ({said})")
+    if "didn't arrive" in lowered:
+        return CameraHungError(f"the camera stopped sending frames ({said})")
+    return CameraError(f"the camera failed: {said}")

@@ -1,0 +1,28 @@
+"""The simulated bench as a station's camera."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, timezone
+
+from edge_app.camera.simulated import Seedling, View, plant_crop, render
+from edge_app.frame import Frame
+
+CYCLE = timedelta(days=35)
+
+
+@dataclass(frozen=True)
+class SimulatedCamera:
+    """A crop that grows by the clock, and is replanted every five weeks."""
+
+    planted_at: datetime = datetime(2025, 1, 1, tzinfo=timezone.utc)
+    crop: tuple[Seedling, ...] = field(default_factory=plant_crop)
+    view: View = field(default_factory=View)
+
+    def frame_at(self, moment: datetime) -> Frame:
+        age_days = (moment - self.planted_at) % CYCLE / timedelta(days=1)
+        return render(self.crop, age_days, self.view, seed=int(moment.timestamp() * 1000)).frame
+
+    def grab(self) -> tuple[Frame, str | None]:
+        return self.frame_at(datetime.now(timezone.utc)), None
+
+    def reset(self) -> None:
+        """There is nothing to go wrong."""

@@ -1,0 +1,114 @@
+"""When a picture was taken, from its EXIF data or its name; and times as people type them."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone, tzinfo
+from pathlib import Path
+
+from PIL import ExifTags
+
+from edge_app.camera.pictures import open_picture
+from edge_app.errors import InputError
+
+_OFFSET = r"(?P<offset>Z|[+-]\d\d:?\d\d|[+-]\d\d)"
+_TIME = re.compile(
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<sep>[-_.:/]?)(?P<month>\d\d)(?P=sep)(?P<day>\d\d)"
+    r"(?:(?:[-_T ]+|[ _]at[ _])?(?P<hour>\d\d|\d(?=[.:]))[-_.:h]?(?P<minute>\d\d)"
+    r"(?:[-_.:m]?(?P<second>\d\d)(?:[.,]?(?P<fraction>\d{3,9}))?)?"
+    r"(?:\s?(?P<half>[AP]M)(?![a-z]))?)?(?!\d)",
+    re.IGNORECASE,
+)
+# In a name, "-0001" is far more often a counter than an offset.
+_NAME_OFFSET = re.compile(r"Z(?![A-Za-z])|\+\d\d:?\d\d(?!\d)|-\d\d:\d\d")
+_EPOCH = re.compile(r"(?<!\d)(1[4-9]\d{8})(\d{3})?(?!\d)")
+_YEAR_LAST = re.compile(r"(?<!\d)\d\d?([-_./])\d\d?\1(?:19|20)\d\d(?!\d)")
+_DURATION = re.compile(r"(\d+(?:[.,]\d+)?)\s*([a-z]+)\s*")
+_UNIT_SECONDS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86_400),
+    **dict.fromkeys(("w", "week", "weeks"), 604_800),
+}
+
+
+def picture_time(path: Path, zone: tzinfo) -> datetime:
+    """From EXIF, else the name. A time without an offset is in `zone`. Raises InputError."""
+    if moment := _exif_time(path, zone) or time_in_name(path.stem, zone):
+        return moment
+    if unclear := _YEAR_LAST.search(path.stem):
+        raise InputError(
+            f"{path}: the date {unclear[0]} could be day or month first; "
+            "put the year first, or give --taken-at"
+        )
+    raise InputError(f"{path}: no time in its EXIF data or its name; give --taken-at")
+
+
+def time_in_name(name: str, zone: tzinfo) -> datetime | None:
+    """Year first, or Unix time. A date alone is taken as noon."""
+    for match in _TIME.finditer(name):
+        offset = _NAME_OFFSET.match(name, match.end()) if match["hour"] else None
+        # A counter after the date can look like an impossible time of day.
+        with suppress(ValueError):
+            return _build(match, _zone_of(offset and offset[0], zone), default_hour=12)
+        with suppress(ValueError):
+            year, month, day = map(int, match.group("year", "month", "day"))
+            return datetime(year, month, day, 12, tzinfo=zone)
+    if epoch := _EPOCH.search(name):
+        return datetime.fromtimestamp(int(epoch[1]) + int(epoch[2] or 0) / 1000, timezone.utc)
+    return None
+
+
+def parse_time(text: str, zone: tzinfo) -> datetime:
+    """ISO 8601, in `zone` unless it has an offset. Raises InputError."""
+    typed = text.strip().upper()
+    if match := _TIME.match(typed):
+        rest = re.fullmatch(rf"(?:[.,]\d+)?\s*(?:{_OFFSET}|(?P<utc>UTC))?", typed[match.end() :])
+        with suppress(ValueError):
+            if rest:
+                return _build(match, _zone_of("Z" if rest["utc"] else rest["offset"], zone))
+    raise InputError(f"{text!r} is not a time; write it like 2025-03-13T14:30 or 2025-03-13")
+
+
+def parse_duration(text: str) -> timedelta:
+    """Such as 30m, 1h, 1h30m or 2 days. Raises InputError."""
+    typed = text.strip().lower()
+    parts = _DURATION.findall(typed)
+    if parts and not _DURATION.sub("", typed) and all(unit in _UNIT_SECONDS for _, unit in parts):
+        seconds = sum(float(n.replace(",", ".")) * _UNIT_SECONDS[unit] for n, unit in parts)
+        if 0 < seconds <= 366 * 86_400:
+            return timedelta(seconds=seconds)
+    raise InputError(f"{text!r} is not a duration of up to a year; write it like 30m, 1h or 2d")
+
+
+def _exif_time(path: Path, zone: tzinfo) -> datetime | None:
+    with open_picture(path) as picture:
+        # Pillow decodes a whole PNG to look for EXIF data that its header did not announce.
+        if picture.format == "PNG" and "exif" not in picture.info:
+            return None
+        tags = picture.getexif()
+        details = tags.get_ifd(ExifTags.IFD.Exif)
+    # The plain DateTime tag is when the file was last changed, so it comes second.
+    stamp = details.get(ExifTags.Base.DateTimeOriginal) or tags.get(ExifTags.Base.DateTime)
+    offset = details.get(ExifTags.Base.OffsetTimeOriginal) or ""
+    with suppress(InputError):
+        return parse_time(f"{stamp}{offset}".replace("\0", ""), zone)
+    return None
+
+
+def _build(match: re.Match[str], zone: tzinfo, default_hour: int = 0) -> datetime:
+    hour = int(match["hour"] or default_hour)
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"].upper() == "PM" else 0)
+    year, month, day = map(int, match.group("year", "month", "day"))
+    minute, second = int(match["minute"] or 0), int(match["second"] or 0)
+    microsecond = int((match["fraction"] or "").ljust(6, "0")[:6])
+    return datetime(year, month, day, hour, minute, second, microsecond, zone)
+
+
+def _zone_of(offset: str | None, default: tzinfo) -> tzinfo:
+    if not offset:
+        return default
+    digits = offset[1:].replace(":", "").ljust(4, "0")
+    ahead = timedelta(hours=int(digits[:2]), minutes=int(digits[2:]))
+    return timezone(-ahead if offset[0] == "-" else ahead)

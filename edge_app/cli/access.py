@@ -1,0 +1,93 @@
+"""Commands that let people and programs in."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edge_app.cli.output import say
+from edge_app.errors import InputError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+app = typer.Typer()
+token = typer.Typer(no_args_is_help=True, help="Make, list and revoke API tokens.")
+app.add_typer(token, name="token")
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="What will use it.")]
+
+
+@app.command()
+def password(
+    generate: Annotated[bool, typer.Option("--generate", help="Make one up and print it.")] = False,
+    if_unset: Annotated[
+        bool, typer.Option("--if-unset", help="Do nothing if there is one already.")
+    ] = False,
+) -> None:
+    """Set the dashboard's password, and sign everybody out. Reads it from a pipe too."""
+    from edge_app.store import credentials
+
+    with _writing() as connection:
+        if if_unset and credentials.password_hash(connection) is not None:
+            return
+    if generate:
+        chosen = credentials.new_password()
+    elif sys.stdin.isatty():
+        chosen = typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
+    else:
+        chosen = sys.stdin.readline().rstrip("\r\n")
+    with _writing() as connection:
+        credentials.set_password(connection, chosen)
+    if generate:
+        print(chosen)
+    else:
+        say("the password is set")
+
+
+@token.command()
+def create(
+    name: Name,
+    read_only: Annotated[bool, typer.Option("--read-only", help="It can change nothing.")] = False,
+) -> None:
+    """Print a new token. It is shown this once."""
+    from edge_app.store import credentials
+
+    with _writing() as connection:
+        _, secret = credentials.create_token(connection, name, read_only)
+    print(secret)
+
+
+@token.command("list")
+def list_tokens() -> None:
+    """List the tokens that work."""
+    from edge_app.store import credentials
+
+    with _writing() as connection:
+        rows = credentials.list_tokens(connection)
+    for row in rows:
+        print(
+            f"{row.created_at:%Y-%m-%d}  {'read-only' if row.read_only else 'full':9}  {row.name}"
+        )
+
+
+@token.command()
+def revoke(name: Name) -> None:
+    """Stop a token from working, at once."""
+    from edge_app.store import credentials
+
+    with _writing() as connection:
+        if not credentials.revoke_token(connection, name):
+            raise InputError(f"there is no token named {name!r}; see `rosette token list`")
+    say(f"revoked {name}")
+
+
+@contextmanager
+def _writing() -> Iterator["Connection"]:
+    from edge_app.settings import load_settings
+    from edge_app.store.folder import Store
+
+    with Store(load_settings().data_dir) as store, store.write() as connection:
+        yield connection

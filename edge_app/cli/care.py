@@ -1,0 +1,172 @@
+"""Commands that look after a station and its data."""
+
+import json
+import sys
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edge_app.cli import options
+from edge_app.cli.output import complain, counted, say, with_progress
+from edge_app.errors import InputError
+
+if TYPE_CHECKING:
+    from edge_app.settings import Settings
+    from edge_app.store.listing import Selection
+
+app = typer.Typer()
+
+_COLOURS = {"ok": "green", "warn": "yellow", "fail": "red", "skip": None}
+
+
+@app.command()
+def doctor(as_json: options.AsJson = False) -> None:
+    """Check the camera, its mounting, the light, clock, disk and model, and say what to do."""
+    from edge_app.settings import load_settings
+    from edge_app.station.doctor import Verdict, examine
+
+    failed = False
+    for finding in examine(load_settings()):
+        failed |= finding.verdict is Verdict.FAIL
+        verdict = typer.style(f"{finding.verdict.value:4}", _COLOURS[finding.verdict], bold=True)
+        line = f"{verdict}  {finding.check:8}  {finding.message}"
+        typer.echo(json.dumps(asdict(finding)) if as_json else line)
+    raise typer.Exit(failed)
+
+
+@app.command()
+def export(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="By default standard output.")
+    ] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    plant: Annotated[str | None, typer.Option(metavar="ID", help="Only this plant.")] = None,
+    crop: Annotated[str | None, typer.Option(metavar="ID", help="Only this crop.")] = None,
+) -> None:
+    """Write the measurements as CSV."""
+    from edge_app.store.export import export_csv
+    from edge_app.store.files import whole_file
+    from edge_app.store.folder import Store
+
+    settings = _settings_with_data()
+    selection = _selection(settings, since, until, plant, crop)
+    to_file = file is not None and str(file) != "-"
+    if file is not None and to_file and file.suffix.lower() != ".csv":
+        raise InputError(f"{file}: the export is CSV, so its name should end in .csv")
+    with Store(settings.data_dir) as store:
+        pages = export_csv(store, selection, settings.zone)
+        if file is None or not to_file:
+            sys.stdout.writelines(pages)
+            return
+        with whole_file(file) as partial, partial.open("w", encoding="utf-8", newline="") as out:
+            out.writelines(pages)
+
+
+@app.command()
+def backup(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="By default the backup_dir setting.")
+    ] = None,
+) -> None:
+    """Copy the database, pictures and settings, even while the service runs. Prints the copy."""
+    from edge_app.settings import settings_file
+    from edge_app.store.backup import back_up, same_disk
+    from edge_app.store.folder import Store
+
+    settings = _settings_with_data()
+    folder = folder or settings.backup_folder
+    with Store(settings.data_dir) as store:
+        spare_bytes = settings.min_free_gb * 1e9
+        copied = back_up(store, folder, settings.backups_kept, settings_file(), spare_bytes)
+    print(copied.snapshot)
+    say(f"backed up the database and the pictures of {counted(copied.with_pictures, 'capture')}")
+    if copied.lost:
+        say(f"the pictures of {counted(copied.lost, 'capture')} were gone before they were copied")
+    if same_disk(folder, settings.data_dir):
+        say("this is the disk that holds the data; keep a backup on another one too")
+
+
+@app.command()
+def restore(
+    backup: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[BACKUP]",
+            help="A backup folder, or one dated copy in it. By default the backup_dir setting.",
+        ),
+    ] = None,
+) -> None:
+    """Bring a backup back. What is there now is moved aside, not deleted."""
+    from edge_app.settings import load_settings
+    from edge_app.store.backup import SETTINGS_NAME, restore
+
+    settings = load_settings()
+    copied, aside = restore(settings.data_dir, backup or settings.backup_folder)
+    say(
+        f"restored {copied.snapshot} and the pictures of {counted(copied.with_pictures, 'capture')}"
+    )
+    if copied.lost:
+        say(f"the backup lacks the pictures of {counted(copied.lost, 'capture')}")
+    if aside:
+        say(f"the data that was here is now in {aside}; delete it when all is well")
+    if (saved_settings := copied.snapshot.parent / SETTINGS_NAME).exists():
+        say(f"the settings of that time are in {saved_settings}")
+
+
+@app.command()
+def reprocess(
+    model: options.Model = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also captures that this model measured.")
+    ] = False,
+) -> None:
+    """Measure stored frames again with another model. The old values are kept."""
+    from edge_app.station.measuring import load_measurer
+    from edge_app.station.reprocess import Result, reprocess
+    from edge_app.station.station import open_station
+
+    settings = _settings_with_data()
+    selection = _selection(settings, since, until)
+    name, measurer = load_measurer(model or settings.model, settings.threads)
+    tally = Counter({Result.MEASURED: 0, Result.PRUNED: 0})
+    with open_station(settings, measurer) as station:
+        for outcome in with_progress(reprocess(station, name, selection, force), name, None):
+            tally[outcome.result] += 1
+            if outcome.result is Result.FAILED:
+                complain(f"capture {outcome.capture.id}: {outcome.cause}")
+    for result, number in tally.items():
+        print(f"{counted(number, 'capture')} {result.value}")
+    raise typer.Exit(tally[Result.FAILED] > 0)
+
+
+def _settings_with_data() -> "Settings":
+    """An empty export or backup from the wrong folder would pass for a good one."""
+    from edge_app.settings import load_settings
+    from edge_app.store.files import disk_errors
+    from edge_app.store.folder import DATABASE_NAME
+
+    settings = load_settings()
+    with disk_errors(settings.data_dir):
+        if not (settings.data_dir / DATABASE_NAME).exists():
+            raise InputError(f"there is no station data in {settings.data_dir}")
+    return settings
+
+
+def _selection(
+    settings: "Settings",
+    since: str | None,
+    until: str | None,
+    plant_id: str | None = None,
+    crop_id: str | None = None,
+) -> "Selection":
+    from edge_app.camera.timestamps import parse_time
+    from edge_app.store.listing import Selection
+
+    start, end = (parse_time(text, settings.zone) if text else None for text in (since, until))
+    return Selection(plant_id, crop_id, start, end)

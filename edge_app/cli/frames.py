@@ -1,0 +1,124 @@
+"""Commands that measure frames from files."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge_app.cli import options
+from edge_app.cli.output import complain, counted, say, with_progress
+from edge_app.errors import DarkFrameError, InputError
+
+app = typer.Typer()
+
+BenchDistance = Annotated[
+    float | None,
+    typer.Option(
+        metavar="METRES",
+        parser=options.number_between("--bench-distance", 0.2, 5),
+        help="From the camera to the bench, for frames in which leaves hide it.",
+    ),
+]
+
+
+@app.command()
+def measure(
+    path: options.FramePath,
+    depth: options.Depth = None,
+    intrinsics: options.IntrinsicsFile = None,
+    mm_per_px: options.MmPerPx = None,
+    bench_distance: BenchDistance = None,
+    model: options.Model = None,
+    overlay: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save each frame with its plants outlined.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Measure the plants in pictures or a recording. Stores nothing."""
+    from edge_app.camera.sources import find_sources
+    from edge_app.cli import reports
+    from edge_app.settings import load_settings
+    from edge_app.station.measuring import load_measurer
+    from edge_app.vision.results import Bench, Prior
+
+    settings = load_settings()
+    sources = find_sources(path, depth, intrinsics, mm_per_px)
+    _, measurer = load_measurer(model or settings.model, settings.threads)
+    # Frames in a folder may have nothing to do with each other, so none is another's prior.
+    prior = Prior(Bench(bench_distance) if bench_distance else None)
+    overlays = overlay and reports.OverlayFolder(overlay)
+    failed = False
+    for source in with_progress(sources, "Measuring", len(sources)):
+        try:
+            for frame in source.frames():
+                try:
+                    survey = measurer(frame, prior)
+                except (DarkFrameError, InputError) as error:
+                    complain(f"{frame.source}: {error}")
+                    failed = True
+                    continue
+                (reports.print_json if as_json else reports.print_table)(frame, survey)
+                if overlays:
+                    overlays.save(frame, survey)
+        except InputError as error:
+            complain(error)
+            failed = True
+    raise typer.Exit(failed)
+
+
+@app.command()
+def ingest(
+    path: options.FramePath,
+    depth: options.Depth = None,
+    intrinsics: options.IntrinsicsFile = None,
+    mm_per_px: options.MmPerPx = None,
+    bench_distance: BenchDistance = None,
+    model: options.Model = None,
+    taken_at: Annotated[
+        str | None,
+        typer.Option(metavar="ISO", help="The first frame's time, in place of EXIF or its name."),
+    ] = None,
+    every: Annotated[
+        str | None, typer.Option(metavar="1h", help="The time between frames, from --taken-at.")
+    ] = None,
+    camera: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The series to add to; by default one for each lens."),
+    ] = None,
+) -> None:
+    """Measure and store pictures or a recording. Skips frames that are stored already."""
+    from edge_app.camera.sources import find_sources
+    from edge_app.camera.timestamps import parse_duration, parse_time
+    from edge_app.settings import load_settings
+    from edge_app.station.ingest import Import, ingest
+    from edge_app.station.measuring import load_measurer
+    from edge_app.station.station import open_station
+    from edge_app.store.cameras import NAME_PATTERN
+
+    settings = load_settings()
+    if camera is not None and not re.fullmatch(NAME_PATTERN, camera):
+        raise InputError("--camera takes up to 40 letters, digits, dots, dashes and underscores")
+    start = None if taken_at is None else parse_time(taken_at, settings.zone)
+    wanted = Import(start, None if every is None else parse_duration(every), camera, bench_distance)
+    sources = find_sources(path, depth, intrinsics, mm_per_px)
+    total = None if any(source.is_recording for source in sources) else len(sources)
+    _, measurer = load_measurer(model or settings.model, settings.threads)
+    tally: Counter[str] = Counter()
+    with open_station(settings, measurer) as station:
+        for outcome in with_progress(ingest(station, sources, wanted), "Storing", total):
+            capture = outcome.capture
+            if outcome.error or (capture and capture.failure):
+                complain(f"{outcome.source}: {capture.cause}" if capture else outcome.error)
+                tally["failed"] += 1
+            elif capture:
+                when = f"{capture.captured_at.astimezone(settings.zone):%Y-%m-%d %H:%M:%S}"
+                plants = counted(capture.plant_count, "plant")
+                print(f"{outcome.source}: {plants} at {when}, camera {capture.camera}", flush=True)
+                tally["stored"] += 1
+            else:
+                tally["skipped as already stored"] += 1
+    if tally.total() > 1 or not tally["failed"]:
+        say(", ".join(f"{number} {what}" for what, number in tally.items()))
+    raise typer.Exit(tally["failed"] > 0)

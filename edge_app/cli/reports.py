@@ -1,0 +1,92 @@
+"""What `rosette measure` makes of a survey."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from edge_app.errors import RosetteError
+from edge_app.frame import Frame
+from edge_app.vision.overlay import draw_overlay
+from edge_app.vision.results import TRAITS, Flag, Plant, Survey
+
+_COLUMNS = {
+    "fresh_weight_g": "fresh g",
+    "dry_weight_g": "dry g",
+    "height_cm": "height cm",
+    "diameter_cm": "across cm",
+    "leaf_area_cm2": "leaf cm2",
+    "projected_area_cm2": "cover cm2",
+}
+
+
+def print_json(frame: Frame, survey: Survey) -> None:
+    report = {
+        "source": frame.source,
+        "plants": [_plant_json(plant) for plant in survey.plants],
+        "model": survey.model,
+        "bench_distance_m": survey.bench and _rounded(survey.bench.distance_m),
+        "mm_per_px": _rounded(survey.mm_per_px),
+        "canopy_cover": _rounded(survey.canopy_cover),
+    }
+    print(json.dumps(report), flush=True)
+
+
+def print_table(frame: Frame, survey: Survey) -> None:
+    count = len(survey.plants)
+    bench = f", bench at {survey.bench.distance_m:.2f} m" if survey.bench else ""
+    source = frame.source.encode(errors="replace").decode()
+    print(f"{source}: {count} {'plant' if count == 1 else 'plants'}{bench}")
+    if survey.plants:
+        print(f"{'centre px':>12}", *(f"{title:>9}" for title in _COLUMNS.values()), " flags")
+    for plant in survey.plants:
+        centre = f"{plant.centre_px[0]}, {plant.centre_px[1]}"
+        cells = (_cell(getattr(plant, name)) for name in _COLUMNS)
+        flags = " ".join(flag.value for flag in plant.flags)
+        print(f"{centre:>12} {' '.join(cells)}  {flags}".rstrip())
+    if survey.plants and frame.depth is None and survey.mm_per_px is None:
+        print("  Weights need --depth and --intrinsics; sizes need those, or --mm-per-px.")
+    elif frame.depth is not None and any(Flag.BENCH_UNKNOWN in p.flags for p in survey.plants):
+        print("  The bench cannot be seen. Give its distance with --bench-distance.")
+
+
+class OverlayFolder:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._names: set[str] = set()
+
+    def save(self, frame: Frame, survey: Survey) -> None:
+        """Under a name that is neither a source picture's nor another frame's."""
+        file, _, number = Path(frame.source).name.rpartition("#")
+        stem = f"{Path(file).stem}-{number}" if number.isdecimal() else Path(frame.source).stem
+        while stem in self._names:
+            stem += "_"
+        self._names.add(stem)
+        path = self._folder / f"{stem}-overlay.jpg"
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(draw_overlay(frame.colour, survey.plants)).save(path, quality=90)
+        except OSError as error:
+            raise RosetteError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _plant_json(plant: Plant) -> dict[str, Any]:
+    return {
+        "centre_px": [int(part) for part in plant.centre_px],
+        **{name: _rounded(getattr(plant, name)) for name in (*TRAITS, "projected_area_cm2")},
+        "flags": [flag.value for flag in plant.flags],
+        "intervals": {name: list(map(_rounded, ends)) for name, ends in plant.intervals.items()},
+        "variety": plant.variety,
+        "closest_variety": plant.closest_variety,
+        "area_px": plant.mask.area_px,
+        "outline_px": [[int(x), int(y)] for x, y in plant.outline_px],
+    }
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(float(value), 3)
+
+
+def _cell(value: float | None) -> str:
+    return f"{'-':>9}" if value is None else f"{value:9.{2 if value < 1 else 1}f}"

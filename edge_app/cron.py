@@ -1,0 +1,70 @@
+"""Cron lines, with the meaning that Debian's cron gives them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+
+from edge_app.errors import InputError
+
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+_ANY_TIME = datetime(2025, 1, 1, tzinfo=timezone.utc)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A cron line in a time zone. Raises InputError when the line is bad or never comes due."""
+
+    line: str
+    zone: ZoneInfo
+
+    def __post_init__(self) -> None:
+        problem = f"bad cron line {self.line!r}"
+        count = len(self._fields.split())
+        if count != 5:
+            raise InputError(
+                f"{problem}: it needs 5 fields (minute hour day month weekday), not {count}"
+            )
+        try:
+            next(CronSim(self._fields, _ANY_TIME))
+        except CronSimError as error:
+            raise InputError(f"{problem}: {str(error).lower()}") from error
+        except StopIteration as error:
+            raise InputError(f"{problem}: it never comes due") from error
+
+    @property
+    def _fields(self) -> str:
+        return _NICKNAMES.get(self.line.strip().lower(), self.line)
+
+    def runs_after(self, moment: datetime) -> Iterator[datetime]:
+        """In UTC, where times compare properly in the hour that a clock change repeats."""
+        for local in CronSim(self._fields, moment.astimezone(self.zone)):
+            run = local.astimezone(timezone.utc)
+            # Asked from within a repeated hour, cronsim offers that hour's first pass again.
+            if run > moment:
+                yield run
+
+    def in_words(self) -> str:
+        return CronSim(self._fields, _ANY_TIME).explain()
+
+
+def find_zone(name: str) -> ZoneInfo:
+    """The IANA time zone of this name, in any letter case."""
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        wanted = name.strip().replace(" ", "_").lower()
+        for known in available_timezones():
+            if known.lower() == wanted:
+                return ZoneInfo(known)
+    raise InputError(f"unknown time zone {name!r}; use a name such as Europe/Amsterdam")

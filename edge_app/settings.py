@@ -1,0 +1,188 @@
+"""The station's settings, from `ROSETTE_*` variables and, below them, a TOML file."""
+
+import os
+import socket
+import sys
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from tzlocal import get_localzone_name
+
+from edge_app.cron import Schedule, find_zone
+from edge_app.errors import InputError, RosetteError
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+SYSTEM_FILE = Path("/etc/rosette/rosette.toml")
+_PATHS = (
+    "data_dir",
+    "depth_correction",
+    "model",
+    "sections_model",
+    "backup_dir",
+    "tls_certificate",
+    "tls_key",
+)
+
+
+class SettingsError(RosetteError):
+    """The settings file cannot be read, or a setting has a value that cannot be used."""
+
+
+def _system_zone() -> str:
+    try:
+        return get_localzone_name() or "UTC"
+    except (KeyError, ValueError):
+        return "UTC"
+
+
+class Settings(BaseSettings):
+    """docs/settings.md describes each one."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="ROSETTE_",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+    )
+
+    data_dir: Path = Path("~/.local/share/rosette")
+    station_name: str = Field(default_factory=socket.gethostname, min_length=1, max_length=80)
+    timezone: str = Field(default_factory=_system_zone)
+    schedule: str = "0 9-16 * * *"
+
+    camera: Literal["realsense", "simulated"] = "realsense"
+    camera_serial: str | None = None
+    camera_timeout_s: float = Field(default=45, gt=0, le=300)
+    power_line_hz: int | None = None
+    depth_correction: Path | None = None
+
+    model: Path | None = None
+    threads: int | None = Field(default=None, ge=1, le=256)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=1, le=65535)
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+
+    picture_budget_gb: float = Field(default=8, gt=0)
+    min_free_gb: float = Field(default=1, ge=0)
+    backup_dir: Path | None = None
+    backups_kept: int = Field(default=3, ge=1)
+
+    sections_enabled: bool = False
+    sections_model: Path | None = None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def backup_folder(self) -> Path:
+        return self.backup_dir or self.data_dir / "backups"
+
+    @field_validator(*_PATHS)
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - never raises
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            return find_zone(name).key
+        except InputError as error:
+            raise ValueError(error) from error
+
+    @field_validator("schedule")
+    @classmethod
+    def _cron_line(cls, line: str) -> str:
+        try:
+            return Schedule(line, ZoneInfo("UTC")).line
+        except InputError as error:
+            raise ValueError(error) from error
+
+    @field_validator("camera", mode="before")
+    @classmethod
+    def _any_case(cls, kind: object) -> str:
+        return str(kind).strip().lower()
+
+    @field_validator("power_line_hz")
+    @classmethod
+    def _mains(cls, hertz: int | None) -> int | None:
+        if hertz not in (None, 50, 60):
+            raise ValueError("it should be 50 or 60")
+        return hertz
+
+    @model_validator(mode="after")
+    def _whole_tls(self) -> "Settings":
+        if self.tls_key and not self.tls_certificate:
+            raise ValueError("tls_key is set without tls_certificate")
+        return self
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def settings_file() -> Path | None:
+    """The file that ROSETTE_CONFIG names, else the system's on an installed station."""
+    if named := os.environ.get("ROSETTE_CONFIG"):
+        return Path(named)
+    return SYSTEM_FILE if SYSTEM_FILE.parent.is_dir() else None
+
+
+def load_settings() -> Settings:
+    """Raises SettingsError, naming the setting and where it was set."""
+    path = settings_file()
+    try:
+        return Settings(**(_read_file(path) if path else {}))
+    except ValidationError as error:
+        raise SettingsError(_describe(error.errors()[0], path)) from error
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"cannot read the settings in {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise SettingsError(f"{path} is not valid TOML in UTF-8: {error}") from error
+    values = {}
+    for key, value in content.items():
+        name = key.lower().replace("-", "_")
+        if name not in Settings.model_fields:
+            close = get_close_matches(name, Settings.model_fields, n=1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            raise SettingsError(f"{path}: there is no setting {key!r}{hint}")
+        if value != "":
+            is_path = name in _PATHS and isinstance(value, str) and not value.startswith("~")
+            values[name] = path.parent / value if is_path else value
+    return values
+
+
+def _describe(problem: Any, path: Path | None) -> str:
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if not problem["loc"]:
+        return f"bad settings: {reason}"
+    name = problem["loc"][0]
+    variable = f"ROSETTE_{name.upper()}"
+    place = variable if os.environ.get(variable) or not path else f"{name} in {path}"
+    given = "" if repr(problem["input"]) in reason else f", not {problem['input']!r}"
+    return f"bad setting {place}: {reason}{given}"

@@ -1,0 +1,75 @@
+"""One capture from a live camera."""
+
+import logging
+
+from edge_app.camera.live import CameraBusyError, CameraError, FrozenCameraError, NoCameraError
+from edge_app.frame import Frame
+from edge_app.station import clock, failures, followups, intake
+from edge_app.station.station import MAIN_CAMERA, TURN_WAIT_S, Station
+from edge_app.store import captures
+from edge_app.store.captures import Capture, Origin
+from edge_app.store.columns import utc_now
+from edge_app.store.errors import StoreError
+
+log = logging.getLogger(__name__)
+
+
+def capture_now(
+    station: Station,
+    origin: Origin = Origin.REQUEST,
+    camera: str = MAIN_CAMERA,
+    wait_s: float = TURN_WAIT_S,
+) -> Capture:
+    """The stored capture, measured or failed.
+
+    Raises BusyError when another one outlasts `wait_s`, and StoreError when nothing can be stored.
+    """
+    with station.turn(wait_s):
+        try:
+            intake.finish_pending(station)
+            capture = _capture(station, origin, camera)
+        except StoreError as error:
+            station.unrecorded = str(error)
+            raise
+    station.unrecorded = None
+    return capture
+
+
+def peek(station: Station, camera: str = MAIN_CAMERA, wait_s: float = 0) -> Frame:
+    """A frame that is not stored, for aiming the camera. Raises BusyError or CameraError."""
+    with station.turn(wait_s):
+        return station.cameras[camera].grab()[0]
+
+
+def _capture(station: Station, origin: Origin, camera: str) -> Capture:
+    try:
+        # A measurement with a wrong time would bend every growth curve that it joined.
+        clock.trusted_now()
+        frame, warning = _grab_or_retry(station, camera)
+    except (CameraError, clock.ClockError) as error:
+        capture = failures.record(station, camera, utc_now(), origin, *failures.explain(error))
+        followups.after_capture(station, capture)
+        return capture
+    return intake.take_in(station, camera, frame, utc_now(), origin, warning=warning)
+
+
+def _grab_or_retry(station: Station, camera: str) -> tuple[Frame, str | None]:
+    try:
+        return _grab(station, camera)
+    except (NoCameraError, CameraBusyError):
+        # There is nothing to reset, or a reset would cut another program off.
+        raise
+    except CameraError as error:
+        log.warning("%s; resetting it", error)
+        station.cameras[camera].reset()
+        frame, warning = _grab(station, camera)
+        return frame, "; ".join(filter(None, [f"it took a reset: {error}", warning]))
+
+
+def _grab(station: Station, camera: str) -> tuple[Frame, str | None]:
+    frame, warning = station.cameras[camera].grab()
+    with station.store.read() as connection:
+        last = captures.latest(connection, camera, measured=True)
+    if last is not None and last.origin != Origin.IMPORT and captures.same_colour(last, frame):
+        raise FrozenCameraError("the camera repeats its last frame; unplug it and plug it in again")
+    return frame, warning

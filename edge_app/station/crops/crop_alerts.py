@@ -1,0 +1,75 @@
+"""Opening and closing the alerts about crops and plants."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from edge_app.crop import alerts as checks
+from edge_app.crop.alerts import History, Kind
+from edge_app.station.crops.report import Report, report_with_histories
+from edge_app.store import alerts, crops
+from edge_app.store.alerts import Subject
+from edge_app.store.columns import utc_now
+from edge_app.store.crops import Crop
+
+
+def review_crops(connection: Connection, camera: str | None = None) -> None:
+    """Judges the last picture with plants in it, so a dark or failed capture changes nothing."""
+    opened = {
+        subject: alert
+        for subject, alert in alerts.still_open(connection).items()
+        if subject.crop_id and camera in (None, subject.camera)
+    }
+    for crop in crops.every(connection) if camera is None else crops.of_camera(connection, camera):
+        own = {s: opened.pop(s) for s in list(opened) if s.crop_id == crop.id}
+        if end := crop.harvested_at or crop.ended_at:
+            alerts.settle(connection, own, {}, end)
+            continue
+        report, histories = report_with_histories(connection, crop)
+        messages = _messages(crop, report, histories, own)
+        alerts.settle(connection, own, messages, report.as_of or utc_now())
+    # What is left is of crops that were deleted.
+    alerts.settle(connection, opened, {}, utc_now())
+
+
+def _messages(
+    crop: Crop, report: Report, histories: list[History], opened: Collection[Subject]
+) -> dict[Subject, str]:
+    def about(kind: Kind, plant_id: str | None = None) -> Subject:
+        return Subject(kind.value, crop.camera, crop.id, plant_id)
+
+    def is_open(kind: Kind) -> bool:
+        return about(kind) in opened
+
+    if report.as_of is None:
+        return {}
+    messages = {}
+    weight_g, cover = report.fresh_weight_g, report.canopy_cover or 0
+    ready = checks.ready_to_harvest(weight_g, crop.target_weight_g, is_open(Kind.READY_TO_HARVEST))
+    if ready:
+        messages[about(Kind.READY_TO_HARVEST)] = (
+            f"Heads average {weight_g:.0f} g, against a target of {crop.target_weight_g:.0f} g."
+        )
+    harvest_at = report.harvest.at
+    days_left = (harvest_at - report.as_of) / timedelta(days=1) if harvest_at else None
+    if checks.time_to_respace(cover, days_left, is_open(Kind.TIME_TO_RESPACE)):
+        messages[about(Kind.TIME_TO_RESPACE)] = (
+            f"Leaves cover {cover:.0%} of the bench, and the plants compete for light."
+        )
+    if loss := checks.wilt(histories, is_open(Kind.WILT)):
+        messages[about(Kind.WILT)] = (
+            f"The plants are {loss:.0%} smaller than at this hour in the last days. "
+            "Check water, pumps and heat."
+        )
+    if not ready and checks.stalled(histories, cover, is_open(Kind.GROWTH_STALLED)):
+        messages[about(Kind.GROWTH_STALLED)] = (
+            "The plants have hardly grown in three days. Check feed, light and temperature."
+        )
+    numbers = {head.plant_id: head.number for head in report.heads}
+    listed = {subject.plant_id for subject in opened if subject.plant_id}
+    for plant_id, share in checks.lagging(histories, listed).items():
+        messages[about(Kind.PLANT_LAGGING, plant_id)] = (
+            f"Plant {numbers[plant_id]} has {share:.0%} of its neighbours' weight."
+        )
+    return messages

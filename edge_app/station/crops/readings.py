@@ -1,0 +1,69 @@
+"""Each crop's figures in each capture, written with the capture."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from edge_app.crop.figures import Reading, Sighting, read_crop
+from edge_app.station.crops.membership import zone_px
+from edge_app.store.captures import Capture
+from edge_app.store.crop_tables import crop_readings
+from edge_app.store.crops import Crop
+
+_SIGHTED = [field.name for field in fields(Sighting) if field.name != "centre_px"]
+
+
+def write(
+    connection: Connection,
+    capture: Capture,
+    standing: Sequence[Crop],
+    rows: Sequence[Mapping[Any, Any]],
+) -> None:
+    """`rows` are all of the capture's measurements, as they are or will be stored."""
+    connection.execute(delete(crop_readings).where(crop_readings.c.capture_id == capture.id))
+    for crop in standing:
+        sightings = [
+            Sighting((row["centre_x_px"], row["centre_y_px"]), **{n: row[n] for n in _SIGHTED})
+            for row in rows
+            if row["crop_id"] == crop.id
+        ]
+        reading = read_crop(sightings, zone_px(crop, capture), capture.width * capture.height)
+        keys = {"capture_id": capture.id, "crop_id": crop.id, "captured_at": capture.captured_at}
+        connection.execute(insert(crop_readings), keys | asdict(reading))
+
+
+def newest(connection: Connection, crop_id: str, count: int, *where: Any) -> list[Row[Any]]:
+    """Oldest first."""
+    query = select(crop_readings).where(crop_readings.c.crop_id == crop_id, *where)
+    query = query.order_by(crop_readings.c.captured_at.desc()).limit(count)
+    return list(connection.execute(query))[::-1]
+
+
+def last_with_plants(connection: Connection, crop: Crop) -> Row[Any] | None:
+    """What the crop's figures stand on: its last sight, or the last before its harvest."""
+    found = newest(connection, crop.id, 1, *_while_standing(crop))
+    return found[0] if found else None
+
+
+def with_plants(
+    connection: Connection, crop: Crop, names: Sequence[str], since: datetime | None = None
+) -> Sequence[Row[Any]]:
+    """The time and the named columns, oldest first."""
+    columns = crop_readings.c
+    query = select(columns.captured_at, *(columns[name] for name in names))
+    query = query.where(columns.crop_id == crop.id, *_while_standing(crop))
+    if since is not None:
+        query = query.where(columns.captured_at >= since)
+    return connection.execute(query.order_by(columns.captured_at)).all()
+
+
+def as_reading(row: Row[Any]) -> Reading:
+    return Reading(**{field.name: getattr(row, field.name) for field in fields(Reading)})
+
+
+def _while_standing(crop: Crop) -> list[Any]:
+    until = [crop_readings.c.captured_at < crop.harvested_at] if crop.harvested_at else []
+    return [crop_readings.c.seen > 0, *until]

@@ -1,0 +1,95 @@
+"""Opening and closing the alerts about cameras and the disk."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+
+from sqlalchemy import Connection, select
+
+from edge_app.crop.alerts import Kind
+from edge_app.station.station import Station
+from edge_app.store import alerts, cameras, captures, measurements, tables
+from edge_app.store.alerts import Subject
+from edge_app.store.captures import Capture, Failure, Origin, Status
+from edge_app.vision.results import Flag
+
+_MISSED_RUNS = 2
+_CAPTURE_TAKES = timedelta(minutes=5)
+# Longer than any night that a lettuce is grown through.
+_LONGEST_NIGHT = timedelta(hours=36)
+_MOVED_SHARE_OF_WIDTH = 0.02
+_MOVED_SHARE_OF_DISTANCE = 0.08
+_STEADY_AFTER = timedelta(days=1)
+_DISK_RECOVERED = 1.05
+
+_COLUMNS = tables.captures.c
+
+
+def review_station(station: Station, connection: Connection, now: datetime) -> None:
+    opened = {s: alert for s, alert in alerts.still_open(connection).items() if not s.crop_id}
+    messages = {}
+    disk, free_gb = Subject(Kind.DISK_LOW.value), station.store.free_bytes() / 1e9
+    if free_gb < station.settings.min_free_gb * (_DISK_RECOVERED if disk in opened else 1):
+        messages[disk] = (
+            f"Only {free_gb:.1f} GB is free, so new pictures are not kept. Make room on the disk."
+        )
+    for camera in cameras.names(connection):
+        for kind, message in _camera_faults(station, connection, camera, now):
+            messages[Subject(kind.value, camera)] = message
+    alerts.settle(connection, opened, messages, now)
+
+
+def _camera_faults(
+    station: Station, connection: Connection, camera: str, now: datetime
+) -> Iterator[tuple[Kind, str]]:
+    last = captures.latest(connection, camera, ~_COLUMNS.standalone, measured=True)
+    if camera in station.cameras and (silence := _silence(station, connection, camera, last, now)):
+        yield Kind.CAMERA_SILENT, silence
+    if last is None:
+        return
+    if now - last.captured_at < 2 * _STEADY_AFTER and _has_moved(connection, last):
+        yield Kind.CAMERA_MOVED, "The camera or the raft has shifted. Check the view and the zones."
+    flags = [row.flags for row in measurements.of_capture(connection, last.id)]
+    hidden = 2 * sum(Flag.BENCH_UNKNOWN.value in each for each in flags) > len(flags)
+    settings = cameras.get(connection, camera)
+    if hidden and not (settings and settings.typed_distance_m):
+        yield (
+            Kind.BENCH_UNKNOWN,
+            "Leaves hide the bench, and heights and weights are measured from it. "
+            "Type in how far below the camera it is.",
+        )
+
+
+def _silence(
+    station: Station, connection: Connection, camera: str, measured: Capture | None, now: datetime
+) -> str | None:
+    """A dark picture is an answer, and hours without scheduled captures are no silence."""
+    live = _COLUMNS.origin != Origin.IMPORT
+    last = captures.latest(connection, camera, live)
+    if last is None:
+        return None
+    answered = (_COLUMNS.status == Status.MEASURED) | (_COLUMNS.failure == Failure.DARK)
+    answer = captures.latest(connection, camera, live, answered)
+    if answer is None:
+        return f"No picture has arrived yet: {last.cause}."
+    since = f"{answer.captured_at.astimezone(station.settings.zone):%-d %b, %H:%M}"
+    due = list(islice(station.schedule.runs_after(answer.captured_at), _MISSED_RUNS))
+    failed = select(_COLUMNS.id).where(_COLUMNS.camera == camera, _COLUMNS.status == Status.FAILED)
+    failed = failed.where(_COLUMNS.captured_at > answer.captured_at).limit(_MISSED_RUNS)
+    if (due and due[-1] < now - _CAPTURE_TAKES) or len(connection.execute(failed).all()) > 1:
+        return f"No picture since {since}" + ("." if last.id == answer.id else f": {last.cause}.")
+    if measured and answer.captured_at - measured.captured_at > _LONGEST_NIGHT:
+        return "Every picture has been dark for over a day. Check the lens, lamps and schedule."
+    return None
+
+
+def _has_moved(connection: Connection, last: Capture) -> bool:
+    recent = select(_COLUMNS.shift_px, _COLUMNS.width, _COLUMNS.bench).where(
+        _COLUMNS.camera == last.camera,
+        _COLUMNS.captured_at > last.captured_at - _STEADY_AFTER,
+        _COLUMNS.shift_px.is_not(None),
+    )
+    rows = connection.execute(recent).all()
+    distances_m = [row.bench["distance_m"] for row in rows if row.bench] or [1.0]
+    lifted = max(distances_m) > (1 + _MOVED_SHARE_OF_DISTANCE) * min(distances_m)
+    return lifted or any(row.shift_px > _MOVED_SHARE_OF_WIDTH * row.width for row in rows)

@@ -1,0 +1,29 @@
+"""What follows each capture, and what recurs, for the crops."""
+
+from edge_app.station import clock, matching
+from edge_app.station.crops import editing, membership, restating, weighing
+from edge_app.station.crops.crop_alerts import review_crops
+from edge_app.station.crops.station_alerts import review_station
+from edge_app.station.station import Station
+from edge_app.store.captures import Capture, Status
+from edge_app.store.columns import utc_now
+
+
+def follow_crops(station: Station, capture: Capture) -> None:
+    with station.store.write() as connection:
+        if capture.status == Status.MEASURED and matching.continues_series(connection, capture):
+            for crop in membership.crops_in(connection, capture):
+                editing.notice_turnover(connection, crop, station.settings.zone)
+            review_crops(connection, capture.camera)
+        if clock.is_set():
+            review_station(station, connection, utc_now())
+
+
+def keep_crops_current(station: Station) -> None:
+    """Notices a silent camera, and takes up what reprocessing or a large change has left."""
+    with station.store.write() as connection:
+        if weighing.recalibrate(connection):
+            review_crops(connection)
+        if clock.is_set():
+            review_station(station, connection, utc_now())
+    restating.catch_up(station.store)

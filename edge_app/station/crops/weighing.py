@@ -1,0 +1,167 @@
+"""Heads weighed on a scale, and the calibrations that they give."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from edge_app.crop.calibration import Basis, calibrate
+from edge_app.crop.figures import is_whole
+from edge_app.crop.growth import fit_curve, to_day
+from edge_app.crop.weight_sheet import read_weight_sheet
+from edge_app.errors import InputError
+from edge_app.station.crops import corrected, readings, restating
+from edge_app.station.crops.corrected import Calibrations
+from edge_app.store import captures, crops, plants
+from edge_app.store.columns import new_id, utc_now
+from edge_app.store.crop_tables import weighings
+from edge_app.store.crops import Crop
+from edge_app.store.tables import measurements
+
+# A head gains a tenth in a day or two, so an older picture is not of the head that was weighed.
+MAX_GAP = timedelta(days=2)
+NEWEST_HEADS = 500
+
+_DAY = timedelta(days=1)
+_COLUMNS = measurements.c
+
+
+def measurement_on(
+    connection: Connection, plant: plants.Plant, day: date | None, zone: tzinfo
+) -> Row[Any]:
+    """The plant's last whole sighting up to the end of the day; without a day, its last of all."""
+    end = plant.last_seen_at + timedelta(seconds=1)
+    if day is not None:
+        end = datetime.combine(day, time.max, zone)
+    during = _COLUMNS.captured_at.between(end - MAX_GAP - (_DAY if day else timedelta()), end)
+    query = select(measurements).where(_COLUMNS.plant_id == plant.id, during)
+    rows = connection.execute(query.order_by(_COLUMNS.captured_at.desc())).all()
+    if not rows:
+        raise InputError(f"{_name(plant)} was not seen on {day} or in the two days before")
+    return next((row for row in rows if is_whole(row.flags)), rows[0])
+
+
+def record(connection: Connection, measurement: Row[Any], weight_g: float) -> str:
+    """Replaces any weight that the plant was given within half a day. Call `recalibrate` after."""
+    if measurement.crop_id is None:
+        raise InputError("that plant is in no crop, so there is nothing to correct")
+    if not is_whole(measurement.flags):
+        raise InputError("the camera does not see the whole of that plant; weigh another")
+    estimates = _estimates(connection, measurement)
+    if not (estimates["raw_weight_g"] or estimates["projected_area_cm2"]):
+        raise InputError("that plant has no size to compare with: its pictures have no scale")
+    same = select(_COLUMNS.id).where(*_same_plant(measurement, _DAY / 2, _DAY / 2))
+    connection.execute(delete(weighings).where(weighings.c.measurement_id.in_(same)))
+    values = {"id": new_id(), "measurement_id": measurement.id, "weight_g": weight_g}
+    connection.execute(insert(weighings), values | estimates)
+    captures.change(connection, measurement.capture_id, keep_pictures=True)
+    return str(values["id"])
+
+
+def record_sheet(connection: Connection, crop: Crop, data: bytes, zone: tzinfo) -> int:
+    """Records every head in the sheet, or raises InputError. Returns how many there were."""
+    times = [row.captured_at for row in readings.with_plants(connection, crop, ())]
+    if not times:
+        raise InputError("this crop has not been captured yet")
+    if crop.figures_only:
+        raise InputError("this crop's plants have no numbers; tap each one in the picture instead")
+    last = min(times[-1] + MAX_GAP, utc_now() + _DAY)
+    heads = read_weight_sheet(data, times[0].astimezone(zone).date(), last.astimezone(zone).date())
+    named = plants.of_crop(connection, crop.id)
+    named |= {str(plant.number): plant for plant in named.values()}
+    for head in heads:
+        try:
+            if head.plant not in named:
+                raise InputError(f'this crop has no plant "{head.plant[:40]}"')
+            sighting = measurement_on(connection, named[head.plant], head.weighed_on, zone)
+            record(connection, sighting, head.weight_g)
+        except InputError as error:
+            raise InputError(f"row {head.row}: {error}") from error
+    return len(heads)
+
+
+def forget(connection: Connection, weighing_id: str) -> bool:
+    return connection.execute(delete(weighings).where(weighings.c.id == weighing_id)).rowcount > 0
+
+
+def weighed_heads(connection: Connection) -> Sequence[Row[Any]]:
+    """Every weighing, oldest first, with its measurement's time, plant and crop."""
+    about = _COLUMNS.captured_at, _COLUMNS.plant_id, _COLUMNS.crop_id
+    query = select(weighings, *about, _COLUMNS.model.label("current_model"))
+    query = query.join(measurements, _COLUMNS.id == weighings.c.measurement_id)
+    return connection.execute(query.order_by(_COLUMNS.captured_at, weighings.c.id)).all()
+
+
+def heads_for(crop: Crop, known: Sequence[Crop], heads: Sequence[Row[Any]]) -> list[Row[Any]]:
+    """Those of its variety, under its camera, up to its end."""
+    kind = crop.camera, crop.variety.casefold()
+    alike = {other.id for other in known if (other.camera, other.variety.casefold()) == kind}
+    return [
+        head
+        for head in heads
+        if head.crop_id in alike and (crop.ended_at is None or head.captured_at < crop.ended_at)
+    ][-NEWEST_HEADS:]
+
+
+def fit(heads: Sequence[Row[Any]]) -> Calibrations:
+    """Each calibration's `mistyped` holds indices into `heads`."""
+    estimates = {corrected.BY_AREA: [head.projected_area_cm2 for head in heads]}
+    for model in {head.model for head in heads}:
+        own = [head.raw_weight_g if head.model == model else None for head in heads]
+        estimates[corrected.by_model(model)] = own
+    fits = {}
+    for key, values in estimates.items():
+        used = [index for index, value in enumerate(values) if value]
+        basis = Basis.AREA if key == corrected.BY_AREA else Basis.MODEL
+        found = calibrate([values[i] for i in used], [heads[i].weight_g for i in used], basis)
+        if found:
+            fits[key] = replace(found, mistyped=tuple(used[i] for i in found.mistyped))
+    return fits
+
+
+def recalibrate(connection: Connection) -> bool:
+    """Fits every crop afresh and restates those that changed. Returns whether any did."""
+    for head in weighed_heads(connection):
+        if head.model != head.current_model:
+            again = select(measurements).where(_COLUMNS.id == head.measurement_id)
+            estimates = _estimates(connection, connection.execute(again).one())
+            connection.execute(update(weighings).where(weighings.c.id == head.id), estimates)
+    heads, known = weighed_heads(connection), crops.every(connection)
+    changed: dict[str | None, list[datetime | None]] = {}
+    for crop in known:
+        fitted = corrected.to_json(fit(heads_for(crop, known, heads)))
+        if fitted != crop.calibrations:
+            crops.change(connection, crop.id, calibrations=fitted)
+            changed.setdefault(crop.camera, []).append(crop.started_at)
+    for camera, starts in changed.items():
+        restating.restate(connection, camera, min(filter(None, starts)) if all(starts) else None)
+    return bool(changed)
+
+
+def _estimates(connection: Connection, measurement: Row[Any]) -> dict[str, Any]:
+    """From its last days, since one picture depends on how the leaves stood."""
+    sizes = _COLUMNS.raw_fresh_weight_g, _COLUMNS.projected_area_cm2
+    query = select(_COLUMNS.captured_at, _COLUMNS.flags, *sizes)
+    query = query.where(*_same_plant(measurement, 2.9 * _DAY), _COLUMNS.model == measurement.model)
+    rows = [row for row in connection.execute(query) if is_whole(row.flags)]
+    days = [to_day(row.captured_at) for row in rows]
+    weight, area = (fit_curve(days, [row[column] for row in rows]) for column in (2, 3))
+    has_weight = weight and measurement.raw_fresh_weight_g is not None
+    return {
+        "model": measurement.model,
+        "raw_weight_g": weight.latest if weight and has_weight else None,
+        "projected_area_cm2": area.latest if area else None,
+    }
+
+
+def _same_plant(row: Row[Any], before: timedelta, after: timedelta = timedelta()) -> list[Any]:
+    if row.plant_id is None:
+        return [_COLUMNS.id == row.id]
+    during = _COLUMNS.captured_at.between(row.captured_at - before, row.captured_at + after)
+    return [_COLUMNS.plant_id == row.plant_id, during]
+
+
+def _name(plant: plants.Plant) -> str:
+    return f"plant {plant.number}" if plant.number else "that plant"

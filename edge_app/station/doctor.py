@@ -1,0 +1,171 @@
+"""Checks a station from camera to disk, and says what to do about each finding."""
+
+import math
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from edge_app.camera.live import CameraError
+from edge_app.errors import DarkFrameError, ModelError, RosetteError
+from edge_app.frame import Frame
+from edge_app.settings import Settings
+from edge_app.station import clock
+from edge_app.station.measuring import Measurer, load_measurer
+from edge_app.station.station import MAIN_CAMERA, Station, open_cameras, open_station
+from edge_app.store import backup, credentials, retention
+from edge_app.store.columns import utc_now
+from edge_app.vision.results import Prior, Survey
+
+# A D415 sees nothing nearer than 0.45 m, and a grown head stands 0.3 m tall.
+LOWEST_M, HIGHEST_M = 0.75, 1.6
+_MOST_TILT_DEGREES = 15
+_DIM, _MOST_GLARE, _MOST_HOLES = 50, 0.25, 0.3
+_STALE_BACKUP_DAYS = 3
+
+
+class Verdict(str, Enum):
+    OK = "ok"
+    WARN = "warn"
+    FAIL = "fail"
+    SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    verdict: Verdict
+    message: str
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    """Takes one frame, in turn with a running service, and stores nothing."""
+    yield check_clock(settings)
+    with ExitStack() as held:
+        station = measure = None
+        try:
+            station = held.enter_context(open_station(settings, check_s=math.inf))
+            yield from _check_store(station)
+        except RosetteError as error:
+            yield Finding("database", Verdict.FAIL, str(error))
+        try:
+            name, measure = load_measurer(settings.model, settings.threads)
+            yield Finding("model", Verdict.OK, name)
+        except ModelError as error:
+            advice = "check the model setting" if settings.model else "install Rosette again"
+            yield Finding("model", Verdict.FAIL, f"{error}; {advice}")
+        if station is not None:
+            held.enter_context(station.turn())
+        yield from _check_camera(settings, measure)
+
+
+def check_clock(settings: Settings) -> Finding:
+    try:
+        shown = f"{clock.trusted_now().astimezone(settings.zone):%Y-%m-%d %H:%M} {settings.zone}"
+    except clock.ClockError as error:
+        return Finding("clock", Verdict.FAIL, str(error))
+    with suppress(OSError, subprocess.TimeoutExpired):
+        command = ["timedatectl", "show", "--property=NTPSynchronized", "--value"]
+        if subprocess.run(command, capture_output=True, timeout=5).stdout.strip() == b"yes":
+            return Finding("clock", Verdict.OK, f"{shown}, kept by a time server")
+    advice = "no time server confirms it; after a power cut it needs one, or a clock battery"
+    return Finding("clock", Verdict.WARN, f"{shown}, but {advice}")
+
+
+def _check_store(station: Station) -> Iterator[Finding]:
+    settings, store = station.settings, station.store
+    with store.read() as connection:
+        pictures_gb = retention.picture_bytes(connection) / 1e9
+        has_password = credentials.password_hash(connection) is not None
+    yield Finding("database", Verdict.OK, f"{store.database.path} is intact")
+
+    free_gb = store.free_bytes() / 1e9
+    use = f"{free_gb:.1f} GB free; pictures take {pictures_gb:.1f} of "
+    use += f"{settings.picture_budget_gb:g} GB"
+    if free_gb < settings.min_free_gb:
+        yield Finding("disk", Verdict.FAIL, f"{use}; no new ones are kept until you free space")
+    elif free_gb - settings.min_free_gb < settings.picture_budget_gb - pictures_gb:
+        yield Finding("disk", Verdict.WARN, f"{use}; free space, or they will be thinned early")
+    else:
+        yield Finding("disk", Verdict.OK, use)
+
+    yield _check_backups(settings)
+    if has_password:
+        yield Finding("password", Verdict.OK, "set")
+    else:
+        yield Finding("password", Verdict.WARN, "nobody can sign in; run `rosette password`")
+
+
+def _check_backups(settings: Settings) -> Finding:
+    snapshots = backup.snapshots_in(settings.backup_folder)
+    if not snapshots:
+        return Finding("backup", Verdict.WARN, "there is none yet; run `rosette backup`")
+    days = (utc_now().timestamp() - snapshots[-1].stat().st_mtime) / 86_400
+    if days > _STALE_BACKUP_DAYS:
+        advice = "run `rosette backup` to see what stops it"
+        return Finding("backup", Verdict.WARN, f"the newest is {days:.0f} days old; {advice}")
+    if backup.same_disk(snapshots[-1], settings.data_dir):
+        advice = "set backup_dir to a USB stick or a network share"
+        return Finding("backup", Verdict.WARN, f"it is on the same disk as the data; {advice}")
+    return Finding("backup", Verdict.OK, str(snapshots[-1]))
+
+
+def _check_camera(settings: Settings, measure: Measurer | None) -> Iterator[Finding]:
+    try:
+        frame, slow_link = open_cameras(settings)[MAIN_CAMERA].grab()
+    except CameraError as error:
+        yield Finding("camera", Verdict.FAIL, str(error))
+        for check in ("usb", "light", "mounting"):
+            yield Finding(check, Verdict.SKIP, "needs the camera")
+        return
+    if frame.simulated:
+        yield Finding("camera", Verdict.WARN, 'simulated; set camera = "realsense" for real plants')
+        yield Finding("usb", Verdict.SKIP, "needs a real camera")
+    else:
+        yield Finding("camera", Verdict.OK, f"{frame.source}, {frame.width}x{frame.height}")
+        yield Finding("usb", Verdict.WARN if slow_link else Verdict.OK, slow_link or "USB 3")
+    try:
+        survey = measure(frame, Prior()) if measure else None
+    except DarkFrameError:
+        advice = "run this in daylight or under the lamps, and schedule captures for those hours"
+        yield Finding("light", Verdict.FAIL, f"too dark to measure; {advice}")
+        yield Finding("mounting", Verdict.SKIP, "needs light")
+        return
+    yield check_light(frame)
+    yield check_mounting(survey) if survey else Finding("mounting", Verdict.SKIP, "needs the model")
+
+
+def check_light(frame: Frame) -> Finding:
+    brightness = frame.colour[::4, ::4].max(axis=2)
+    glare = float(np.mean(brightness >= 254))
+    holes = 0.0 if frame.depth is None else float(np.mean(frame.depth == 0))
+    if brightness.mean() < _DIM:
+        return Finding("light", Verdict.WARN, "dim; schedule captures for brighter hours")
+    if glare > _MOST_GLARE:
+        message = f"{glare:.0%} of the picture is burnt out; shade the bench, or avoid direct sun"
+        return Finding("light", Verdict.WARN, message)
+    if holes > _MOST_HOLES:
+        advice = "direct sun, wet surfaces, a dirty lens or leaves nearer than 0.45 m do that"
+        return Finding("light", Verdict.WARN, f"{holes:.0%} of the view has no depth; {advice}")
+    return Finding("light", Verdict.OK, f"good, with depth in {1 - holes:.0%} of the view")
+
+
+def check_mounting(survey: Survey) -> Finding:
+    if survey.bench is None:
+        advice = "clear a patch of it, or type its distance on the dashboard"
+        return Finding("mounting", Verdict.WARN, f"the bench is not visible; {advice}")
+    distance_m = survey.bench.distance_m
+    tilt = math.degrees(math.acos(min(1.0, abs(survey.bench.normal[2]))))
+    seen = f"{distance_m:.2f} m above the bench, tilted {tilt:.0f}°, {len(survey.plants)} plants"
+    if distance_m < LOWEST_M:
+        advice = f"raise it to {LOWEST_M} m or more, or grown heads come too near for depth"
+    elif distance_m > HIGHEST_M:
+        advice = f"lower it to {HIGHEST_M} m or less, or depth is too noisy for small plants"
+    elif tilt > _MOST_TILT_DEGREES:
+        advice = "point it straight down"
+    else:
+        return Finding("mounting", Verdict.OK, seen)
+    return Finding("mounting", Verdict.WARN, f"{seen}; {advice}")

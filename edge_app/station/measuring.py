@@ -1,0 +1,46 @@
+"""Two ways to run the model: here, or in a process that gives its memory back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from edge_app import isolation
+from edge_app.frame import Frame
+from edge_app.vision.results import Prior, Survey
+
+Measurer = Callable[[Frame, Prior], Survey]
+
+# The paper's full network takes minutes on a Pi.
+TIMEOUT_S = 600
+
+
+def load_measurer(model: Path | None, threads: int | None) -> tuple[str, Measurer]:
+    """The model's name, and a measurer that runs in this process. Raises ModelError."""
+    # Imported late, to keep ONNX Runtime out of the idle service.
+    from edge_app.vision.bundle import load_bundle
+    from edge_app.vision.measure import measure
+
+    bundle = load_bundle(model, threads)
+    return bundle.name, lambda frame, prior: measure(frame, bundle, prior)
+
+
+@dataclass(frozen=True)
+class IsolatedMeasurer:
+    """Loads the model afresh for each frame. A crash or a hang costs only that frame."""
+
+    model: Path | None = None
+    threads: int | None = None
+
+    def __call__(self, frame: Frame, prior: Prior) -> Survey:
+        return isolation.first(partial(self._measure, frame, prior), TIMEOUT_S)
+
+    def model_name(self) -> str:
+        """Raises ModelError."""
+        return isolation.first(self._name, TIMEOUT_S)
+
+    def _measure(self, frame: Frame, prior: Prior) -> Iterator[Survey]:
+        yield load_measurer(self.model, self.threads)[1](frame, prior)
+
+    def _name(self) -> Iterator[str]:
+        yield load_measurer(self.model, self.threads)[0]

@@ -1,0 +1,106 @@
+"""Measures stored frames again with another model. The old values stay as earlier versions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Row
+
+from edge_app.errors import DarkFrameError, InputError
+from edge_app.frame import Frame
+from edge_app.station import intake, matching, scene
+from edge_app.station.station import Station
+from edge_app.store import captures, measurements
+from edge_app.store.captures import Capture, Failure, Status
+from edge_app.store.listing import Selection, list_captures
+from edge_app.store.measurements import Values
+from edge_app.store.pictures import MissingPictureError
+
+
+class Result(Enum):
+    MEASURED = "measured again"
+    CURRENT = "already measured by this model"
+    PRUNED = "skipped: pictures pruned"
+    FAILED = "left unchanged after a failure"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    capture: Capture
+    result: Result
+    cause: str | None = None
+
+
+def reprocess(
+    station: Station, model: str, selection: Selection, force: bool = False
+) -> Iterator[Outcome]:
+    """`station.measure` runs the model named `model`. It can be stopped, and run again.
+
+    The turn is taken for one capture at a time, so that scheduled captures go on.
+    """
+    while True:
+        with station.store.read() as connection:
+            page = list_captures(connection, selection)
+        for capture in page.rows:
+            if capture.fingerprint is None or capture.failure in (
+                Failure.DARK,
+                Failure.INTERRUPTED,
+            ):
+                continue
+            if capture.model == model and not force:
+                yield Outcome(capture, Result.CURRENT)
+            else:
+                yield _reprocess(station, capture)
+        if page.next is None:
+            return
+        selection = replace(selection, after=page.next)
+
+
+def _reprocess(station: Station, capture: Capture) -> Outcome:
+    if not captures.has_pictures(capture):
+        return Outcome(capture, Result.PRUNED)
+    try:
+        frame = station.store.pictures.load(capture)
+        with station.turn():
+            if capture.status == Status.FAILED:
+                capture = intake.measure_stored(station, capture, frame)
+            else:
+                _revise(station, capture, frame)
+    except (MissingPictureError, DarkFrameError, InputError) as error:
+        return Outcome(capture, Result.FAILED, str(error))
+    return Outcome(capture, Result.FAILED if capture.failure else Result.MEASURED, capture.cause)
+
+
+def _revise(station: Station, capture: Capture, frame: Frame) -> None:
+    prior = scene.prior_from_json(capture.prior)
+    if prior.bench is None:
+        # The distance may have been typed in since.
+        with station.store.read() as connection:
+            prior = replace(prior, bench=scene.recall(connection, capture, frame).bench)
+    survey, values = intake.survey_frame(station, frame, prior)
+    rows = [measurements.values_of(plant, capture, survey.model) for plant in survey.plants]
+    with station.store.write() as connection:
+        before = measurements.of_capture(connection, capture.id)
+        for row, old in _pairs(rows, before):
+            row.update(id=old.id, plant_id=old.plant_id, crop_id=old.crop_id)
+        matching.reassign(connection, capture, rows)
+        old_ids, new_ids = {old.id for old in before}, {row["id"] for row in rows}
+        measurements.revise(connection, {row["id"]: row for row in rows if row["id"] in old_ids})
+        measurements.withdraw(connection, sorted(old_ids - new_ids))
+        measurements.add(connection, [row for row in rows if row["id"] not in old_ids])
+        captures.change(connection, capture.id, **values)
+
+
+def _pairs(rows: list[Values], before: list[Row[Any]]) -> Iterator[tuple[Values, Row[Any]]]:
+    """A new and an old measurement are one plant if each is the other's nearest, and close."""
+    if not rows or not before:
+        return
+    new = np.array([complex(row["centre_x_px"], row["centre_y_px"]) for row in rows])
+    old = np.array([complex(row.centre_x_px, row.centre_y_px) for row in before])
+    apart_px = np.abs(new[:, np.newaxis] - old)
+    for place, nearest in enumerate(apart_px.argmin(axis=1)):
+        radius_px = np.sqrt(max(rows[place]["area_px"], before[nearest].area_px) / np.pi)
+        if apart_px[:, nearest].argmin() == place and apart_px[place, nearest] <= radius_px:
+            yield rows[place], before[nearest]

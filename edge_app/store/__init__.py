@@ -1,0 +1,1 @@
+"""All that a station keeps: its tables, its pictures, and their upkeep."""

@@ -1,0 +1,108 @@
+"""The password, sessions and API tokens. Only hashes are stored, and none exists by default."""
+
+import hashlib
+import hmac
+import secrets
+import unicodedata
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from edge_app.errors import InputError
+from edge_app.store.columns import new_id, utc_now
+from edge_app.store.tables import sessions, station, tokens
+
+MIN_PASSWORD_LENGTH = 10
+MAX_PASSWORD_LENGTH = 256
+MAX_NAME_LENGTH = 80
+SESSION_LIFE = timedelta(days=30)
+
+# n, r and p: 16 MB, and about a second on a Pi.
+_SCRYPT_COST = (2**14, 8, 5)
+_UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
+_LIVE = tokens.c.revoked_at.is_(None)
+
+
+def new_password() -> str:
+    """79 bits that can be read off a screen and typed on a phone."""
+    return "-".join("".join(secrets.choice(_UNMISTAKABLE) for _ in range(4)) for _ in range(4))
+
+
+def set_password(connection: Connection, password: str) -> None:
+    """Signs everybody out."""
+    if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
+        raise InputError(
+            f"a password needs {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters"
+        )
+    stored = _hash_password(password, secrets.token_hex(16), *_SCRYPT_COST)
+    connection.execute(update(station).values(password_hash=stored))
+    connection.execute(delete(sessions))
+
+
+def password_hash(connection: Connection) -> str | None:
+    return connection.scalar(select(station.c.password_hash))
+
+
+def password_matches(stored: str, password: str) -> bool:
+    _, n, r, p, salt, _ = stored.split("$")
+    return hmac.compare_digest(stored, _hash_password(password, salt, int(n), int(r), int(p)))
+
+
+def open_session(connection: Connection) -> str:
+    connection.execute(delete(sessions).where(sessions.c.expires_at < utc_now()))
+    secret = secrets.token_urlsafe(32)
+    expires_at = utc_now() + SESSION_LIFE
+    connection.execute(insert(sessions).values(digest=_digest(secret), expires_at=expires_at))
+    return secret
+
+
+def session_is_open(connection: Connection, secret: str) -> bool:
+    query = select(sessions.c.expires_at).where(sessions.c.digest == _digest(secret))
+    expires_at = connection.scalar(query)
+    return expires_at is not None and expires_at > utc_now()
+
+
+def close_session(connection: Connection, secret: str) -> None:
+    connection.execute(delete(sessions).where(sessions.c.digest == _digest(secret)))
+
+
+def create_token(connection: Connection, name: str, read_only: bool) -> tuple[Row[Any], str]:
+    """The token's row, and its secret, which cannot be had again."""
+    name = name.strip()
+    if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
+        raise InputError(f"a token's name needs 1 to {MAX_NAME_LENGTH} printable characters")
+    if connection.scalar(select(tokens.c.id).where(_LIVE, tokens.c.name == name)):
+        raise InputError(f"there is already a token named {name!r}; revoke it or pick another name")
+    secret = f"rosette_{secrets.token_urlsafe(32)}"
+    statement = insert(tokens).values(
+        id=new_id(), name=name, read_only=read_only, digest=_digest(secret), created_at=utc_now()
+    )
+    return connection.execute(statement.returning(tokens)).one(), secret
+
+
+def find_token(connection: Connection, secret: str) -> Row[Any] | None:
+    query = select(tokens).where(_LIVE, tokens.c.digest == _digest(secret))
+    return connection.execute(query).first()
+
+
+def list_tokens(connection: Connection) -> list[Row[Any]]:
+    return list(connection.execute(select(tokens).where(_LIVE).order_by(tokens.c.id)))
+
+
+def revoke_token(connection: Connection, name_or_id: str) -> bool:
+    """False when there is no such token."""
+    named = (tokens.c.name == name_or_id.strip()) | (tokens.c.id == name_or_id)
+    statement = update(tokens).where(_LIVE, named).values(revoked_at=utc_now())
+    return connection.execute(statement).rowcount > 0
+
+
+def _hash_password(password: str, salt: str, n: int, r: int, p: int) -> str:
+    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
+    key = hashlib.scrypt(typed, salt=salt.encode(), n=n, r=r, p=p, dklen=32)
+    return f"scrypt${n}${r}${p}${salt}${key.hex()}"
+
+
+def _digest(secret: str) -> str:
+    """A fast hash is enough for 256 random bits."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

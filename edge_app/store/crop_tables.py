@@ -1,0 +1,92 @@
+"""The tables behind the dashboard. A change here needs a migration in migrations/versions."""
+
+from sqlalchemy import Boolean, Column, Date, Float, ForeignKey, Index, Integer, String, Table, Text
+
+from edge_app.store.columns import Id, UtcTime
+from edge_app.store.tables import Json, metadata
+
+crops = Table(
+    "crops",
+    metadata,
+    Column("id", Id, primary_key=True),
+    # Null until the first frame arrives, for a crop that was set up before it.
+    Column("camera", String(40), index=True),
+    Column("name", String(80), nullable=False),
+    Column("variety", String(80), nullable=False),
+    Column("planted_on", Date),
+    Column("target_weight_g", Float, nullable=False),
+    # Corners as shares of the picture's width and height; null for the whole view.
+    Column("zone", Json),
+    Column("figures_only", Boolean, nullable=False),
+    Column("head_count", Integer),
+    Column("trim_loss", Float, nullable=False),
+    # True while it is as the station made it, and the grower has not touched it.
+    Column("automatic", Boolean, nullable=False),
+    # It owns what was captured from started_at until ended_at; null is no bound.
+    Column("started_at", UtcTime),
+    Column("ended_at", UtcTime),
+    Column("harvested_at", UtcTime),
+    Column("calibrations", Json, nullable=False),
+)
+
+# edge_app.crop.figures.Reading, for each crop in each capture. Curves are drawn from these, so
+# that a page never reads a season's measurements.
+crop_readings = Table(
+    "crop_readings",
+    metadata,
+    Column("capture_id", ForeignKey("captures.id"), primary_key=True),
+    Column("crop_id", ForeignKey("crops.id", ondelete="CASCADE"), primary_key=True),
+    Column("captured_at", UtcTime, nullable=False),
+    *(Column(name, Integer, nullable=False) for name in ("seen", "cut_by_frame", "measured")),
+    *(Column(name, Float) for name in ("fresh_weight_g", "light_g", "heavy_g", "raw_weight_g")),
+    *(Column(name, Float) for name in ("projected_area_cm2", "height_cm", "diameter_cm")),
+    *(Column(name, Float) for name in ("plant_share", "canopy_cover", "plants_per_m2")),
+    Index(None, "crop_id", "captured_at"),
+)
+
+# A camera's captures from `since` up to `until` that still show an earlier zone or calibration.
+restatements = Table(
+    "restatements",
+    metadata,
+    Column("camera", String(40), primary_key=True),
+    Column("since", UtcTime),
+    Column("until", UtcTime, nullable=False),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("crop_id", ForeignKey("crops.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("at", UtcTime, nullable=False),
+    # "note" for the grower's own; otherwise what the station noticed.
+    Column("kind", String(24), nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+# A head on a scale, beside what `model` made of it.
+weighings = Table(
+    "weighings",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("measurement_id", Id, nullable=False, unique=True),
+    Column("weight_g", Float, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("raw_weight_g", Float),
+    Column("projected_area_cm2", Float),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("kind", String(24), nullable=False),
+    Column("camera", String(40)),
+    Column("crop_id", Id),
+    Column("plant_id", Id),
+    Column("message", Text, nullable=False),
+    Column("opened_at", UtcTime, nullable=False),
+    Column("closed_at", UtcTime, index=True),
+    Column("dismissed_at", UtcTime),
+    Index(None, "opened_at", "id"),
+)

@@ -1,0 +1,88 @@
+"""The data folder, which holds all of a station's state."""
+
+import os
+import shutil
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from edge_app.store import migrations, tables
+from edge_app.store.database import Database
+from edge_app.store.errors import StoreError
+from edge_app.store.files import disk_errors, whole_file
+from edge_app.store.locks import lock
+from edge_app.store.pictures import Pictures
+
+DATABASE_NAME = "rosette.db"
+PICTURES_NAME = "pictures"
+IN_USE_LOCK = "in-use.lock"
+
+_MIGRATION_WAIT_S = 600
+
+
+class Store:
+    """An open data folder, made or migrated if need be.
+
+    Opening looks for damage for up to `check_s`, and raises StoreError without having written to
+    a database that is damaged or comes from a newer release.
+    """
+
+    def __init__(self, folder: Path, check_s: float = 0.5) -> None:
+        self.folder = folder
+        self.database = Database(folder / DATABASE_NAME)
+        self.pictures = Pictures(folder / PICTURES_NAME)
+        self.read, self.write = self.database.read, self.database.write
+        with disk_errors(folder), ExitStack() as held:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            check_owner(folder)
+            held.enter_context(lock(folder / IN_USE_LOCK, "a restore is running", shared=True))
+            held.callback(self.database.close)
+            with self.lock("migration", "the database is being upgraded", _MIGRATION_WAIT_S):
+                self._prepare(check_s)
+            self._held = held.pop_all()
+
+    def lock(self, name: str, busy: str, wait_s: float = 0) -> AbstractContextManager[None]:
+        return lock(self.folder / f"{name}.lock", busy, wait_s)
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self.folder).free
+
+    def close(self) -> None:
+        self._held.close()
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _prepare(self, check_s: float) -> None:
+        if not self.database.path.exists():
+            self._create()
+        revision = migrations.stored_revision(self.database)
+        self.database.check(check_s)
+        if revision != migrations.revisions()[-1]:
+            with whole_file(self.folder / f"before-upgrade-from-{revision}.db") as partial:
+                self.database.copy_to(partial)
+            migrations.upgrade(self.database)
+        with self.database.driver() as raw:
+            raw.execute("PRAGMA journal_mode = WAL")
+
+    def _create(self) -> None:
+        """Under another name, so that a database file without tables always means damage."""
+        with whole_file(self.database.path) as partial:
+            fresh = Database(partial)
+            migrations.upgrade(fresh)
+            fresh.close()
+
+
+def check_owner(folder: Path) -> None:
+    """Files that root made here would lock the service out of its own data."""
+    owner = folder.stat().st_uid
+    if os.geteuid() == 0 and owner != 0:
+        raise StoreError(f"{folder} belongs to another user; run this with sudo -u '#{owner}'")
+
+
+def station_id(connection: Connection) -> str:
+    return str(connection.execute(select(tables.station.c.id)).scalar_one())

@@ -1,0 +1,130 @@
+"""Pages of captures, plants and measurements. A page costs the same however deep it lies."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, literal, select, tuple_
+
+from edge_app.store.captures import Status
+from edge_app.store.measurements import VALUE_COLUMNS
+from edge_app.store.tables import captures, measurements, plants
+
+Position = tuple[datetime, str]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`since` is included and `until` is not. `after` is the last row of the page before."""
+
+    plant_id: str | None = None
+    crop_id: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    after: Position | None = None
+    newest_first: bool = False
+    limit: int = 100
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Row[Any]]
+    next: Position | None
+
+
+def list_measurements(
+    connection: Connection, selection: Selection, capture_id: str | None = None
+) -> Page:
+    columns = measurements.c
+    query = select(*VALUE_COLUMNS).where(*_during(columns.captured_at, selection))
+    query = query.where(*_of_plant_and_crop(selection, capture_id))
+    return _page(connection, query, columns.captured_at, columns.id, selection)
+
+
+def list_captures(connection: Connection, selection: Selection) -> Page:
+    if selection.plant_id is None and selection.crop_id is None:
+        query = select(captures).where(captures.c.status != Status.PENDING)
+        query = query.where(*_during(captures.c.captured_at, selection))
+        return _page(connection, query, captures.c.captured_at, captures.c.id, selection)
+    columns = measurements.c
+    showing = select(columns.captured_at, columns.capture_id).distinct()
+    showing = showing.where(*_during(columns.captured_at, selection))
+    showing = showing.where(*_of_plant_and_crop(selection))
+    page = _page(connection, showing, columns.captured_at, columns.capture_id, selection)
+    ids = [row.capture_id for row in page.rows]
+    found = connection.execute(select(captures).where(captures.c.id.in_(ids)))
+    by_id = {capture.id: capture for capture in found}
+    return Page([by_id[id_] for id_ in ids], page.next)
+
+
+def list_plants(connection: Connection, selection: Selection) -> Page:
+    """Those seen at some time between `since` and `until`, in the order that they appeared."""
+    query = select(plants)
+    if selection.plant_id is not None:
+        query = query.where(plants.c.id == selection.plant_id)
+    if selection.crop_id is not None:
+        query = query.where(plants.c.crop_id == selection.crop_id)
+    if selection.since is not None:
+        query = query.where(plants.c.last_seen_at >= selection.since)
+    if selection.until is not None:
+        query = query.where(plants.c.first_seen_at < selection.until)
+    return _page(connection, query, plants.c.first_seen_at, plants.c.id, selection)
+
+
+def latest_measurements(connection: Connection, plant_ids: list[str]) -> dict[str, Row[Any]]:
+    """Each plant's newest measurement, by plant."""
+    own = measurements.alias()
+    newest = select(own.c.id).where(own.c.plant_id == plants.c.id)
+    newest = newest.order_by(own.c.captured_at.desc(), own.c.id.desc()).limit(1)
+    ids = select(newest.scalar_subquery()).where(plants.c.id.in_(plant_ids))
+    rows = connection.execute(select(*VALUE_COLUMNS).where(measurements.c.id.in_(ids)))
+    return {row.plant_id: row for row in rows}
+
+
+def _of_plant_and_crop(
+    selection: Selection, capture_id: str | None = None
+) -> list[ColumnElement[bool]]:
+    """Only the narrowest filter is left as a bare column, so that SQLite takes its index."""
+    wanted = [
+        (measurements.c.capture_id, capture_id),
+        (measurements.c.plant_id, selection.plant_id),
+        (measurements.c.crop_id, selection.crop_id),
+    ]
+    given = [(column, value) for column, value in wanted if value is not None]
+    return [
+        (column + "" if place else column) == value for place, (column, value) in enumerate(given)
+    ]
+
+
+def _during(time: ColumnElement[datetime], selection: Selection) -> list[ColumnElement[bool]]:
+    """A bound that the cursor has passed is left out, or SQLite might start from there again."""
+    since, until = selection.since, selection.until
+    if selection.after is not None:
+        reached = selection.after[0]
+        if selection.newest_first and until is not None and reached < until:
+            until = None
+        if not selection.newest_first and since is not None and reached >= since:
+            since = None
+    return [
+        *([] if since is None else [time >= since]),
+        *([] if until is None else [time < until]),
+    ]
+
+
+def _page(
+    connection: Connection,
+    query: Select[Any],
+    time: ColumnElement[datetime],
+    id_: ColumnElement[str],
+    selection: Selection,
+) -> Page:
+    if selection.after is not None:
+        here = tuple_(time, id_)
+        last = tuple_(literal(selection.after[0], time.type), literal(selection.after[1]))
+        query = query.where(here < last if selection.newest_first else here > last)
+    order = (time.desc(), id_.desc()) if selection.newest_first else (time, id_)
+    rows = list(connection.execute(query.order_by(*order).limit(selection.limit + 1)))
+    if len(rows) <= selection.limit:
+        return Page(rows, None)
+    final = rows[-2]._mapping
+    return Page(rows[:-1], (final[time], final[id_]))

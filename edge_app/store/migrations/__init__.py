@@ -1,0 +1,46 @@
+"""Brings a database to this release's schema.
+
+Each step is a file in versions/ named after its revision: `0001_station.py` holds "0001".
+"""
+
+from pathlib import Path
+
+from sqlalchemy import inspect, text
+
+from edge_app.store.database import Database
+from edge_app.store.errors import NewerDatabaseError
+
+FOLDER = Path(__file__).parent
+
+
+def revisions() -> list[str]:
+    """Oldest first. Read from the files' names, so that Alembic loads only when it has work."""
+    return sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
+
+
+def stored_revision(database: Database) -> str:
+    """Raises unless this release can use the database, or migrate it."""
+    with database.read() as connection:
+        revision = None
+        if inspect(connection).has_table("alembic_version"):
+            revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if revision is None:
+        raise database.damaged("it holds no Rosette tables")
+    if revision not in revisions():
+        raise NewerDatabaseError(
+            f"the database {database.path} was written by a newer version of Rosette "
+            f"(schema {revision}) and was left as it is; upgrade Rosette"
+        )
+    return str(revision)
+
+
+def upgrade(database: Database, revision: str = "head") -> None:
+    """All steps in one transaction."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    with database.write() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, revision)

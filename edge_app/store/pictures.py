@@ -1,0 +1,85 @@
+"""Each capture's frame, kept without loss so that it can be measured again."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from sqlalchemy import Row
+
+from edge_app.frame import Frame, Intrinsics
+from edge_app.store.errors import StoreError
+from edge_app.store.files import disk_errors, partial_path, whole_file
+
+PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9]/[0-9][0-9]/*.png"
+
+
+class MissingPictureError(StoreError):
+    """A capture's picture is gone from the disk, or damaged."""
+
+
+class Pictures:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def paths(self, capture: Row[Any]) -> list[Path]:
+        """The colour picture, then the depth picture if there is one."""
+        day = self.folder / f"{capture.captured_at:%Y-%m/%d}"
+        kinds = ("colour", "depth") if capture.has_depth else ("colour",)
+        return [day / f"{capture.captured_at:%H%M%S}-{capture.id}-{kind}.png" for kind in kinds]
+
+    def save(self, capture: Row[Any], frame: Frame) -> None:
+        arrays = [cv2.cvtColor(frame.colour, cv2.COLOR_RGB2BGR), frame.depth]
+        for path, array in zip(self.paths(capture), arrays, strict=False):
+            with whole_file(path) as partial:
+                partial.write_bytes(cv2.imencode(".png", np.asarray(array))[1].data)
+
+    def size_bytes(self, capture: Row[Any]) -> int:
+        """0 unless all of the capture's pictures are there."""
+        try:
+            return sum(path.stat().st_size for path in self.paths(capture))
+        except FileNotFoundError:
+            return 0
+
+    def load(self, capture: Row[Any]) -> Frame:
+        return Frame(
+            self.colour(capture),
+            self.depth(capture) if capture.has_depth else None,
+            intrinsics_of(capture),
+            capture.given_mm_per_px,
+            capture.source,
+            capture.captured_at,
+            capture.simulated,
+        )
+
+    def colour(self, capture: Row[Any]) -> np.ndarray:
+        return cv2.cvtColor(_decode(self.paths(capture)[0]), cv2.COLOR_BGR2RGB)
+
+    def depth(self, capture: Row[Any]) -> np.ndarray:
+        return _decode(self.paths(capture)[1])
+
+    def delete(self, capture: Row[Any]) -> None:
+        for path in self.paths(capture):
+            with disk_errors(path):
+                path.unlink(missing_ok=True)
+                partial_path(path).unlink(missing_ok=True)
+
+
+def intrinsics_of(capture: Row[Any]) -> Intrinsics | None:
+    stored = capture.intrinsics
+    return stored and Intrinsics(**stored | {"distortion": tuple(stored["distortion"])})
+
+
+def read_picture_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise MissingPictureError(f"the picture {path.name} is missing") from error
+
+
+def _decode(path: Path) -> np.ndarray:
+    content = np.frombuffer(read_picture_file(path), np.uint8)
+    picture = cv2.imdecode(content, cv2.IMREAD_UNCHANGED) if content.size else None
+    if picture is None:
+        raise MissingPictureError(f"the picture {path.name} is damaged")
+    return picture

@@ -1,0 +1,187 @@
+"""The station's tables. A change here needs a migration in migrations/versions."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    text,
+)
+
+from edge_app.store.columns import Id, Polygon, UtcTime
+from edge_app.vision.results import TRAITS
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+Json = JSON(none_as_null=True)
+
+# One row.
+station = Table(
+    "station",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("password_hash", Text),
+    Column("last_change", BigInteger, nullable=False),
+)
+
+# A live camera, or the source of one series of imported frames.
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("name", String(40), primary_key=True),
+    # Stands in for the bench until the camera sees the bench itself.
+    Column("typed_distance_m", Float),
+    # The next scheduled run, by which a station knows what it missed while it was off.
+    Column("due_at", UtcTime),
+)
+
+captures = Table(
+    "captures",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("camera", ForeignKey("cameras.name"), nullable=False),
+    Column("captured_at", UtcTime, nullable=False),
+    Column("origin", String(16), nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("failure", String(24)),
+    Column("cause", Text),
+    Column("warning", Text),
+    # The frame.
+    Column("source", Text),
+    Column("simulated", Boolean, nullable=False, default=False),
+    # True for a frame that is no part of a series, such as one of a data set's single plants.
+    Column("standalone", Boolean, nullable=False, default=False),
+    Column("fingerprint", String(64), index=True),
+    Column("width", Integer),
+    Column("height", Integer),
+    Column("intrinsics", Json),
+    Column("given_mm_per_px", Float),
+    Column("given_distance_m", Float),
+    Column("has_depth", Boolean, nullable=False, default=False),
+    # Its pictures are on disk while picture_bytes > 0 and pictures_pruned_at is null.
+    Column("picture_bytes", Integer, nullable=False, default=0),
+    Column("pictures_pruned_at", UtcTime),
+    Column("keep_pictures", Boolean, nullable=False, default=False),
+    # Its survey.
+    Column("model", Text),
+    Column("prior", Json),
+    Column("bench", Json),
+    Column("scene", Json),
+    Column("mm_per_px", Float),
+    Column("canopy_cover", Float),
+    Column("shift_px", Float),
+    Column("plant_count", Integer),
+    Column("stage_seconds", Json),
+    Index(None, "captured_at", "id"),
+    Index(None, "camera", "captured_at"),
+    Index(None, "status", "captured_at"),
+    Index(
+        "ix_captures_with_pictures",
+        "pictures_pruned_at",
+        "picture_bytes",
+        sqlite_where=text("picture_bytes > 0"),
+        postgresql_where=text("picture_bytes > 0"),
+    ),
+)
+
+plants = Table(
+    "plants",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("camera", ForeignKey("cameras.name"), nullable=False),
+    Column("crop_id", Id),
+    Column("number", Integer),
+    Column("first_seen_at", UtcTime, nullable=False),
+    Column("last_seen_at", UtcTime, nullable=False),
+    Column("closed_at", UtcTime),
+    Column("closed_reason", String(24)),
+    # What edge_app.crop.identity needs to know the plant again.
+    Column("memory", Json),
+    Index(None, "first_seen_at", "id"),
+    Index(None, "crop_id", "first_seen_at", "id"),
+    Index(None, "camera", "closed_at"),
+)
+
+
+def _measured_values() -> list[Column[Any]]:
+    """Traits are calibrated where the station has a calibration; `raw_` ones are the model's."""
+    return [
+        Column("capture_id", ForeignKey("captures.id"), nullable=False),
+        Column("captured_at", UtcTime, nullable=False),
+        Column("camera", String(40), nullable=False),
+        Column("simulated", Boolean, nullable=False),
+        Column("plant_id", Id),
+        Column("crop_id", Id),
+        Column("model", Text, nullable=False),
+        Column("revision", Integer, nullable=False),
+        Column("centre_x_px", Integer, nullable=False),
+        Column("centre_y_px", Integer, nullable=False),
+        Column("area_px", Integer, nullable=False),
+        *(Column(trait, Float) for trait in TRAITS),
+        *(Column(f"raw_{trait}", Float) for trait in TRAITS),
+        Column("projected_area_cm2", Float),
+        Column("variety", Text),
+        Column("variety_confidence", Float),
+        Column("flags", Json, nullable=False),
+        Column("intervals", Json, nullable=False),
+        Column("raw_intervals", Json, nullable=False),
+    ]
+
+
+# Current values. `change` numbers every write to a measurement, in the order of writing.
+measurements = Table(
+    "measurements",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("change", BigInteger, nullable=False, unique=True),
+    *_measured_values(),
+    Column("outline_px", Polygon, nullable=False),
+    Index(None, "capture_id"),
+    Index(None, "captured_at", "id"),
+    Index(None, "plant_id", "captured_at", "id"),
+    Index(None, "crop_id", "captured_at", "id"),
+)
+
+# Values that a revision replaced, and the last word on those that reprocessing withdrew.
+earlier_measurements = Table(
+    "earlier_measurements",
+    metadata,
+    Column("change", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", Id, nullable=False, index=True),
+    *_measured_values(),
+    Column("withdrawn", Boolean, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", String(80), nullable=False),
+    Column("read_only", Boolean, nullable=False),
+    Column("digest", String(64), nullable=False, unique=True),
+    Column("created_at", UtcTime, nullable=False),
+    Column("revoked_at", UtcTime),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", String(64), primary_key=True),
+    Column("expires_at", UtcTime, nullable=False),
+)

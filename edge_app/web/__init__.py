@@ -1,0 +1,1 @@
+"""The REST API, sign-in and pages."""

@@ -1,0 +1,88 @@
+"""Captures and their pictures."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from sqlalchemy import Connection
+
+from edge_app.station.capture import capture_now
+from edge_app.store import captures, listing, measurements
+from edge_app.store.captures import Status
+from edge_app.store.pictures import read_picture_file
+from edge_app.web.api import paging, shapes
+from edge_app.web.context import ThisStation
+from edge_app.web.rendering import render_jpeg
+
+router = APIRouter(prefix="/captures", tags=["captures"])
+
+_PICTURE: dict[int | str, Any] = {
+    200: {"content": {"image/jpeg": {}, "image/png": {}}},
+    410: {"description": "The capture's pictures were pruned."},
+}
+
+
+@router.get("", response_model=paging.Listing[shapes.Capture])
+def list_captures(station: ThisStation, selection: paging.Paged) -> Response:
+    """Measured and failed captures."""
+    with station.store.read() as connection:
+        page = listing.list_captures(connection, selection)
+    return paging.listing([shapes.capture_json(row) for row in page.rows], page.next)
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=shapes.WholeCapture,
+    responses={409: {"description": "Another capture is running."}},
+)
+def capture(station: ThisStation) -> Response:
+    """Captures now, and answers when it is stored. Its `status` says whether it worked."""
+    taken = capture_now(station, wait_s=0)
+    with station.store.read() as connection:
+        return paging.answer(_whole(connection, taken), 201)
+
+
+@router.get("/{capture_id}", response_model=shapes.WholeCapture)
+def get_capture(station: ThisStation, capture_id: str) -> Response:
+    """One capture, with its prior and each plant's outline."""
+    with station.store.read() as connection:
+        return paging.answer(_whole(connection, _find(connection, capture_id)))
+
+
+@router.get("/{capture_id}/pictures/{kind}", response_class=Response, responses=_PICTURE)
+def get_picture(
+    station: ThisStation,
+    capture_id: str,
+    kind: shapes.PictureKind,
+    width: Annotated[int | None, Query(ge=16, le=8192, description="Shrinks a JPEG.")] = None,
+) -> Response:
+    """A JPEG to look at; `colour.png` and `depth.png` are the frame as it was taken."""
+    with station.store.read() as connection:
+        found = _find(connection, capture_id)
+        plants = measurements.of_capture(connection, found.id) if kind == "overlay" else []
+    if found.pictures_pruned_at is not None:
+        pruned_on = f"{found.pictures_pruned_at:%Y-%m-%d}"
+        raise HTTPException(410, f"this capture's pictures were pruned on {pruned_on}")
+    if kind not in shapes.picture_kinds(found):
+        raise HTTPException(404, f"this capture has no {kind} picture")
+    pictures = station.store.pictures
+    # An overlay shows weights, which calibration can change.
+    headers = {} if kind == "overlay" else {"Cache-Control": "private, max-age=86400"}
+    if kind.endswith(".png"):
+        content = read_picture_file(pictures.paths(found)[kind == "depth.png"])
+        return Response(content, headers=headers, media_type="image/png")
+    content = render_jpeg(pictures, found, kind, plants, width)
+    return Response(content, headers=headers, media_type="image/jpeg")
+
+
+def _find(connection: Connection, capture_id: str) -> captures.Capture:
+    found = captures.get(connection, capture_id)
+    if found is None or found.status == Status.PENDING:
+        raise HTTPException(404, "there is no such capture")
+    return found
+
+
+def _whole(connection: Connection, row: captures.Capture) -> dict[str, Any]:
+    plants = measurements.of_capture(connection, row.id)
+    outlined = [shapes.measurement_json(plant, "outline_px") for plant in plants]
+    return shapes.capture_json(row, "intrinsics", "prior") | {"measurements": outlined}

@@ -1,0 +1,58 @@
+"""Measurements: current values, their CSV, earlier versions, and the feed of changes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi.responses import StreamingResponse
+
+from edge_app.store import listing, measurements
+from edge_app.store.export import export_csv
+from edge_app.web.api import paging, shapes
+from edge_app.web.context import ThisStation
+
+router = APIRouter(tags=["measurements"])
+
+
+@router.get("/measurements", response_model=paging.Listing[shapes.Measurement])
+def list_measurements(
+    station: ThisStation, selection: paging.Paged, capture_id: paging.Identifier = None
+) -> Response:
+    """Current values, one for each plant in each capture."""
+    with station.store.read() as connection:
+        page = listing.list_measurements(connection, selection, capture_id)
+    return paging.listing([shapes.measurement_json(row) for row in page.rows], page.next)
+
+
+@router.get(
+    "/measurements.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
+)
+def download_measurements(station: ThisStation, selection: paging.Filters) -> Response:
+    """All that match, streamed."""
+    return StreamingResponse(
+        export_csv(station.store, selection, station.settings.zone),
+        media_type="text/csv",
+        headers={"Content-Disposition": 'attachment; filename="measurements.csv"'},
+    )
+
+
+@router.get("/measurements/{measurement_id}/versions", response_model=paging.Listing[shapes.Change])
+def list_versions(station: ThisStation, measurement_id: str) -> Response:
+    """Every value that a measurement has had, oldest first."""
+    with station.store.read() as connection:
+        rows = measurements.versions(connection, measurement_id)
+    if not rows:
+        raise HTTPException(404, "there is no such measurement")
+    return paging.listing([shapes.change_json(row) for row in rows], None)
+
+
+@router.get("/changes", response_model=paging.Listing[shapes.Change])
+def list_changes(
+    station: ThisStation,
+    cursor: Annotated[int, Query(ge=0, lt=2**63, description="`next` of the last answer.")] = 0,
+    limit: paging.Limit = 100,
+) -> Response:
+    """New and revised measurements in the order written. `next` is never null: poll with it."""
+    with station.store.read() as connection:
+        rows = measurements.changes_after(connection, cursor, limit)
+    following = rows[-1].change if rows else cursor
+    return paging.answer({"items": list(map(shapes.change_json, rows)), "next": str(following)})

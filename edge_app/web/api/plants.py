@@ -1,0 +1,35 @@
+"""Plants, each with its newest measurement."""
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Response
+
+from edge_app.station.station import Station
+from edge_app.store import listing
+from edge_app.store.listing import Position, Selection
+from edge_app.web.api import paging, shapes
+from edge_app.web.context import ThisStation
+
+router = APIRouter(prefix="/plants", tags=["plants"])
+
+
+@router.get("", response_model=paging.Listing[shapes.Plant])
+def list_plants(station: ThisStation, selection: paging.Paged) -> Response:
+    """Those seen between `since` and `until`, in the order that they appeared."""
+    return paging.listing(*_plants(station, selection))
+
+
+@router.get("/{plant_id}", response_model=shapes.Plant)
+def get_plant(station: ThisStation, plant_id: str) -> Response:
+    """One plant. Its history is `/measurements?plant_id=`."""
+    found, _ = _plants(station, Selection(plant_id=plant_id))
+    if not found:
+        raise HTTPException(404, "there is no such plant")
+    return paging.answer(found[0])
+
+
+def _plants(station: Station, selection: Selection) -> tuple[list[dict[str, Any]], Position | None]:
+    with station.store.read() as connection:
+        page = listing.list_plants(connection, selection)
+        latest = listing.latest_measurements(connection, [plant.id for plant in page.rows])
+    return [shapes.plant_json(plant, latest.get(plant.id)) for plant in page.rows], page.next

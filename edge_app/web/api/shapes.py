@@ -1,0 +1,133 @@
+"""What the API answers: each shape's schema, and how a row becomes one."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Row
+
+from edge_app.store import captures
+from edge_app.store.captures import Failure, Origin
+from edge_app.vision.results import TRAITS
+
+PictureKind = Literal["colour", "overlay", "depth", "completed-depth", "colour.png", "depth.png"]
+
+
+class Traits(BaseModel):
+    """Null where a trait could not be measured; a flag says why."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    fresh_weight_g: float | None
+    dry_weight_g: float | None
+    height_cm: float | None
+    diameter_cm: float | None
+    leaf_area_cm2: float | None
+
+
+class Measurement(Traits):
+    id: str
+    plant_id: str | None
+    capture_id: str
+    crop_id: str | None
+    captured_at: datetime
+    camera: str
+    simulated: bool
+    model: str
+    revision: int = Field(description="1, until calibration or reprocessing changes it.")
+    centre_px: tuple[int, int]
+    projected_area_cm2: float | None
+    variety: str | None
+    variety_confidence: float | None
+    flags: list[str]
+    intervals: dict[str, tuple[float, float]] = Field(description="90% intervals, by trait.")
+    raw: Traits = Field(description="The model's values, before calibration.")
+
+
+class OutlinedMeasurement(Measurement):
+    outline_px: list[tuple[int, int]]
+
+
+class Change(Measurement):
+    change: int = Field(description="Its place in the order of writing.")
+    withdrawn: bool = Field(description="True when reprocessing no longer found this plant.")
+
+
+class Plant(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    camera: str
+    crop_id: str | None
+    number: int | None
+    first_seen_at: datetime
+    last_seen_at: datetime
+    closed_at: datetime | None
+    closed_reason: str | None
+    latest: Measurement | None
+
+
+class Capture(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    camera: str
+    captured_at: datetime
+    origin: Origin
+    status: Literal["measured", "failed"]
+    failure: Failure | None
+    cause: str | None
+    warning: str | None
+    source: str | None
+    simulated: bool
+    width: int | None
+    height: int | None
+    model: str | None
+    plant_count: int | None
+    canopy_cover: float | None
+    mm_per_px: float | None
+    bench: dict[str, Any] | None = Field(description="As seen in this frame; null when hidden.")
+    stage_seconds: dict[str, float] | None
+    pictures_pruned_at: datetime | None
+    pictures: dict[PictureKind, str] = Field(description="Addresses. Empty once pruned.")
+
+
+class WholeCapture(Capture):
+    intrinsics: dict[str, Any] | None
+    prior: dict[str, Any] | None = Field(description="What the station knew when it measured.")
+    measurements: list[OutlinedMeasurement]
+
+
+_MEASUREMENT_COLUMNS = [n for n in Measurement.model_fields if n not in ("centre_px", "raw")]
+_RAW_COLUMNS = [(trait, f"raw_{trait}") for trait in TRAITS]
+
+
+def measurement_json(row: Row[Any], *more: str) -> dict[str, Any]:
+    values = row._mapping
+    shape = {name: values[name] for name in (*_MEASUREMENT_COLUMNS, *more)}
+    shape["centre_px"] = values["centre_x_px"], values["centre_y_px"]
+    shape["raw"] = {trait: values[column] for trait, column in _RAW_COLUMNS}
+    return shape
+
+
+def change_json(row: Row[Any]) -> dict[str, Any]:
+    return measurement_json(row, "change", "withdrawn")
+
+
+def plant_json(row: Row[Any], latest: Row[Any] | None) -> dict[str, Any]:
+    shape = {name: getattr(row, name) for name in Plant.model_fields if name != "latest"}
+    return shape | {"latest": latest and measurement_json(latest)}
+
+
+def capture_json(row: Row[Any], *more: str) -> dict[str, Any]:
+    names = [name for name in Capture.model_fields if name != "pictures"]
+    shape = {name: getattr(row, name) for name in (*names, *more)}
+    address = f"/api/v1/captures/{row.id}/pictures"
+    return shape | {"pictures": {kind: f"{address}/{kind}" for kind in picture_kinds(row)}}
+
+
+def picture_kinds(row: Row[Any]) -> list[PictureKind]:
+    if not captures.has_pictures(row):
+        return []
+    of_depth: list[PictureKind] = ["depth", "completed-depth", "depth.png"]
+    return ["colour", "overlay", "colour.png", *(of_depth if row.has_depth else [])]

@@ -1,0 +1,35 @@
+"""The station's health, and what it is told about its cameras."""
+
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, Field
+
+from edge_app.station.health import Health, check_health
+from edge_app.station.scene import FARTHEST_BENCH_M, NEAREST_BENCH_M
+from edge_app.store import cameras
+from edge_app.web.context import SchedulerAlive, ThisStation
+
+router = APIRouter(tags=["station"])
+
+
+class BenchDistance(BaseModel):
+    distance_m: float | None = Field(
+        ge=NEAREST_BENCH_M,
+        le=FARTHEST_BENCH_M,
+        description="From the camera's glass to the surface that the plants stand on.",
+    )
+
+
+@router.get("/health")
+def get_health(station: ThisStation, scheduler_alive: SchedulerAlive) -> Health:
+    """`problems` is empty when all is well."""
+    return check_health(station, scheduler_alive)
+
+
+@router.put("/cameras/{camera}/bench")
+def set_bench_distance(station: ThisStation, camera: str, bench: BenchDistance) -> BenchDistance:
+    """For a bench that leaves hide. It holds until the camera sees the bench itself."""
+    with station.store.write() as connection:
+        if camera not in station.cameras and cameras.get(connection, camera) is None:
+            raise HTTPException(404, "there is no such camera")
+        cameras.change(connection, camera, typed_distance_m=bench.distance_m)
+    return bench

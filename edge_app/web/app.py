@@ -1,0 +1,106 @@
+"""Puts the web application together."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from edge_app.camera.live import CameraError
+from edge_app.errors import InputError, RosetteError
+from edge_app.station.health import VERSION
+from edge_app.station.scheduler import Scheduler
+from edge_app.station.station import Station
+from edge_app.store.errors import BusyError
+from edge_app.store.folder import station_id
+from edge_app.store.pictures import MissingPictureError
+from edge_app.web import routers, sign_in
+from edge_app.web.access import require_access, require_sign_in
+from edge_app.web.context import SchedulerAlive, ThisStation
+from edge_app.web.protection import MAX_BODY_BYTES, BrowserProtection
+from edge_app.web.throttle import Throttle
+
+_STATUS_OF: dict[type[RosetteError], int] = {
+    InputError: 422,
+    BusyError: 409,
+    CameraError: 409,
+    MissingPictureError: 410,
+}
+
+_open = APIRouter(tags=["station"])
+
+
+@_open.get("/healthz")
+def liveness(station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
+    """Open to all: 200 while the scheduler runs and the database answers, else 503."""
+    try:
+        with station.store.read() as connection:
+            station_id(connection)
+    except RosetteError:
+        return JSONResponse({"status": "database failed"}, 503)
+    if not scheduler_alive:
+        return JSONResponse({"status": "scheduler stopped"}, 503)
+    return JSONResponse({"status": "ok"})
+
+
+def create_app(
+    station: Station, scheduler: Scheduler | None = None, open_to_all: bool = False
+) -> FastAPI:
+    """`open_to_all` is for the demo: no sign-in, and no host name but this machine's own."""
+    app = FastAPIOffline(
+        title="Rosette",
+        version=VERSION,
+        summary="Lettuce traits, measured from above.",
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.station, app.state.scheduler = station, scheduler
+    app.state.open_to_all, app.state.throttle = open_to_all, Throttle()
+    with station.store.read() as connection:
+        app.state.station_id = station_id(connection)
+
+    app.include_router(_open)
+    app.include_router(sign_in.router)
+    for router in routers.api_routers(station.settings):
+        app.include_router(router, prefix="/api/v1", dependencies=[Depends(require_access)])
+    for router in routers.page_routers(station.settings):
+        app.include_router(router, dependencies=[Depends(require_sign_in)], include_in_schema=False)
+    if (static := Path(__file__).parent / "static").is_dir():
+        app.mount("/static", StaticFiles(directory=static), "static")
+
+    app.add_exception_handler(RosetteError, _plain_error)
+    app.add_exception_handler(RequestValidationError, _invalid_request)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
+    app.add_middleware(BrowserProtection)
+    if open_to_all:
+        # Else a page elsewhere could read the demo by pointing its own name at 127.0.0.1.
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1"])
+    return app
+
+
+async def _plain_error(_request: Request, error: Exception) -> Response:
+    status = next((code for kind, code in _STATUS_OF.items() if isinstance(error, kind)), 503)
+    headers = {"Retry-After": "10"} if isinstance(error, BusyError) else None
+    return JSONResponse({"detail": _printable(str(error))}, status, headers)
+
+
+async def _invalid_request(_request: Request, error: Exception) -> Response:
+    """FastAPI's own answer repeats the input, and fails on input that JSON cannot hold."""
+    assert isinstance(error, RequestValidationError)
+    problems = [
+        {
+            "loc": [_printable(part) if isinstance(part, str) else part for part in problem["loc"]],
+            "msg": _printable(problem["msg"]),
+            "type": problem["type"],
+        }
+        for problem in error.errors()
+    ]
+    return JSONResponse({"detail": problems}, 422)
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

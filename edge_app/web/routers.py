@@ -1,0 +1,17 @@
+"""Which routes the service has. `create_app` puts each group behind its guard."""
+
+from fastapi import APIRouter
+
+from edge_app.settings import Settings
+from edge_app.web import pages
+from edge_app.web.api import captures, measurements, plants, station, tokens
+
+
+def api_routers(settings: Settings) -> list[APIRouter]:
+    """Mounted under /api/v1. They need a token or a session, and full access to write."""
+    return [captures.router, plants.router, measurements.router, station.router, tokens.router]
+
+
+def page_routers(settings: Settings) -> list[APIRouter]:
+    """Mounted at the root, behind the sign-in."""
+    return [pages.router]

@@ -1,0 +1,69 @@
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the real data in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_station(tmp_path_factory):
+    """No test may read the settings, or touch the data, of a station on this machine."""
+    folder = tmp_path_factory.mktemp("unused-station")
+    (folder / "rosette.toml").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("ROSETTE_", "WATCHDOG_")) or name == "NOTIFY_SOCKET":
+                patch.delenv(name)
+        patch.setenv("ROSETTE_CONFIG", str(folder / "rosette.toml"))
+        patch.setenv("ROSETTE_DATA_DIR", str(folder / "data"))
+        yield
+
+
+@pytest.fixture
+def make_station(tmp_path, monkeypatch):
+    """Opens a station on a real store, with the toy camera and measurer. Takes settings."""
+    from edge_app.settings import Settings
+    from edge_app.station.station import MAIN_CAMERA, Station
+    from edge_app.store.folder import Store
+    from tests.support.toys import ToyCamera, toy_measure
+
+    monkeypatch.setenv("ROSETTE_DATA_DIR", str(tmp_path / "data"))
+    with ExitStack() as opened:
+
+        def make(camera=None, measure=toy_measure, **values):
+            settings = Settings(**{"timezone": "UTC", "min_free_gb": 0, **values})
+            store = opened.enter_context(Store(settings.data_dir))
+            return Station(settings, store, {MAIN_CAMERA: camera or ToyCamera()}, measure)
+
+        yield make
+
+
+@pytest.fixture
+def station(make_station):
+    return make_station()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_skip_in_ci((yield))
+
+
+def _fail_skip_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped in CI: {report.longrepr[-1]}"
+    return report
