@@ -1,0 +1,1 @@
+"""The tomato-section bench: cut fruits on a tray, measured for breeders."""

@@ -1,0 +1,64 @@
+"""From a frame of a tray to each fruit's traits. No database, clock or web."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from edge_app.frame import Frame
+from edge_app.sections import shapes
+from edge_app.sections.finder import find_fruits
+from edge_app.sections.hdrm import DepthCorrection
+from edge_app.sections.longitudinal import measure_longitudinal
+from edge_app.sections.results import Flag, Fruit, Placement, Section, Traits
+from edge_app.sections.scale import Face, locate_face
+from edge_app.sections.tissue import Tissue
+from edge_app.sections.transverse import measure_transverse
+
+_UNSURE_WITHIN = 0.25
+
+
+def measure_tray(
+    frame: Frame,
+    segment: Callable[[np.ndarray, np.ndarray], Tissue],
+    correction: DepthCorrection | None = None,
+    scan_mm_per_px: float | None = None,
+) -> list[Fruit]:
+    """The fruits in reading order. `segment` takes the picture and one fruit's outline."""
+    fruits = []
+    for number, outline_px in enumerate(find_fruits(frame.colour), 1):
+        face = locate_face(frame, outline_px, correction, scan_mm_per_px)
+        tissue = segment(frame.colour, outline_px)
+        section = Section.LONGITUDINAL if tissue.longitudinal_share > 0.5 else Section.TRANSVERSE
+        readings = _read_both_ways(frame, outline_px, tissue, face)
+        if abs(tissue.longitudinal_share - 0.5) < _UNSURE_WITHIN:
+            flags = (*readings[section].flags, Flag.SECTION_UNSURE)
+            readings[section] = replace(readings[section], flags=flags)
+        fruits.append(Fruit(number, _placement(outline_px, face), section, readings))
+    return fruits
+
+
+def _read_both_ways(
+    frame: Frame, outline_px: np.ndarray, tissue: Tissue, face: Face
+) -> dict[Section, Traits]:
+    if (outline_px < 1).any() or (outline_px > (frame.width - 2, frame.height - 2)).any():
+        return {section: Traits(section, flags=(Flag.CUT_BY_FRAME,)) for section in Section}
+    return {
+        Section.TRANSVERSE: measure_transverse(frame.colour, outline_px, tissue.locules, face),
+        Section.LONGITUDINAL: measure_longitudinal(
+            outline_px, tissue.stem_scar, tissue.stemward, face
+        ),
+    }
+
+
+def _placement(outline_px: np.ndarray, face: Face) -> Placement:
+    x, y = shapes.centroid(outline_px)
+    scale = shapes.radius(face.flatten(outline_px)) / shapes.radius(outline_px)
+    return Placement(
+        (round(x), round(y)),
+        shapes.for_output(outline_px),
+        face.source,
+        face.in_mm(scale, 5),
+        face.camera_depth_mm,
+        face.tilt_deg,
+    )

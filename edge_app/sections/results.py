@@ -1,0 +1,116 @@
+"""What measuring a tray gives."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+Outline = tuple[tuple[float, float], ...]
+
+
+class Section(str, Enum):
+    TRANSVERSE = "transverse"
+    LONGITUDINAL = "longitudinal"
+
+
+class Flag(str, Enum):
+    """Why a trait is missing, or less sure than usual."""
+
+    # These leave some traits null.
+    NO_SCALE = "no_scale"
+    NO_DEPTH = "no_depth"
+    DEPTH_TOO_NOISY = "depth_too_noisy"
+    TOO_TILTED = "too_tilted"
+    CUT_BY_FRAME = "cut_by_frame"
+    NO_LOCULES = "no_locules"
+    NO_STEM_SCAR = "no_stem_scar"
+    # These leave every trait in place.
+    SECTION_UNSURE = "section_unsure"
+    OUTSIDE_CORRECTION_RANGE = "outside_correction_range"
+    CORRECTION_FOR_ANOTHER_CAMERA = "correction_for_another_camera"
+
+
+FLAG_WORDS = {
+    Flag.NO_SCALE: "no sizes: the picture has no depth, stated scale or scan resolution",
+    Flag.NO_DEPTH: "no sizes: the camera measured too little depth on this fruit",
+    Flag.DEPTH_TOO_NOISY: "no sizes: the depth on this fruit is not that of a flat face",
+    Flag.TOO_TILTED: "no sizes: the cut face leans too far from the camera",
+    Flag.CUT_BY_FRAME: "not measured: the picture's edge cuts this fruit",
+    Flag.NO_LOCULES: "no locule shows",
+    Flag.NO_STEM_SCAR: "no stem scar shows",
+    Flag.SECTION_UNSURE: "check whether this cut is transverse or longitudinal",
+    Flag.OUTSIDE_CORRECTION_RANGE: "depth not corrected: outside the range of the fit",
+    Flag.CORRECTION_FOR_ANOTHER_CAMERA: "depth not corrected: the fit is for another camera",
+}
+
+
+class ScaleSource(str, Enum):
+    DEPTH = "depth"
+    CORRECTED_DEPTH = "corrected_depth"
+    STATED = "stated"
+    SCAN = "scan"
+
+
+@dataclass(frozen=True)
+class Locule:
+    """Locules are numbered clockwise from the top."""
+
+    number: int
+    outline_px: Outline
+    area_mm2: float | None
+    rgb: tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """One fruit, read as one kind of section. What that cut cannot show is None.
+
+    `axis_px` runs from the stem end to the blossom end. `mesocarp_rays_px` are the stretches
+    of wall whose mean length is the mesocarp's thickness.
+    """
+
+    section: Section
+    transverse_diameter_mm: float | None = None
+    longitudinal_diameter_mm: float | None = None
+    shape_index: float | None = None
+    stem_scar_width_mm: float | None = None
+    stem_scar_depth_mm: float | None = None
+    locule_count: int | None = None
+    locule_area_mm2: float | None = None
+    mesocarp_thickness_mm: float | None = None
+    mesocarp_rgb: tuple[int, int, int] | None = None
+    mesocarp_lab: tuple[float, float, float] | None = None
+    locule_rgb: tuple[int, int, int] | None = None
+    locule_lab: tuple[float, float, float] | None = None
+    flags: tuple[Flag, ...] = ()
+    stem_scar_outline_px: Outline | None = None
+    locules: tuple[Locule, ...] | None = None
+    axis_px: Outline | None = None
+    mesocarp_rays_px: tuple[Outline, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a fruit lies, and how its pixels became millimetres.
+
+    `camera_depth_mm` is the camera's own reading at the centre, before any correction.
+    """
+
+    centre_px: tuple[int, int]
+    outline_px: Outline
+    scale_source: ScaleSource | None
+    mm_per_px: float | None
+    camera_depth_mm: float | None
+    tilt_deg: float | None
+
+
+@dataclass(frozen=True)
+class Fruit:
+    """A fruit is read both ways, so that overruling `section` needs no second measurement."""
+
+    number: int
+    placement: Placement
+    section: Section
+    readings: dict[Section, Traits]
+
+    @property
+    def traits(self) -> Traits:
+        return self.readings[self.section]

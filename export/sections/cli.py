@@ -1,0 +1,133 @@
+"""`rosette-train sections`. Heavy libraries load inside the commands, so that --help is quick."""
+
+import json
+from dataclasses import asdict, replace
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from edge_app.errors import InputError
+from edge_app.sections.segmenter import SHIPPED_MODEL, Segmenter
+from export.sections.labelme import read_sections
+from export.sections.recipe import RECIPES
+from export.sections.scores import score, summarise
+from export.sections.splits import PAPER_SHARES, split_by_fruit
+
+app = typer.Typer(help="Train and score the tomato-section bench.", no_args_is_help=True)
+
+Labels = Annotated[Path, typer.Argument(help="A LabelMe file, or a folder of them.")]
+Pictures = Annotated[Path | None, typer.Option(help="The pictures' folder, if not the labels'.")]
+
+
+class Preset(str, Enum):
+    EDGE = "edge"
+    PAPER = "paper"
+
+
+class Variant(str, Enum):
+    A = "a"
+    B = "b"
+
+
+@app.command()
+def fit(
+    labels: Labels,
+    out: Annotated[Path, typer.Option(help="The run's folder. A run that was cut off resumes.")],
+    pictures: Pictures = None,
+    preset: Annotated[Preset, typer.Option(help="The shipped recipe, or the paper's.")] = Preset.EDGE,
+    variant: Annotated[Variant, typer.Option(help="3.06 M or 18.98 M parameters.")] = Variant.A,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=1, help="Not 7:2:1, but a model on all fruits and, from 2, one a fold."),
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Overrides the preset.")] = None,
+    batch: Annotated[int | None, typer.Option(min=2, help="Overrides the preset.")] = None,
+    side_px: Annotated[int | None, typer.Option(min=64, max=1024, help="The crop's size.")] = None,
+    drawn: Annotated[int | None, typer.Option(min=0, help="Drawn sections to add.")] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    scored: Annotated[bool, typer.Option("--score/--no-score", help="Score what is held out.")] = True,
+) -> None:
+    """Train SegFormer-MLLA, and export it to OUT/model."""
+    from export.sections import fit as training
+
+    if side_px is not None and side_px % 32:
+        raise InputError("--side-px must be a multiple of 32")
+    given = {"steps": steps, "batch": batch, "side_px": side_px, "drawn": drawn}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    recipe = replace(RECIPES[preset.value], variant=variant.value, seed=seed, **changes)
+    sections = read_sections(labels, pictures)
+    if folds is None:
+        learnt, validation, test = split_by_fruit(sections, PAPER_SHARES, seed)
+        runs = {out / "model": learnt}
+        trials = {"Validation": {out / "model": validation}, "Test": {out / "model": test}}
+    else:
+        fruits = sorted({section.fruit for section in sections})
+        parts = split_by_fruit(sections, [1] * folds, seed) if folds > 1 else []
+        held_out = {out / f"fold{number}": part for number, part in enumerate(parts, 1)}
+        runs = {out / "model": fruits}
+        runs |= {folder: sorted({*fruits} - {*part}) for folder, part in held_out.items()}
+        trials = {"Cross-validation": held_out} if held_out else {}
+
+    training.fit(sections, recipe, runs)
+    for folder in runs:
+        training.export_model(folder, folder)
+    for title, trial in trials.items() if scored else ():
+        scores = []
+        for folder, part in trial.items():
+            segmenter = Segmenter(folder)
+            scores += [score(one, segmenter) for one in sections if one.fruit in part]
+        _show(title, summarise(scores))
+    typer.echo(f"Use it with: rosette sections measure PICTURE --model {out / 'model'}")
+
+
+@app.command()
+def evaluate(
+    labels: Labels,
+    pictures: Pictures = None,
+    model: Annotated[
+        list[Path] | None, typer.Option(help="A model's folder; repeat it for folds.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="With each section's own score.")] = False,
+) -> None:
+    """IoU, Dice, precision and recall, on the fruits that the model was not trained on."""
+    sections = read_sections(labels, pictures)
+    scores = []
+    for folder in model or [SHIPPED_MODEL]:
+        segmenter = Segmenter(folder)
+        learnt = segmenter.manifest.get("trained_on", ())
+        scores += [score(one, segmenter) for one in sections if one.fruit not in learnt]
+    if not scores:
+        raise InputError(f"{labels}: the model was trained on all of these fruits")
+    if as_json:
+        typer.echo(json.dumps({**summarise(scores), "each": [asdict(one) for one in scores]}))
+    else:
+        _show("Held out", summarise(scores))
+
+
+@app.command()
+def export(
+    run: Annotated[Path, typer.Argument(help="A folder with a checkpoint, such as OUT/model.")],
+    out: Annotated[Path | None, typer.Option(help="Where to write; else beside it.")] = None,
+) -> None:
+    """Write the latest checkpoint as ONNX, checked against PyTorch."""
+    from export.sections.fit import export_model
+
+    export_model(run, out or run)
+    typer.echo(out or run)
+
+
+def _show(title: str, summary: dict[str, Any]) -> None:
+    table = Table("", "Sections", "Count right", "IoU", "Dice", "Precision", "Recall")
+    for structure in ("locule", "stem_scar"):
+        if structure in summary:
+            table.add_row(structure.replace("_", " "), *map(str, summary[structure].values()))
+    typer.echo(f"{title}: the kind is right for {summary['kind_right']} of {summary['sections']}")
+    Console().print(table)
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,130 @@
+"""Trains SegFormer-MLLA on labelled and drawn sections, and exports it for the bench."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from edge_app.camera.pictures import read_json
+from edge_app.errors import InputError
+from edge_app.sections.segmenter import MANIFEST, MODEL_FORMAT, WEIGHTS
+from edge_app.sections.tissue import MAPS
+from export.onnx_export import export_checked
+from export.sections.batches import Deck
+from export.sections.drawn import draw_section
+from export.sections.example import Example
+from export.sections.labelme import LabelledSection
+from export.sections.loss import hybrid_loss
+from export.sections.network import SegFormerMLLA
+from export.sections.recipe import Recipe
+from export.training import loop
+
+PLAN, CHECKPOINT = "plan.json", "checkpoint.pt"
+_STEPS_A_ROUND = 500
+
+
+@dataclass(frozen=True)
+class PolySchedule(loop.Schedule):
+    """The paper's poly decay, with the power of 1 and the warm-up that SegFormer has."""
+
+    def rate_at(self, step: int) -> float:
+        steps = self.rounds * self.steps_a_round
+        warmed = min((step + 1) / min(1500, 1 + steps // 20), 1)
+        return self.learning_rate * warmed * (1 - step / steps)
+
+
+def fit(sections: Sequence[LabelledSection], recipe: Recipe, runs: dict[Path, list[str]]) -> None:
+    """Trains one network for each folder in `runs`, on the fruits listed, from its checkpoint."""
+    for folder, fruits in runs.items():
+        _keep_plan(folder, {"recipe": asdict(recipe), "trained_on": fruits})
+    device = loop.best_device()
+    deck = Deck([*(one.example(recipe.side_px) for one in sections), *_draw(recipe)], device)
+    torch.manual_seed(recipe.seed)
+    jobs = [
+        _job(deck, _chances(sections, set(fruits), recipe.drawn), recipe, folder, device)
+        for folder, fruits in runs.items()
+    ]
+    rounds = -(-recipe.steps // _STEPS_A_ROUND)
+    schedule = PolySchedule(rounds, recipe.steps // rounds, recipe.head_rate, weight_decay=0.01)
+    loop.train(jobs, schedule, f"SegFormer-MLLA-{recipe.variant}", device)
+
+
+def export_model(run: Path, out: Path) -> None:
+    """Writes the ONNX file and manifest of a run's latest checkpoint."""
+    if not (run / CHECKPOINT).is_file():
+        raise InputError(f"{run}: holds no {CHECKPOINT}; `rosette-train sections fit` writes one")
+    plan = read_json(run / PLAN)
+    recipe = Recipe(**plan["recipe"])
+    network = SegFormerMLLA(recipe.variant, len(MAPS), recipe.side_px)
+    network.load_state_dict(loop.trained_weights(run / CHECKPOINT))
+    drawn = draw_section(recipe.seed, recipe.side_px)
+    colour = torch.from_numpy(drawn.colour * drawn.fruit[..., None]).permute(2, 0, 1)[None].float()
+    sha256 = export_checked(network.eval(), {"colour": colour}, ["logits"], out / WEIGHTS, {})
+    manifest = {
+        "format": MODEL_FORMAT,
+        "name": f"segformer-mlla-{recipe.variant}-{sha256[:8]}",
+        "sha256": sha256,
+        "side_px": recipe.side_px,
+        **plan,
+    }
+    (out / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def _keep_plan(folder: Path, plan: dict[str, Any]) -> None:
+    if (folder / CHECKPOINT).exists() and read_json(folder / PLAN) != plan:
+        raise InputError(f"{folder}: holds a run with other fruits or options; give another --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / PLAN).write_text(json.dumps(plan, indent=2) + "\n")
+
+
+def _draw(recipe: Recipe) -> list[Example]:
+    seeds = range(recipe.seed * recipe.drawn, (recipe.seed + 1) * recipe.drawn)
+    draw = partial(draw_section, side_px=recipe.side_px)
+    workers = min(os.cpu_count() or 1, 8, recipe.drawn // 100)
+    if workers < 2:
+        return list(map(draw, seeds))
+    with ProcessPoolExecutor(workers, get_context("spawn"), cv2.setNumThreads, (1,)) as pool:
+        return list(pool.map(draw, seeds, chunksize=25))
+
+
+def _chances(sections: Sequence[LabelledSection], fruits: set[str], drawn: int) -> np.ndarray:
+    """How often each example is dealt. Real and drawn ones get half each."""
+    names = [section.fruit for section in sections]
+    # Sixteen sections of one variety on one scanner should not outweigh five trays of others.
+    real = np.array([(name in fruits) / np.sqrt(names.count(name)) for name in names])
+    chances = np.concatenate([real / real.sum(), np.full(drawn, 1 / max(drawn, 1))])
+    return chances / chances.sum()
+
+
+def _job(
+    deck: Deck, chances: np.ndarray, recipe: Recipe, folder: Path, device: torch.device
+) -> loop.Job:
+    network = SegFormerMLLA(recipe.variant, len(MAPS), recipe.side_px)
+
+    def loss(colour: Tensor, truth: Tensor, known: Tensor) -> Tensor:
+        with loop.half_precision(device):
+            logits = network(colour.contiguous(memory_format=torch.channels_last))
+        logits = functional.interpolate(logits.float(), truth.shape[2:], mode="bilinear")
+        locule, stem_scar, longitudinal, stem_half = hybrid_loss(logits, truth, known)
+        return locule + stem_scar + 0.25 * (longitudinal + stem_half)
+
+    def batches(round_number: int) -> Iterator[loop.Batch]:
+        random = np.random.default_rng((recipe.seed, round_number))
+        picks = random.choice(len(chances), (_STEPS_A_ROUND, recipe.batch), p=chances)
+        seed = int(random.integers(2**62))
+        torch.default_generator.manual_seed(seed + 1)
+        return deck.deal(picks, seed)
+
+    encoder_factor = recipe.encoder_rate / recipe.head_rate
+    return loop.Job(network, loss, batches, folder / CHECKPOINT, {"encoder": encoder_factor})
