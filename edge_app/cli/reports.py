@@ -79,6 +79,7 @@ def _plant_json(plant: Plant) -> dict[str, Any]:
         "intervals": {name: list(map(_rounded, ends)) for name, ends in plant.intervals.items()},
         "variety": plant.variety,
         "closest_variety": plant.closest_variety,
+        "variety_confidence": _rounded(plant.variety_confidence),
         "area_px": plant.mask.area_px,
         "outline_px": [[int(x), int(y)] for x, y in plant.outline_px],
     }

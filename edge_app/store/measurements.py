@@ -38,6 +38,7 @@ def values_of(plant: Plant, capture: Capture, model: str) -> Values:
         **{f"raw_{trait}": value for trait, value in traits.items()},
         "projected_area_cm2": _rounded(plant.projected_area_cm2),
         "variety": plant.variety,
+        "closest_variety": plant.closest_variety,
         "variety_confidence": _rounded(plant.variety_confidence),
         "flags": [flag.value for flag in plant.flags],
         "intervals": intervals,

@@ -137,6 +137,7 @@ def _measured_values() -> list[Column[Any]]:
         *(Column(f"raw_{trait}", Float) for trait in TRAITS),
         Column("projected_area_cm2", Float),
         Column("variety", Text),
+        Column("closest_variety", Text),
         Column("variety_confidence", Float),
         Column("flags", Json, nullable=False),
         Column("intervals", Json, nullable=False),

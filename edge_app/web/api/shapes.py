@@ -37,7 +37,8 @@ class Measurement(Traits):
     revision: int = Field(description="1, until calibration or reprocessing changes it.")
     centre_px: tuple[int, int]
     projected_area_cm2: float | None
-    variety: str | None
+    variety: str | None = Field(description="Null unless it looks like one that the model knows.")
+    closest_variety: str | None
     variety_confidence: float | None
     flags: list[str]
     intervals: dict[str, tuple[float, float]] = Field(description="90% intervals, by trait.")

@@ -34,6 +34,7 @@ def _measured_values() -> list[sa.Column]:
         sa.Column("raw_leaf_area_cm2", sa.Float()),
         sa.Column("projected_area_cm2", sa.Float()),
         sa.Column("variety", sa.Text()),
+        sa.Column("closest_variety", sa.Text()),
         sa.Column("variety_confidence", sa.Float()),
         sa.Column("flags", sa.JSON(), nullable=False),
         sa.Column("intervals", sa.JSON(), nullable=False),
