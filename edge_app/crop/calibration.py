@@ -18,9 +18,12 @@ MIN_SPAN = 2.5
 EXPONENT_FREEDOM = 0.5
 MISTYPED_RATIO = 2.2
 FAR_OUTSIDE_RATIO = 2.0
-OUTSIDE_WEIGHED_RANGE = "outside_weighed_range"
 # Leaving one out at a time costs a fit a head; beyond this many, heads are left out in groups.
 MAX_FOLDS = 20
+
+# Flags that a calibration gives a measurement.
+OUTSIDE_WEIGHED_RANGE = "outside_weighed_range"
+WEIGHT_FROM_AREA = "weight_from_area"
 
 
 class Basis(str, Enum):

@@ -15,6 +15,18 @@ def inside(zone: Polygon, point: Point) -> bool:
     return cv2.pointPolygonTest(np.array(zone, np.float32), (point[0], point[1]), False) >= 0
 
 
+def reading_order(centres_px: Polygon) -> list[int]:
+    """Indices row by row from the top left, allowing for rows that are not quite level."""
+    if len(centres_px) < 2:
+        return list(range(len(centres_px)))
+    centres = np.array(centres_px, float)
+    gaps = np.linalg.norm(centres[:, None] - centres, axis=2)
+    pitch_px = np.median(np.sort(gaps, axis=1)[:, 1])
+    downwards = np.argsort(centres[:, 1])
+    rows = np.cumsum(np.diff(centres[downwards, 1], prepend=0) > 0.3 * pitch_px)
+    return downwards[np.lexsort((centres[downwards, 0], rows))].tolist()
+
+
 def polygon_area(polygon: Polygon) -> float:
     return float(cv2.contourArea(np.array(polygon, np.float32))) if len(polygon) > 2 else 0.0
 

@@ -22,6 +22,7 @@ class Sighting:
     area_px: float
     flags: Sequence[str] = ()
     fresh_weight_g: float | None = None
+    raw_fresh_weight_g: float | None = None
     height_cm: float | None = None
     diameter_cm: float | None = None
     projected_area_cm2: float | None = None
@@ -41,6 +42,8 @@ class Reading:
     fresh_weight_g: float | None = None
     light_g: float | None = None
     heavy_g: float | None = None
+    raw_weight_g: float | None = None
+    projected_area_cm2: float | None = None
     height_cm: float | None = None
     diameter_cm: float | None = None
     plant_share: float | None = None
@@ -80,6 +83,8 @@ def read_crop(sightings: Sequence[Sighting], zone_px: Polygon, frame_area_px: in
         fresh_weight_g=steady_mean(weights_g),
         light_g=light_g,
         heavy_g=heavy_g,
+        raw_weight_g=steady_mean([plant.raw_fresh_weight_g for plant in whole]),
+        projected_area_cm2=steady_mean([plant.projected_area_cm2 for plant in whole]),
         height_cm=steady_mean([plant.height_cm for plant in whole]),
         diameter_cm=steady_mean([plant.diameter_cm for plant in whole]),
         plant_share=float(np.median([plant.area_px for plant in whole or plants]) / frame_area_px),

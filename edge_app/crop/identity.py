@@ -66,6 +66,12 @@ def expected_centres_px(known: Mapping[str, Memory]) -> tuple[tuple[float, float
     return tuple((m["x_px"], m["y_px"]) for m in known.values() if not m["misses"])
 
 
+def place_in_view(memory: Memory, frame_size_px: tuple[int, int]) -> tuple[float, float]:
+    """Where a plant last stood, in a frame of this size."""
+    memory = _rescaled(memory, frame_size_px[0])
+    return memory["x_px"], memory["y_px"]
+
+
 def match_plants(
     known: Mapping[str, Memory],
     found: Sequence[Plant],

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from edge_app.crop.calibration import OUTSIDE_WEIGHED_RANGE, Basis, Calibration
+from edge_app.crop.calibration import OUTSIDE_WEIGHED_RANGE, WEIGHT_FROM_AREA, Basis, Calibration
 from edge_app.crop.figures import is_whole
 from edge_app.store.crops import Crop
 from edge_app.store.measurements import Values
@@ -12,7 +12,6 @@ from edge_app.store.measurements import Values
 Calibrations = dict[str, Calibration]
 
 BY_AREA = "area"
-WEIGHT_FROM_AREA = "weight_from_area"
 _WEIGHT = "fresh_weight_g"
 
 

@@ -1,0 +1,88 @@
+// Sends each <form data-api="METHOD /path"> to the REST API, so that pages need no routes to write.
+//
+// data-confirm asks first. On success the form fires "answered" with the answer; unless that is
+// cancelled, data-then ("/crops/{id}") is opened or the page reloaded, and data-done is shown.
+// A field with data-number="0.01" is read as a number, and multiplied by that.
+
+export async function call(method, path, body) {
+  const json = body !== undefined && !(body instanceof FormData);
+  const response = await fetch(path, {
+    method,
+    body: json ? JSON.stringify(body) : body,
+    headers: json ? { "Content-Type": "application/json" } : {},
+  }).catch(() => {
+    throw new Error("the station does not answer; check the network and try again");
+  });
+  if (response.status === 401) location.reload();
+  if (!response.ok) throw new Error(await causeOf(response));
+  return response;
+}
+
+async function causeOf(response) {
+  if (response.status === 413) return "the file is too large";
+  const { detail } = await response.json().catch(() => ({}));
+  if (!Array.isArray(detail)) return detail ?? `the station answered with error ${response.status}`;
+  return detail.map(({ loc, msg }) => `${labelOf(loc[1])}: ${msg.replace("Value error, ", "")}`).join("; ");
+}
+
+function labelOf(name) {
+  return document.getElementsByName(name)[0]?.labels?.[0]?.firstChild.textContent.trim() || name;
+}
+
+function valueOf(field) {
+  const text = field.value.trim();
+  if (field.type === "checkbox") return field.checked;
+  if ("json" in field.dataset) return JSON.parse(text);
+  if ("number" in field.dataset) {
+    const factor = Number(field.dataset.number || 1);
+    return text ? Number((Number(text.replace(",", ".")) * factor).toPrecision(12)) : null;
+  }
+  return field.type.startsWith("date") ? text || null : text;
+}
+
+function bodyOf(form) {
+  if (form.querySelector("[type=file]")) return new FormData(form);
+  const fields = [...form.elements].filter((f) => f.name && (f.type !== "radio" || f.checked));
+  return fields.length ? Object.fromEntries(fields.map((f) => [f.name, valueOf(f)])) : undefined;
+}
+
+export function showProblem(parent, text) {
+  parent.querySelector(".problem")?.remove();
+  if (!text) return;
+  const problem = Object.assign(document.createElement("p"), { className: "problem", role: "alert" });
+  problem.textContent = `${text}.`;
+  parent.append(problem);
+}
+
+export function toast(text) {
+  const shown = document.querySelector(".toast");
+  shown.textContent = text;
+  setTimeout(() => shown.textContent === text && shown.replaceChildren(), 5000);
+}
+
+async function submit(form) {
+  const { api, then, done } = form.dataset;
+  const response = await call(...api.split(" "), bodyOf(form));
+  const answer = response.status === 204 ? {} : await response.json();
+  if (!form.dispatchEvent(new CustomEvent("answered", { detail: answer, cancelable: true }))) return;
+  const filled = (text) => text.replace(/{(\w+)}/g, (_, key) => answer[key]);
+  if (done) sessionStorage.done = filled(done);
+  if (then) location.assign(filled(then));
+  else location.reload();
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.api) return;
+  event.preventDefault();
+  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+  form.ariaBusy = "true";
+  showProblem(form, "");
+  await submit(form).catch((error) => showProblem(form, error.message));
+  form.ariaBusy = null;
+});
+
+if (sessionStorage.done) {
+  toast(sessionStorage.done);
+  sessionStorage.removeItem("done");
+}
