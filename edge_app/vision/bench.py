@@ -24,15 +24,18 @@ _MOST_POINTS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Footing:
-    """The bench in use, and for each plant the distance to its own patch and whether it is on it.
+    """The bench in use, and how each plant stands on it.
 
-    `seen` is False when the bench is hidden, and is only remembered.
+    `seen` is False when the bench is hidden, and is only remembered. For each plant there is the
+    distance to its own patch, whether it is on it, its leaves' median height, and its width.
     """
 
     bench: Bench
     seen: bool
     distances_m: np.ndarray
     on_bench: np.ndarray
+    heights_m: np.ndarray
+    widths_m: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,11 @@ class _Canopies:
         heights_m = plane.heights_m(self.middles_m) - lift_m
         lowest_m = -0.02 - 3 * max(plane.noise_m, tolerance_m(plane.distance_m))
         return (heights_m > lowest_m) & (heights_m < 0.1 + 0.8 * self.widths_m + 3 * plane.noise_m)
+
+    def footing(self, bench: Bench, seen: bool, lifts_m: np.ndarray) -> Footing:
+        on_bench = self.could_stand_on(bench, lifts_m)
+        heights_m = bench.heights_m(self.middles_m) - lifts_m
+        return Footing(bench, seen, bench.distance_m - lifts_m, on_bench, heights_m, self.widths_m)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +74,7 @@ def find_footing(
     seen = _seen_footing(ring, canopies, need_surround=remembered is not None)
     if seen is not None or remembered is None:
         return seen
-    distances_m = np.full(len(finding.windows), remembered.distance_m)
-    return Footing(remembered, False, distances_m, canopies.could_stand_on(remembered))
+    return canopies.footing(remembered, False, np.zeros(len(finding.windows)))
 
 
 def _seen_footing(ring: _Ring, canopies: _Canopies, need_surround: bool) -> Footing | None:
@@ -76,7 +83,7 @@ def _seen_footing(ring: _Ring, canopies: _Canopies, need_surround: bool) -> Foot
     plane = dominant_plane(ring.points_m)
     count = len(canopies.widths_m)
     if count == 0:
-        return Footing(plane, True, np.zeros(0), np.zeros(0, bool))
+        return canopies.footing(plane, True, np.zeros(0))
 
     thickness_m = max(tolerance_m(plane.distance_m), 1.5 * plane.noise_m)
     heights_m = plane.heights_m(ring.points_m)
@@ -86,10 +93,12 @@ def _seen_footing(ring: _Ring, canopies: _Canopies, need_surround: bool) -> Foot
     least_area_m2 = max(LEAST_BARE_AREA_M2, 0.01 * canopy_m2.sum())
     plausible = canopies.could_stand_on(plane, lifts_m[:, None])
     plausible &= members.sum(axis=1, keepdims=True) * ring.area_each_m2 >= least_area_m2
-    surrounds = plausible & np.array([_surrounds(ring, member, canopies) for member in members])
-    # A fringe of missed leaf tips surrounds a plant too, but not from well beneath it.
+    # A fringe of missed leaf tips surrounds a plant too, so a level that is not well beneath the
+    # plant must fill more of its ring.
     clearances_m = plane.heights_m(canopies.middles_m) - lifts_m[:, None] + thickness_m
-    surrounds &= clearances_m > 0.2 * canopies.widths_m
+    least_shares = np.interp(clearances_m / canopies.widths_m, (0.15, 0.35), (0.4, 0.08))
+    shares = np.array([_surrounding_shares(ring, member, canopies) for member in members])
+    surrounds = plausible & (shares > least_shares)
 
     own_levels, has_own = surrounds.argmax(axis=0), surrounds.any(axis=0)
     votes = np.bincount(own_levels, has_own * canopy_m2, len(lifts_m))
@@ -108,20 +117,19 @@ def _seen_footing(ring: _Ring, canopies: _Canopies, need_surround: bool) -> Foot
     # A plant with few points beside it leans on the whole plane.
     nearby = np.bincount(ring.plants, close, count) + 10
     plant_lifts_m += np.bincount(ring.plants, errors_m * close, count) / nearby
-    on_bench = canopies.could_stand_on(bench, plant_lifts_m)
-    return Footing(bench, True, bench.distance_m - plant_lifts_m, on_bench)
+    return canopies.footing(bench, True, plant_lifts_m)
 
 
-def _surrounds(ring: _Ring, member: np.ndarray, canopies: _Canopies) -> np.ndarray:
-    """For each plant: do these points make up a fair share of its ring, and not all on one side?"""
+def _surrounding_shares(ring: _Ring, member: np.ndarray, canopies: _Canopies) -> np.ndarray:
+    """For each plant: the share of its ring that these points fill, or 0 if all on one side."""
     count, plants = len(canopies.widths_m), ring.plants[member]
     middles_m, points_m = canopies.middles_m[plants], ring.points_m[member]
     away = points_m[:, :2] / points_m[:, 2:] - middles_m[:, :2] / middles_m[:, 2:]
     bearings = np.arctan2(away[:, 1], away[:, 0])
     lean = np.hypot(*(np.bincount(plants, part(bearings), count) for part in (np.cos, np.sin)))
     points = np.bincount(plants, minlength=count)
-    least_points = np.maximum(0.08 * np.bincount(ring.plants, minlength=count), 3)
-    return (points >= least_points) & (lean < 0.8 * points)
+    shares = points / np.maximum(np.bincount(ring.plants, minlength=count), 1)
+    return shares * (points >= 3) * (lean < 0.8 * points)
 
 
 def _canopies(depth: CompletedDepth, lens: Intrinsics, finding: Finding) -> _Canopies:

@@ -18,6 +18,7 @@ CONTEXT = ("cell_m", "silhouette_m2", "off_axis_tangent", "bench_red", "bench_gr
 FINEST_CELL_M = 0.006
 SMOOTHING_M = 0.005
 TALLEST_M = 0.6
+CONTACT_REACH_PX = 3
 _SPAN_IN_RADII_OF_GYRATION = 4.0
 _TOP_BIAS_M = 0.03
 _POINTS_A_PLANT = 1500
@@ -89,7 +90,7 @@ def canopy_maps(
     # Where the camera sees under a leaf, the top one is what a view from above would show.
     on_top = np.exp(height_m / _TOP_BIAS_M)
     scale = np.minimum(cover, 1) / np.maximum(cell_sums(on_top), 1e-9)
-    values = height_m, _in_contact(labels)[rows, columns], *(colour[rows, columns].T / 255)
+    values = height_m, in_contact(labels)[rows, columns], *(colour[rows, columns].T / 255)
     layers = [cover, np.minimum(cover, 1), *(cell_sums(on_top * value) * scale for value in values)]
     smoothed = _smoothed(np.stack(layers, axis=1).astype(np.float32), SMOOTHING_M / cell_m)
     maps = np.concatenate([smoothed[:, :1], smoothed[:, 2:] / (smoothed[:, 1:2] + 1e-3)], axis=1)
@@ -126,15 +127,16 @@ def _sample_pixels(
     return rows, columns, numbers.astype(int) - 1, np.float32(1) + np.float32(3) * large[numbers]
 
 
-def _in_contact(labels: np.ndarray) -> np.ndarray:
-    numbers, reach = labels.astype(np.uint16), np.ones((7, 7), np.uint8)
+def in_contact(labels: np.ndarray) -> np.ndarray:
+    """Where two plants are within reach."""
+    numbers, reach = labels.astype(np.uint16), np.ones((2 * CONTACT_REACH_PX + 1,) * 2, np.uint8)
     # Subtracting 1 wraps the background round to the largest value, out of the minimum's way.
     return cv2.dilate(numbers, reach) - 1 != cv2.erode(numbers - 1, reach)
 
 
 def _smoothed(maps: np.ndarray, sigma_cells: np.ndarray) -> np.ndarray:
     steps = np.arange(MAP_CELLS)
-    sigma_cells = np.maximum(sigma_cells, 0.55)[:, None, None, None]
+    sigma_cells = np.maximum(sigma_cells, 0.7)[:, None, None, None]
     blur = np.exp(-0.5 * np.minimum((steps[:, None] - steps) ** 2 / sigma_cells**2, 60))
     blur = (blur / blur.sum(axis=-1, keepdims=True)).astype(np.float32)
     return blur @ maps @ blur.swapaxes(-1, -2)

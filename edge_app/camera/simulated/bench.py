@@ -119,5 +119,6 @@ def _daylight(depth_m: np.ndarray, px_per_m: float) -> np.ndarray:
 
 def _widest_span_m(leaves: Leaves) -> float:
     rims = (slice(None), slice(None), [0, -1])
-    hull = cv2.convexHull(np.stack([leaves.x_m[rims].ravel(), leaves.y_m[rims].ravel()], 1))[:, 0]
+    rim_m = np.stack([leaves.x_m[rims].ravel(), leaves.y_m[rims].ravel()], 1, dtype=np.float32)
+    hull = cv2.convexHull(rim_m)[:, 0]
     return float(np.linalg.norm(hull[:, None] - hull, axis=2).max())

@@ -1,0 +1,16 @@
+"""From a frame to its plants. The station, the command line and evaluation all come through here."""
+
+from edge_app.frame import Frame
+from edge_app.vision.bundle import Bundle
+from edge_app.vision.edge import measure_with_edge
+from edge_app.vision.results import Prior, Survey
+from edge_app.vision.working_view import require_light
+
+_NOTHING_KNOWN = Prior()
+_PRESETS = {"edge": measure_with_edge}
+
+
+def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Survey:
+    """A pure function of its arguments. Raises DarkFrameError."""
+    require_light(frame.colour)
+    return _PRESETS[bundle.preset](frame, bundle, prior)
