@@ -46,7 +46,7 @@ class SqueezeExciteFusion(nn.Module):
 
 
 class SpatialReconstruction(nn.Module):
-    """SCConv's SRU (Li et al. 2023): parts rich features from poor ones, and adds them crosswise."""
+    """SCConv's SRU (Li et al. 2023): parts rich features from poor, and adds them crosswise."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

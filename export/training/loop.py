@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,12 @@ class Schedule:
     steps_a_round: int
     learning_rate: float
     weight_decay: float = 0.05
+
+    def scaled(self, effort: float) -> "Schedule":
+        """With `effort` times the steps: fewer rounds first, and then shorter ones."""
+        rounds = max(round(self.rounds * effort), 1)
+        steps = max(round(self.rounds * self.steps_a_round * effort / rounds), 2)
+        return replace(self, rounds=rounds, steps_a_round=steps)
 
     def rate_at(self, step: int) -> float:
         done = (step + 1) / (self.rounds * self.steps_a_round + 1)
@@ -50,7 +56,7 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def save_whole(content: Any, path: Path) -> None:
+def save_whole(content: object, path: Path) -> None:
     """Save so that an interruption leaves the earlier file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.save(content, partial := path.with_suffix(".partial"))

@@ -1,0 +1,52 @@
+"""Describe a folder of exported networks, which makes it a bundle."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from edge_app.camera.wageningen import Entry
+from edge_app.vision.bundle import DESCRIPTION_FILE, FORMAT, description_checksum, read_description
+from edge_app.vision.intervals import Spread
+from edge_app.vision.results import TRAITS
+
+UNITS = dict(zip(TRAITS, ("g", "g", "cm", "cm", "cm²"), strict=True))
+
+
+def varieties_of(entries: Sequence[Entry]) -> list[str]:
+    return sorted({entry.variety for entry in entries if entry.variety})
+
+
+def ranges_of(entries: Sequence[Entry]) -> dict[str, tuple[float, float]]:
+    values = {trait: [entry.traits[trait] for entry in entries] for trait in TRAITS}
+    return {trait: (min(own), max(own)) for trait, own in values.items()}
+
+
+def describe_bundle(
+    folder: Path,
+    preset: str,
+    networks: Mapping[str, Mapping[str, Any]],
+    varieties: Sequence[str],
+    training_ranges: Mapping[str, tuple[float, float]],
+    settings: Mapping[str, Any],
+) -> None:
+    """Each of `networks` has its `file` and `sha256`, and its `inputs` and `outputs` in words."""
+    traits = {
+        trait: {"unit": UNITS[trait], "training_range": training_ranges[trait], "spread": None}
+        for trait in TRAITS
+    }
+    description = {"format": FORMAT, "preset": preset, "networks": networks, "traits": traits}
+    _write(folder, description | {"varieties": varieties, "settings": settings})
+
+
+def add_spreads(folder: Path, spreads: Mapping[str, Spread]) -> None:
+    description = read_description(folder)
+    for trait, spread in spreads.items():
+        description["traits"][trait]["spread"] = asdict(spread)
+    _write(folder, description)
+
+
+def _write(folder: Path, description: dict[str, Any]) -> None:
+    sealed = description | {"sha256": description_checksum(description)}
+    (folder / DESCRIPTION_FILE).write_text(json.dumps(sealed, indent=2) + "\n")

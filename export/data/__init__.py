@@ -1,0 +1,1 @@
+"""The data sets, read where they lie."""

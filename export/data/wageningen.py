@@ -1,0 +1,105 @@
+"""Weighed plants in the Wageningen download's layout, ready to train on."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from rich.progress import track
+
+from edge_app.camera.pictures import read_frame
+from edge_app.camera.wageningen import Entry, read_ground_truth
+from edge_app.errors import InputError
+from edge_app.frame import Frame, Intrinsics
+from edge_app.vision.bench import find_footing
+from edge_app.vision.bundle import Bundle
+from edge_app.vision.edge import find_plants
+from edge_app.vision.finder import Finding
+from edge_app.vision.results import TRAITS, Bench
+from edge_app.vision.working_view import WorkingView, working_view
+from export.data.tray_rule import plant_on_tray
+
+
+@dataclass(frozen=True, eq=False)
+class WeighedPlant:
+    """One plant at the working resolution, with its mask and bench."""
+
+    entry: Entry
+    view: WorkingView
+    mask: np.ndarray
+    bench: Bench
+
+    @property
+    def traits(self) -> np.ndarray:
+        return np.array([self.entry.traits[trait] for trait in TRAITS])
+
+    @property
+    def lens(self) -> Intrinsics:
+        assert self.view.intrinsics is not None
+        return self.view.intrinsics
+
+    @property
+    def depth_m(self) -> np.ndarray:
+        assert self.view.depth is not None
+        return self.view.depth.depth_m
+
+
+def weighed_entries(folder: Path) -> tuple[list[Entry], Intrinsics]:
+    """The plants that have all five traits. Raises InputError when none has."""
+    truth = read_ground_truth(folder)
+    entries = [entry for entry in truth.entries if set(TRAITS) <= set(entry.traits)]
+    if not entries:
+        raise InputError(f"{folder}: no plant has both pictures and all five traits")
+    return entries, truth.intrinsics
+
+
+def frame_of(entry: Entry, lens: Intrinsics) -> Frame:
+    return read_frame(entry.colour_path, entry.depth_path, lens)
+
+
+def label_on_trays(entries: Sequence[Entry], lens: Intrinsics) -> list[WeighedPlant]:
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+        plants = pool.map(partial(_label_on_tray, lens=lens), entries)
+        return list(track(plants, "Labelling plants", total=len(entries)))
+
+
+def label_by_finder(
+    entries: Sequence[Entry], lens: Intrinsics, bundle: Bundle
+) -> list[WeighedPlant]:
+    """For frames of any bench. The weighed plant is the one nearest the frame's middle."""
+    plants = []
+    for entry in track(entries, "Finding plants"):
+        view = working_view(frame_of(entry, lens))
+        labels = find_plants(view, bundle, []).labels
+        if not labels.any():
+            raise InputError(f"{entry.colour_path}: found no plant")
+        places = np.argwhere(labels)
+        nearest = places[np.square(places - np.divide(labels.shape, 2)).sum(axis=1).argmin()]
+        plants.append(weighed_plant(entry, view, labels == labels[tuple(nearest)]))
+    return plants
+
+
+def weighed_plant(entry: Entry, view: WorkingView, mask: np.ndarray) -> WeighedPlant:
+    """Stand the masked plant on its bench, as the station would."""
+    assert view.depth is not None
+    assert view.intrinsics is not None
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    window = np.s_[top : top + height, left : left + width]
+    finding = Finding(mask.astype(np.int32), mask - np.float32(0.5), (window,))
+    footing = find_footing(view.depth, view.intrinsics, finding, None)
+    if footing is None or not footing.on_bench[0]:
+        raise InputError(f"{entry.colour_path}: found no plant that stands on a visible bench")
+    return WeighedPlant(
+        entry, view, mask, replace(footing.bench, distance_m=footing.distances_m[0])
+    )
+
+
+def _label_on_tray(entry: Entry, lens: Intrinsics) -> WeighedPlant:
+    view = working_view(frame_of(entry, lens))
+    assert view.depth is not None
+    assert view.intrinsics is not None
+    depth = np.rint(view.depth.depth_m * view.depth.measured / lens.depth_scale).astype(np.uint16)
+    return weighed_plant(entry, view, plant_on_tray(Frame(view.colour, depth, view.intrinsics)))

@@ -1,0 +1,1 @@
+"""The `edge` preset's three commands: fit, export and evaluate."""

@@ -1,0 +1,132 @@
+"""Export each model of a run as a bundle, with intervals from its held-out plants."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+from rich.progress import track
+
+from edge_app.camera.simulated import View, plant_crop, render
+from edge_app.errors import InputError
+from edge_app.vision.bundle import read_description
+from edge_app.vision.canopy import CHANNELS, CONTEXT, MAP_CELLS, canopy_maps
+from edge_app.vision.finder import OFFSET_UNIT_PX, SIZE_MULTIPLE_PX, STRIDE_PX, finder_inputs
+from edge_app.vision.results import TRAITS
+from edge_app.vision.working_view import working_view
+from export.bundle import add_spreads, describe_bundle, ranges_of, varieties_of
+from export.edge.run import Model, Run
+from export.edge.weights import TUNABLE_FILE, trait_network
+from export.evaluation.held_out import measure_held_out
+from export.evaluation.spreads import fit_spreads
+from export.networks.finder import Finder
+from export.networks.traits import ABLATIONS, TraitDesign
+from export.onnx_export import export_checked
+from export.training.loop import trained_weights
+from export.training.splits import Scheme
+
+Example = dict[str, torch.Tensor]
+
+_FINDER = {
+    "file": "finder.onnx",
+    "inputs": {
+        "colour": f"1 x H x W x 3, 8-bit RGB; H and W are multiples of {SIZE_MULTIPLE_PX}",
+        "relief": "1 x H/2 x W/2 x 2: height as a share of the median depth, and 1 where known",
+    },
+    "outputs": {
+        "plant": "1 x H x W logits",
+        "centres": f"1 x 4 x H/{STRIDE_PX} x W/{STRIDE_PX}: centre probability, x and y offset "
+        f"in units of {OFFSET_UNIT_PX} px, log radius in px",
+    },
+}
+_TRAITS = {
+    "file": "traits.onnx",
+    "inputs": {
+        "maps": f"plants x {len(CHANNELS)} x {MAP_CELLS} x {MAP_CELLS}: {', '.join(CHANNELS)}",
+        "context": f"plants x {len(CONTEXT)}: {', '.join(CONTEXT)}",
+    },
+    "outputs": {
+        "traits": f"plants x {len(TRAITS)}: {', '.join(TRAITS)}",
+        "varieties": "plants x varieties: probabilities among the known ones",
+        "familiarity": "plants x 1: near 0 for a plant like none of them",
+    },
+}
+
+
+def export_run(run: Run) -> Path:
+    """Gives the folder of the bundle that trained on all plants."""
+    if unfit := [model for model in run.models if not run.traits(model).exists()]:
+        raise InputError(f"{run.traits(unfit[0])} is missing; run `rosette-train fit` to its end")
+    examples = _examples()
+    for model in track(run.models, "Exporting"):
+        _export(run, model, *examples)
+
+    folds, everything = run.bundles(Scheme.FOLDS), run.bundles(Scheme.ALL)
+    known = measure_held_out(folds, run.entries, run.frame_of)
+    strange = measure_held_out(run.bundles(Scheme.VARIETIES), run.entries, run.frame_of)
+    # A fold's intervals come from the other folds' plants, so its coverage is a fair test.
+    for split, bundle in (folds | everything | run.bundles(Scheme.VARIETIES)).items():
+        usable = ([o for o in part if o.entry.name in split.training] for part in (known, strange))
+        add_spreads(bundle, fit_spreads(*usable))
+    return next(iter(everything.values()))
+
+
+def _export(run: Run, model: Model, scene: Example, canopies: Example) -> None:
+    folder, entries = run.bundle(model), run.training_entries(model.split)
+    folder.mkdir(exist_ok=True)
+    varieties, ranges = varieties_of(entries), ranges_of(entries)
+    if run.recipe.start_from:
+        parent = read_description(Path(run.recipe.start_from))
+        finder, varieties = parent["networks"]["finder"], parent["varieties"]
+        shutil.copy(Path(run.recipe.start_from, finder["file"]), folder)
+    else:
+        network = Finder()
+        network.load_state_dict(trained_weights(run.finder(model.split)))
+        names = ("colour", "relief", "plant")
+        axes = {name: {1: f"{name}_rows", 2: f"{name}_columns"} for name in names}
+        finder = _onnx(
+            network, _FINDER, scene, folder, axes | {"centres": {2: "rows", 3: "columns"}}
+        )
+
+    weights = trained_weights(run.traits(model))
+    torch.save(weights, folder / TUNABLE_FILE)
+    design = ABLATIONS[model.ablation] if model.ablation else TraitDesign()
+    axes = {name: {0: "plants"} for name in (*_TRAITS["inputs"], *_TRAITS["outputs"])}
+    traits = _onnx(trait_network(weights, design), _TRAITS, canopies, folder, axes)
+    settings = {
+        "training_plants": len(entries),
+        "effort": run.recipe.effort,
+        "seed": run.recipe.seed,
+    }
+    networks = {"finder": finder, "traits": traits}
+    describe_bundle(folder, "edge", networks, varieties, ranges, settings)
+
+
+def _onnx(
+    network: torch.nn.Module,
+    about: dict[str, Any],
+    example: Example,
+    folder: Path,
+    free_axes: dict[str, dict[int, str]],
+) -> dict[str, Any]:
+    path = folder / about["file"]
+    return about | {"sha256": export_checked(network, example, about["outputs"], path, free_axes)}
+
+
+def _examples() -> tuple[Example, Example]:
+    """Both networks' inputs for a simulated bench, on which ONNX must agree with PyTorch."""
+    camera = View(320, 256, distance_m=0.9)
+    truth = render(plant_crop(2, 3), 20, camera)
+    view = working_view(truth.frame)
+    assert view.depth is not None
+    distances_m = torch.full((6,), camera.distance_m).numpy()
+    canopy = canopy_maps(
+        view.colour, view.depth.depth_m, truth.labels, camera.intrinsics, (0, 0, 1), distances_m
+    )
+    scene = {
+        k: torch.from_numpy(v[None]) for k, v in finder_inputs(view.colour, view.depth).items()
+    }
+    return scene, {
+        "maps": torch.from_numpy(canopy.maps),
+        "context": torch.from_numpy(canopy.context),
+    }

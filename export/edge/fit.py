@@ -1,0 +1,69 @@
+"""Train every network of a run, from its checkpoints where it has any."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from edge_app.vision.bundle import load_bundle
+from export.bundle import varieties_of
+from export.data.rafts import read_training_rafts
+from export.data.wageningen import WeighedPlant, label_by_finder, label_on_trays
+from export.edge.fit_finder import FinderRecipe, fit_base_finder, tune_finders
+from export.edge.fit_traits import FINE_TUNING, TraitRecipe, Views, fit_closed_forms, trait_job
+from export.edge.run import Model, Run
+from export.edge.weights import tunable_traits
+from export.networks.traits import ABLATIONS, TraitDesign, TraitNetwork
+from export.scenes.finder_scenes import SIMULATED_CUTOUTS, FinderScenes
+from export.training.loop import Job, best_device, train
+
+# An ablation is the convolutions alone, for a fifth of the steps, so that 2 cores can train it.
+_ABLATION_EFFORT = 0.4
+
+
+def fit(run: Run) -> None:
+    recipe, device = run.recipe, best_device()
+    run.splits  # noqa: B018 - Unusable data is refused before a folder is made for it.
+    run.start_or_resume()
+    if recipe.start_from:
+        plants = label_by_finder(run.entries, run.lens, load_bundle(Path(recipe.start_from), 1))
+    else:
+        plants = label_on_trays(run.entries, run.lens)
+        _fit_finders(run, plants, device)
+    _fit_traits(run, plants, device)
+
+
+def _fit_finders(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
+    rafts = read_training_rafts(Path(run.recipe.rafts)) if run.recipe.rafts else []
+    effort, seed = run.recipe.effort, run.recipe.seed
+    scenes = FinderScenes(rafts, min(round(10 * effort * SIMULATED_CUTOUTS) + 4, SIMULATED_CUTOUTS))
+    recipe = FinderRecipe().scaled(effort)
+    fit_base_finder(scenes, recipe, run.base_finder, seed, device)
+    checkpoints = {split: run.finder(split) for split in run.splits}
+    tune_finders(scenes, plants, checkpoints, run.base_finder, recipe, seed, device)
+
+
+def _fit_traits(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
+    recipe = (FINE_TUNING if run.recipe.start_from else TraitRecipe()).scaled(run.recipe.effort)
+    views = Views.of(plants, recipe.views_a_plant, run.recipe.seed, device)
+    for ablated, title in ((False, "Traits"), (True, "Ablations")):
+        own = recipe.scaled(_ABLATION_EFFORT) if ablated else recipe
+        models = [model for model in run.models if bool(model.ablation) == ablated]
+        if jobs := [_trait_job(run, model, views, own) for model in models]:
+            train(jobs, own.schedule, title, device)
+
+
+def _trait_job(run: Run, model: Model, views: Views, recipe: TraitRecipe) -> Job:
+    torch.manual_seed(run.recipe.seed)
+    entries = run.training_entries(model.split)
+    rows = views.rows_of([entry.name for entry in entries])
+    if run.recipe.start_from:
+        network = tunable_traits(Path(run.recipe.start_from))
+    else:
+        names = varieties_of(entries)
+        design = ABLATIONS[model.ablation] if model.ablation else TraitDesign()
+        network = TraitNetwork(max(len(names), 1), design)
+        varieties = torch.tensor([names.index(e.variety) if e.variety else 0 for e in entries])
+        fit_closed_forms(network, views, rows, varieties.repeat_interleave(views.each).to(rows))
+    fine_tuning = run.recipe.start_from is not None
+    return trait_job(network, views, rows, recipe, run.traits(model), run.recipe.seed, fine_tuning)

@@ -1,0 +1,146 @@
+"""Train the finder: first without any weighed plant, then once more for each split.
+
+The long first part is shared, and no split's finder ever sees a plant that the split holds out.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from export.data.wageningen import WeighedPlant
+from export.edge.finder_targets import centre_targets, finder_loss
+from export.networks.finder import Finder
+from export.scenes.finder_scenes import FinderScenes
+from export.training.loop import Batch, Job, Schedule, half_precision, train, trained_weights
+from export.training.parallel import made_in_parallel
+from export.training.splits import Split
+
+_SCENES_A_CHUNK = 8
+_WEIGHED_SHARE = 0.35
+
+
+@dataclass(frozen=True)
+class FinderRecipe:
+    base: Schedule = Schedule(rounds=64, steps_a_round=200, learning_rate=4e-3)
+    tuning: Schedule = Schedule(rounds=8, steps_a_round=100, learning_rate=1e-3)
+    scenes_a_round: int = 1120
+    batch_size: int = 32
+
+    def scaled(self, effort: float) -> "FinderRecipe":
+        base = self.base.scaled(effort)
+        scenes = min(self.scenes_a_round, 6 * base.steps_a_round)
+        return FinderRecipe(
+            base, self.tuning.scaled(effort), scenes, min(self.batch_size, scenes // 3)
+        )
+
+
+def fit_base_finder(
+    scenes: FinderScenes, recipe: FinderRecipe, checkpoint: Path, seed: int, device: torch.device
+) -> None:
+    torch.manual_seed(seed)
+    pool = _ScenePool(scenes, [], recipe, recipe.base.rounds, (seed, 0), device)
+    job = _job(Finder(), pool, [], checkpoint)
+    train([job], recipe.base, "Finder", device)
+
+
+def tune_finders(
+    scenes: FinderScenes,
+    plants: Sequence[WeighedPlant],
+    checkpoints: Mapping[Split, Path],
+    base_checkpoint: Path,
+    recipe: FinderRecipe,
+    seed: int,
+    device: torch.device,
+) -> None:
+    # A scene draws on plants that all splits treat alike, so each split can take it or leave it.
+    groups: dict[tuple[bool, ...], list[WeighedPlant]] = {}
+    for plant in plants:
+        uses = tuple(plant.entry.name in split.training for split in checkpoints)
+        groups.setdefault(uses, []).append(plant)
+    pool = _ScenePool(
+        scenes, list(groups.values()), recipe, recipe.tuning.rounds, (seed, 1), device
+    )
+    jobs = []
+    for index, checkpoint in enumerate(checkpoints.values()):
+        finder = Finder()
+        finder.load_state_dict(trained_weights(base_checkpoint))
+        barred = [group for group, uses in enumerate(groups) if not uses[index]]
+        jobs.append(_job(finder, pool, barred, checkpoint))
+    train(jobs, recipe.tuning, "Finder, on weighed plants", device)
+
+
+class _ScenePool:
+    """Fresh scenes for each round, made while the round before it trains."""
+
+    def __init__(
+        self,
+        scenes: FinderScenes,
+        groups: Sequence[Sequence[WeighedPlant]],
+        recipe: FinderRecipe,
+        rounds: int,
+        seed: tuple[int, int],
+        device: torch.device,
+    ) -> None:
+        self.scenes, self.groups, self.recipe = scenes, groups, recipe
+        self.rounds, self.seed, self.device = rounds, seed, device
+        self._chunks: Iterator[list[Tensor]] | None = None
+        self._round, self._parts = -1, list[Tensor]()
+
+    def batches(self, barred_groups: Sequence[int], round_number: int) -> Iterator[Batch]:
+        *parts, groups = self._scenes_of(round_number)
+        allowed = np.flatnonzero(~np.isin(groups.cpu().numpy(), barred_groups))
+        rng = np.random.default_rng([*self.seed, round_number])
+        steps = max(self.recipe.base.steps_a_round, self.recipe.tuning.steps_a_round)
+        picks = torch.from_numpy(rng.choice(allowed, (steps, self.recipe.batch_size))).to(
+            self.device
+        )
+        return (_mirrored([part[pick] for part in parts], step) for step, pick in enumerate(picks))
+
+    def _scenes_of(self, round_number: int) -> list[Tensor]:
+        count = -(-self.recipe.scenes_a_round // _SCENES_A_CHUNK)
+        if self._chunks is None:
+            numbers = range(round_number * count, self.rounds * count)
+            self._chunks = made_in_parallel(self._chunk, numbers, ahead=12)
+        if round_number != self._round:
+            chunks = [[part.to(self.device) for part in next(self._chunks)] for _ in range(count)]
+            self._round = round_number
+            self._parts = [torch.cat(part) for part in zip(*chunks, strict=True)]
+            if self.device.type == "cuda":
+                torch.cuda.synchronize()
+        return self._parts
+
+    def _chunk(self, number: int) -> list[np.ndarray]:
+        rng = np.random.default_rng([*self.seed, number, 1])
+        sizes = np.array([len(group) for group in self.groups])
+        rows = []
+        for _ in range(_SCENES_A_CHUNK):
+            weighed = self.groups and rng.random() < _WEIGHED_SHARE
+            group = int(rng.choice(len(sizes), p=sizes / sizes.sum())) if weighed else -1
+            inputs, labels = self.scenes.draw(rng, self.groups[group] if weighed else ())
+            relief = inputs["relief"].astype(np.float16)
+            rows.append((inputs["colour"], relief, labels > 0, centre_targets(labels), group))
+        return [np.stack(part) for part in zip(*rows, strict=True)]
+
+
+def _mirrored(batch: Sequence[Tensor], step: int) -> Batch:
+    colour, relief, plant, targets = batch
+    for axis, offset_channel in ((1, 2), (2, 1)):
+        if step & axis:
+            colour, relief, plant = colour.flip(axis), relief.flip(axis), plant.flip(axis)
+            targets = targets.flip(axis + 1)
+            targets[:, offset_channel] *= -1
+    return colour, relief, plant, targets
+
+
+def _job(finder: Finder, pool: _ScenePool, barred_groups: Sequence[int], checkpoint: Path) -> Job:
+    def loss(colour: Tensor, relief: Tensor, plant: Tensor, targets: Tensor) -> Tensor:
+        with half_precision(pool.device):
+            outputs = finder.logits(colour, relief)
+        return finder_loss(*outputs, plant, targets)
+
+    return Job(finder, loss, partial(pool.batches, barred_groups), checkpoint)

@@ -1,0 +1,95 @@
+"""One run of the `edge` preset: its recipe, its splits, and where their files lie."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from edge_app.camera.wageningen import Entry
+from edge_app.frame import Frame, Intrinsics
+from export.data.wageningen import frame_of, weighed_entries
+from export.training.run_folder import read_recipe, start_or_resume
+from export.training.splits import Scheme, Split, splits_of
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`effort` scales the length of training. `start_from` names a bundle to fine-tune."""
+
+    data: str
+    rafts: str | None = None
+    start_from: str | None = None
+    hold_out: tuple[str, ...] = (Scheme.FOLDS.value,)
+    ablations: tuple[str, ...] = ()
+    effort: float = 1.0
+    seed: int = 0
+    preset: str = "edge"
+
+
+@dataclass(frozen=True)
+class Model:
+    """A split's trait network: the preset's own, or one of its ablations."""
+
+    split: Split
+    ablation: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    recipe: Recipe
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        return cls(folder, Recipe(**read_recipe(folder)))
+
+    def start_or_resume(self) -> None:
+        start_or_resume(self.folder, asdict(self.recipe), free=("hold_out", "ablations"))
+
+    @cached_property
+    def _data(self) -> tuple[list[Entry], Intrinsics]:
+        return weighed_entries(Path(self.recipe.data))
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self._data[0]
+
+    @property
+    def lens(self) -> Intrinsics:
+        return self._data[1]
+
+    def frame_of(self, entry: Entry) -> Frame:
+        return frame_of(entry, self.lens)
+
+    def training_entries(self, split: Split) -> list[Entry]:
+        return [entry for entry in self.entries if entry.name in split.training]
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        schemes = dict.fromkeys([Scheme.ALL, *map(Scheme, self.recipe.hold_out)])
+        return [split for scheme in schemes for split in splits_of(self.entries, scheme)]
+
+    @property
+    def models(self) -> list[Model]:
+        folds = [split for split in self.splits if split.scheme is Scheme.FOLDS]
+        ablated = [Model(split, name) for name in self.recipe.ablations for split in folds]
+        return [*map(Model, self.splits), *ablated]
+
+    def bundles(self, scheme: Scheme, ablation: str | None = None) -> dict[Split, Path]:
+        return {
+            model.split: self.bundle(model)
+            for model in self.models
+            if (model.split.scheme, model.ablation) == (scheme, ablation)
+        }
+
+    @property
+    def base_finder(self) -> Path:
+        return self.folder / "finder.pt"
+
+    def finder(self, split: Split) -> Path:
+        return self.folder / split.name / "finder.pt"
+
+    def traits(self, model: Model) -> Path:
+        return self.folder / model.split.name / (model.ablation or "") / "traits.pt"
+
+    def bundle(self, model: Model) -> Path:
+        return self.traits(model).with_name("bundle")

@@ -1,0 +1,1 @@
+"""Scores of exported bundles, measured through the code that ships."""

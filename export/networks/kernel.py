@@ -1,0 +1,43 @@
+"""Kernel ridge regression on a fixed number of landmarks, as a module that exports."""
+
+import torch
+from torch import Tensor, nn
+
+
+class KernelRegression(nn.Module):
+    """A linear trend plus Gaussian bumps, so far from the data it falls back on the trend."""
+
+    landmarks: Tensor
+    coefficients: Tensor
+
+    def __init__(
+        self, inputs: int, outputs: int, landmarks: int, length_scale: float = 7.0
+    ) -> None:
+        super().__init__()
+        self.length_scale = length_scale
+        self.register_buffer("landmarks", torch.zeros(landmarks, inputs))
+        self.register_buffer("coefficients", torch.zeros(landmarks + inputs + 1, outputs))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self._basis(features) @ self.coefficients
+
+    def fit(self, features: Tensor, targets: Tensor, weights: Tensor, noise: float = 0.02) -> None:
+        """`weights` sum to the number of independent plants, however many views each has."""
+        count, inputs = self.landmarks.shape
+        self.landmarks.copy_(features[torch.linspace(0, len(features) - 1, count).long()])
+        basis = self._basis(features.double())
+        bumps = self._basis(self.landmarks.double())[:, :count]
+        identity = torch.eye(count + inputs + 1, dtype=basis.dtype, device=basis.device)
+        slopes = identity[:inputs, :inputs] / 0.02
+        penalty = torch.block_diag(bumps, slopes, 0 * identity[:1, :1]) + 1e-3 * identity
+        weighted = basis.T * weights.double()
+        solution = torch.linalg.solve(
+            weighted @ basis + noise * penalty, weighted @ targets.double()
+        )
+        self.coefficients.copy_(solution)
+
+    def _basis(self, features: Tensor) -> Tensor:
+        landmarks = self.landmarks.to(features.dtype)
+        lengths = features.square().sum(1, keepdim=True) + landmarks.square().sum(1)
+        bumps = torch.exp((features @ landmarks.T - lengths / 2) / self.length_scale**2)
+        return torch.cat([bumps, features, torch.ones_like(features[:, :1])], 1)

@@ -1,0 +1,125 @@
+"""The `edge` preset's second step: five traits from each plant's canopy map."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from edge_app.vision.results import TRAITS
+from export.networks.backbone import FusedBackbone, Stage
+from export.networks.features import COLOUR_FEATURES, SHAPE_FEATURES, CanopyFeatures, log_colours
+from export.networks.kernel import KernelRegression
+from export.networks.repvgg import RepVggBlock, depth_stem
+from export.networks.trait_head import ResidualTraitHead
+from export.networks.variety import VarietyModel
+
+_LANDMARKS = 512
+_STEM_WIDTH = 8
+_WIDTHS = (16, 32, 48)
+
+
+@dataclass(frozen=True)
+class TraitDesign:
+    """Which parts the network has. Without `features` it is the convolutions alone."""
+
+    colour: bool = True
+    depth: bool = True
+    frm: bool = True
+    sef: bool = True
+    features: bool = True
+
+
+ABLATIONS = {
+    "colour-only": TraitDesign(depth=False, features=False),
+    "depth-only": TraitDesign(colour=False, features=False),
+    "plain-sum": TraitDesign(frm=False, sef=False, features=False),
+    "with-frm": TraitDesign(sef=False, features=False),
+    "with-frm-and-sef": TraitDesign(features=False),
+}
+
+
+class FusedRegressor(nn.Module):
+    """Two streams over the map, and a head that also reads `extras` numbers a plant."""
+
+    def __init__(self, design: TraitDesign, extras: int) -> None:
+        super().__init__()
+        self.colour_stem = RepVggBlock(4, _STEM_WIDTH)
+        self.depth_stem = depth_stem(4, _STEM_WIDTH)
+        stages = [
+            Stage(
+                width,
+                colour_blocks=int(design.colour),
+                depth_blocks=int(design.depth) * (2 if index == 1 else 1),
+                frm=design.frm and index > 0,
+                sef=design.sef and index == len(_WIDTHS) - 1,
+            )
+            for index, width in enumerate(_WIDTHS)
+        ]
+        self.backbone = FusedBackbone(_STEM_WIDTH, _STEM_WIDTH, stages)
+        self.head = ResidualTraitHead(_WIDTHS[-1], pairs=1)
+        self.readout = nn.Sequential(
+            nn.Linear(_WIDTHS[-1] + extras, 96), nn.SiLU(), nn.Linear(96, len(TRAITS))
+        )
+
+    def forward(self, colour: Tensor, depth: Tensor, extras: Tensor) -> Tensor:
+        fused = self.backbone(self.colour_stem(colour), self.depth_stem(depth))[-1]
+        return 0.3 * self.readout(torch.cat([self.head(fused), extras], 1))
+
+
+class TraitNetwork(nn.Module):
+    """The mean, in logs, of the fused network and a kernel regression on the map's features.
+
+    Colour tells the known varieties apart, which helps, and misleads on any other. So both parts
+    use it only as far as the plant looks familiar, and otherwise go by shape.
+    """
+
+    centre: Tensor
+    spread: Tensor
+    trend: Tensor
+
+    def __init__(self, varieties: int, design: TraitDesign = TraitDesign()) -> None:
+        super().__init__()
+        self.design, self.trend_features = design, SHAPE_FEATURES if design.features else 1
+        every = SHAPE_FEATURES + COLOUR_FEATURES
+        self.features = CanopyFeatures()
+        self.register_buffer("centre", torch.zeros(every))
+        self.register_buffer("spread", torch.ones(every))
+        self.register_buffer("trend", torch.zeros(self.trend_features + 1, len(TRAITS)))
+        self.variety = VarietyModel(COLOUR_FEATURES, varieties)
+        self.shape_kernel = KernelRegression(SHAPE_FEATURES, len(TRAITS), _LANDMARKS)
+        self.colour_kernel = KernelRegression(every, len(TRAITS), _LANDMARKS)
+        self.regressor = FusedRegressor(design, (every if design.features else 1) + 1)
+
+    def forward(self, maps: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """TRAITS in their units, each variety's probability, and familiarity."""
+        features = self.standardised(torch.cat(self.features(maps, context), 1))
+        varieties, familiarity = self.variety(*colour_and_size(features))
+        return self.log_traits(maps, context, features, familiarity).exp(), varieties, familiarity
+
+    def standardised(self, features: Tensor) -> Tensor:
+        return ((features - self.centre) / self.spread).clamp(-8, 8)
+
+    def log_traits(self, maps: Tensor, context: Tensor, features: Tensor, trust: Tensor) -> Tensor:
+        learnt = self.learnt(maps, context, features, trust)
+        return (learnt + self.kernel(features, trust)) / 2 if self.design.features else learnt
+
+    def kernel(self, features: Tensor, trust: Tensor) -> Tensor:
+        by_shape = self.shape_kernel(features[:, :SHAPE_FEATURES])
+        return by_shape + trust * (self.colour_kernel(features) - by_shape)
+
+    def learnt(self, maps: Tensor, context: Tensor, features: Tensor, trust: Tensor) -> Tensor:
+        """The fused network's estimate, as a correction to a linear trend in the features."""
+        cover, height_m, contact = maps[:, :1].clamp(max=1), maps[:, 1:2], maps[:, 2:3]
+        lightness, redness, blueness = log_colours(maps, context).clamp(-4, 4).chunk(3, 1)
+        tones = torch.cat([lightness + 1, 2 * redness, 2 * blueness + 1], 1)
+        colour = torch.cat([tones * cover * trust[:, :, None, None], cover], 1)
+        height = height_m * cover / (10 * context[:, :1, None, None])
+        depth = torch.cat([height, cover, maps[:, :1].clamp(max=3) - cover, contact * cover], 1)
+        shape = features[:, : self.trend_features]
+        colours = [trust * features[:, SHAPE_FEATURES:]] if self.design.features else []
+        extras = torch.cat([shape, *colours, trust], 1)
+        return shape @ self.trend[1:] + self.trend[0] + self.regressor(colour, depth, extras)
+
+
+def colour_and_size(features: Tensor) -> tuple[Tensor, Tensor]:
+    return features[:, SHAPE_FEATURES:], features[:, :2].mean(1, keepdim=True)

@@ -1,0 +1,1 @@
+"""Scenes to train on: real and simulated plants, pasted together and made hard."""
