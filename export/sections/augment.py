@@ -45,7 +45,9 @@ class _Chance:
         return torch.randn(shape, device=self.device, generator=self.random)
 
     def noise(self, cells: int, channels: int = 1) -> Tensor:
-        smooth = functional.interpolate(self.grain(cells, channels), scale_factor=2.0, mode="bilinear")
+        smooth = functional.interpolate(
+            self.grain(cells, channels), scale_factor=2.0, mode="bilinear"
+        )
         return 1.5 * functional.interpolate(smooth, (self.side, self.side), mode="bilinear")
 
 

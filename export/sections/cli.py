@@ -12,8 +12,9 @@ from rich.table import Table
 
 from edge_app.errors import InputError
 from edge_app.sections.segmenter import SHIPPED_MODEL, Segmenter
-from export.sections.labelme import read_sections
+from export.sections.labelme import read_files, read_sections
 from export.sections.recipe import RECIPES
+from export.sections.review import write_sheets
 from export.sections.scores import score, summarise
 from export.sections.splits import PAPER_SHARES, split_by_fruit
 
@@ -38,7 +39,9 @@ def fit(
     labels: Labels,
     out: Annotated[Path, typer.Option(help="The run's folder. A run that was cut off resumes.")],
     pictures: Pictures = None,
-    preset: Annotated[Preset, typer.Option(help="The shipped recipe, or the paper's.")] = Preset.EDGE,
+    preset: Annotated[
+        Preset, typer.Option(help="The shipped recipe, or the paper's.")
+    ] = Preset.EDGE,
     variant: Annotated[Variant, typer.Option(help="3.06 M or 18.98 M parameters.")] = Variant.A,
     folds: Annotated[
         int | None,
@@ -49,7 +52,9 @@ def fit(
     side_px: Annotated[int | None, typer.Option(min=64, max=1024, help="The crop's size.")] = None,
     drawn: Annotated[int | None, typer.Option(min=0, help="Drawn sections to add.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
-    scored: Annotated[bool, typer.Option("--score/--no-score", help="Score what is held out.")] = True,
+    scored: Annotated[
+        bool, typer.Option("--score/--no-score", help="Score what is held out.")
+    ] = True,
 ) -> None:
     """Train SegFormer-MLLA, and export it to OUT/model."""
     from export.sections import fit as training
@@ -118,6 +123,41 @@ def export(
 
     export_model(run, out or run)
     typer.echo(out or run)
+
+
+@app.command()
+def label(
+    sketches: Labels,
+    out: Annotated[Path, typer.Option(help="The folder for the new LabelMe files.")],
+    pictures: Pictures = None,
+) -> None:
+    """Let SAM 2.1 trace sketched outlines. Where it disagrees with a sketch, the sketch stays."""
+    from export.sections.tracing import load_sam, trace_file
+
+    if out.resolve() in (
+        sketches.resolve(),
+        sketches.resolve().parent if sketches.is_file() else None,
+    ):
+        raise InputError(f"{out}: holds the sketches, which would be lost; give another --out")
+    try:
+        tracer = load_sam()
+    except ImportError as error:
+        raise InputError("labelling needs SAM: pip install '.[train,label]'") from error
+    for file in read_files(sketches, pictures):
+        name = file.path.relative_to(sketches if sketches.is_dir() else sketches.parent)
+        traced, sketched = trace_file(file, tracer, out / name)
+        typer.echo(f"{out / name}: {traced} of {sketched} outlines traced")
+
+
+@app.command()
+def overlays(
+    labels: Labels,
+    out: Annotated[Path, typer.Option(help="The folder for the pictures.")],
+    pictures: Pictures = None,
+) -> None:
+    """Draw every label on its section, six to a picture."""
+    for sheet in write_sheets(read_sections(labels, pictures), out):
+        typer.echo(sheet)
 
 
 def _show(title: str, summary: dict[str, Any]) -> None:

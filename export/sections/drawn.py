@@ -130,7 +130,9 @@ def draw_longitudinal(canvas: Canvas) -> Example:
     canvas.paint(canvas.core, canvas.blurred(veins, 0.006) * between(0, 0.35) * (1.1 - reach))
 
     depth = np.minimum(between(0.72, 0.86) - reach, (core - 1) * core_width)
-    depth = np.minimum(depth, np.abs(x) - between(0.03, 0.3) - between(0.2, 0.7) * np.maximum(-y, 0))
+    depth = np.minimum(
+        depth, np.abs(x) - between(0.03, 0.3) - between(0.2, 0.7) * np.maximum(-y, 0)
+    )
     depth += 0.02 * canvas.noise(10)
     # The knife often runs along a septum, and then that side shows no gel.
     shows = np.where(x < 0, canvas.chance(0.75), canvas.chance(0.75))

@@ -20,8 +20,10 @@ from edge_app.camera.pictures import read_json
 from edge_app.errors import InputError
 from edge_app.sections.segmenter import MANIFEST, MODEL_FORMAT, WEIGHTS
 from edge_app.sections.tissue import MAPS
+from edge_app.vision.runtime import checksum
 from export.onnx_export import export_checked
 from export.sections.batches import Deck
+from export.sections.compact import compact
 from export.sections.drawn import draw_section
 from export.sections.example import Example
 from export.sections.labelme import LabelledSection
@@ -70,7 +72,9 @@ def export_model(run: Path, out: Path) -> None:
     network.load_state_dict(loop.trained_weights(run / CHECKPOINT))
     drawn = draw_section(recipe.seed, recipe.side_px)
     colour = torch.from_numpy(drawn.colour * drawn.fruit[..., None]).permute(2, 0, 1)[None].float()
-    sha256 = export_checked(network.eval(), {"colour": colour}, ["logits"], out / WEIGHTS, {})
+    export_checked(network.eval(), {"colour": colour}, ["logits"], out / WEIGHTS, {})
+    compact(out / WEIGHTS)
+    sha256 = checksum((out / WEIGHTS).read_bytes())
     manifest = {
         "format": MODEL_FORMAT,
         "name": f"segformer-mlla-{recipe.variant}-{sha256[:8]}",

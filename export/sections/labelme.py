@@ -3,6 +3,7 @@
 import base64
 import re
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -17,6 +18,8 @@ from edge_app.sections.crop import Crop
 from edge_app.sections.finder import find_fruits
 from export.sections.example import Example
 
+STRUCTURES = ("locule", "stem_scar")
+
 _LABELS = {
     "locule": "locule",
     "locules": "locule",
@@ -29,9 +32,21 @@ _LABELS = {
 
 @dataclass(frozen=True, eq=False)
 class Shape:
+    number: int
     label: str
     points: np.ndarray
     fruit: str
+
+
+@dataclass(frozen=True, eq=False)
+class LabelFile:
+    """`marks_on` holds the shapes that lie on each of `outlines`, by its index."""
+
+    path: Path
+    document: dict[str, Any]
+    picture: np.ndarray
+    outlines: list[np.ndarray]
+    marks_on: dict[int, list[Shape]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +78,25 @@ class LabelledSection:
 
 def read_sections(labels: Path, pictures: Path | None = None) -> list[LabelledSection]:
     """`labels` is a LabelMe file or a folder of them; `pictures` a folder, if they lie apart."""
-    if not labels.exists():
-        raise InputError(f"{labels}: no such file or folder")
-    found = [labels] if labels.is_file() else sorted(labels.rglob("*"))
-    files = [path for path in found if path.suffix.lower() == ".json" and path.name[0] != "."]
-    sections = [section for path in files for section in _read_file(path, pictures)]
+    sections = [
+        _section(file.path, index + 1, file.picture, file.outlines[index], marks)
+        for file in read_files(labels, pictures)
+        for index, marks in sorted(file.marks_on.items())
+    ]
     if not sections:
         raise InputError(f"{labels}: holds no LabelMe file with a locule or a stem scar")
     return sections
 
 
-def picture_of(path: Path, document: dict[str, Any], pictures: Path | None) -> np.ndarray:
+def read_files(labels: Path, pictures: Path | None = None) -> Iterator[LabelFile]:
+    if not labels.exists():
+        raise InputError(f"{labels}: no such file or folder")
+    for path in [labels] if labels.is_file() else sorted(labels.rglob("*")):
+        if path.suffix.lower() == ".json" and path.name[0] != ".":
+            yield _read_file(path, pictures)
+
+
+def _picture_of(path: Path, document: dict[str, Any], pictures: Path | None) -> np.ndarray:
     stated = PureWindowsPath(str(document.get("imagePath") or path.name))
     folder = pictures or path.parent
     places = [path.parent / stated.as_posix(), folder / stated.as_posix(), folder / stated.name]
@@ -92,7 +115,7 @@ def picture_of(path: Path, document: dict[str, Any], pictures: Path | None) -> n
         return read_colour(embedded, upright=True)
 
 
-def read_shape(path: Path, number: int, shape: Any) -> Shape:
+def _read_shape(path: Path, number: int, shape: Any) -> Shape:
     try:
         label = _LABELS.get(re.sub("[^a-z]", "", shape["label"].lower()))
         points = np.array(shape["points"], float).reshape(-1, 2)
@@ -103,33 +126,30 @@ def read_shape(path: Path, number: int, shape: Any) -> Shape:
         raise InputError(f"{path}: shape {number} is labelled {shape['label']!r}; use {known}")
     if not len(points) or not np.isfinite(points).all():
         raise InputError(f"{path}: shape {number} lacks a label or points")
-    if label in ("locule", "stem_scar") and len(points) < 3:
+    if label in STRUCTURES and len(points) < 3:
         raise InputError(f"{path}: shape {number}, a {label}, must be a polygon")
-    return Shape(label, points, str(shape.get("description") or "").strip())
+    return Shape(number, label, points, str(shape.get("description") or "").strip())
 
 
-def _read_file(path: Path, pictures: Path | None) -> list[LabelledSection]:
+def _read_file(path: Path, pictures: Path | None) -> LabelFile:
     document = read_json(path)
     if not isinstance(document.get("shapes"), list):
         raise InputError(f"{path}: not a LabelMe file, since it has no list of shapes")
-    marks = [read_shape(path, number, one) for number, one in enumerate(document["shapes"], 1)]
-    picture = picture_of(path, document, pictures)
+    marks = [_read_shape(path, number, one) for number, one in enumerate(document["shapes"], 1)]
+    picture = _picture_of(path, document, pictures)
     height, width = picture.shape[:2]
     stated = (document.get("imageWidth") or width, document.get("imageHeight") or height)
     if tuple(map(str, stated)) != (str(width), str(height)):
         raise InputError(f"{path}: drawn on {stated[0]}x{stated[1]}, not this {width}x{height}")
     outlines = find_fruits(picture)
     marks_on: dict[int, list[Shape]] = {}
-    for number, mark in enumerate(marks, 1):
+    for mark in marks:
         middle = tuple(map(float, mark.points.mean(axis=0)))
         inside = [cv2.pointPolygonTest(one.astype(np.float32), middle, True) for one in outlines]
         if not inside or max(inside) < -0.1 * shapes.radius(outlines[np.argmax(inside)]):
-            raise InputError(f"{path}: shape {number} lies on no fruit that the bench finds")
+            raise InputError(f"{path}: shape {mark.number} lies on no fruit that the bench finds")
         marks_on.setdefault(int(np.argmax(inside)), []).append(mark)
-    return [
-        _section(path, index + 1, picture, outlines[index], marks_on[index])
-        for index in sorted(marks_on)
-    ]
+    return LabelFile(path, document, picture, outlines, marks_on)
 
 
 def _section(

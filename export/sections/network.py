@@ -121,7 +121,6 @@ class LinearAttention(nn.Module):
 
     def _rope(self, *vectors: Tensor) -> list[Tensor]:
         """Turns each pair of channels: half of them by the token's row, half by its column."""
-        # Spread over the grid here, since stored tables would double the ONNX file.
         by_row = self.angles[:, None].expand(-1, len(self.angles), -1)
         angles = torch.cat([by_row, by_row.transpose(0, 1)], dim=-1).flatten(0, 1)
         cos, sin = angles.cos().to(vectors[0].dtype), angles.sin().to(vectors[0].dtype)

@@ -75,7 +75,9 @@ class Canvas:
         if self.chance(0.5):
             self.planes *= 1 - self.between(0, 0.3) * wet * np.exp(-np.abs(depth) / 0.025)
         length = self.between(0.06, 0.1) if self.chance(0.15) else self.between(0.025, 0.05)
-        seeds = self._dabs(gel & (depth > length), int(self.between(0, 2.5) / length), length, outward)
+        seeds = self._dabs(
+            gel & (depth > length), int(self.between(0, 2.5) / length), length, outward
+        )
         seed = (self.core + np.array([190, 140, 40])) / 2 * min(1, self.core[0] / 180)
         self.paint(seed, self.blurred(seeds, 0.004) * wet * self.between(0.3, 1))
         if self.chance(0.85):

@@ -74,6 +74,8 @@ def summarise(scores: Sequence[Score]) -> dict[str, Any]:
             summary[structure] = {
                 "sections": len(shown),
                 "count_right": sum(one.count == one.true_count for one in shown),
-                **{key: round(float(np.mean([o[key] for o in overlaps])), 3) for key in overlaps[0]},
+                **{
+                    key: round(float(np.mean([o[key] for o in overlaps])), 3) for key in overlaps[0]
+                },
             }
     return summary
