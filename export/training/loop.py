@@ -1,6 +1,7 @@
 """A seeded, resumable training loop for several networks at once."""
 
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -41,7 +42,8 @@ class Job:
 
     `batches(round)` gives that round's batches, the same each time it is asked, so a resumed run
     ends as an unbroken one would. On a GPU `loss(*batch)` is replayed as a CUDA graph: shapes
-    must be fixed, and it may neither draw random numbers nor read values back.
+    must be fixed, and it may neither draw random numbers nor read values back, unless `graphed`
+    is off.
     `rate_factors` scales the learning rate of parameters by the start of their names.
     """
 
@@ -50,6 +52,7 @@ class Job:
     batches: Callable[[int], Iterable[Batch]]
     checkpoint: Path
     rate_factors: dict[str, float] = field(default_factory=dict)
+    graphed: bool = True
 
 
 def best_device() -> torch.device:
@@ -67,9 +70,20 @@ def trained_weights(checkpoint: Path) -> dict[str, Tensor]:
     return torch.load(checkpoint, map_location="cpu")["network"]
 
 
-def train(jobs: Sequence[Job], schedule: Schedule, title: str, device: torch.device) -> None:
-    """Take every job to the end of the schedule, from its checkpoint if it has one."""
-    torch.backends.cudnn.benchmark = True
+def train(
+    jobs: Sequence[Job],
+    schedule: Schedule,
+    title: str,
+    device: torch.device,
+    most_seconds: float = math.inf,
+) -> int:
+    """Take every job to the end of the schedule, from its checkpoint if it has one.
+
+    Gives the steps reached. A round that `most_seconds` cuts short leaves no checkpoint.
+    """
+    deadline = time.monotonic() + most_seconds
+    # cuDNN would time its algorithms again for each new shape.
+    torch.backends.cudnn.benchmark = all(job.graphed for job in jobs)
     learners = [_Learner(job, schedule, device) for job in jobs]
     first_round = min(learner.rounds_done for learner in learners)
     with Progress() as progress:
@@ -80,16 +94,21 @@ def train(jobs: Sequence[Job], schedule: Schedule, title: str, device: torch.dev
             # Small networks leave a GPU idle, so their steps are interleaved on separate streams.
             for _ in zip(*(learner.run_round() for learner in due), strict=True):
                 progress.advance(bar)
+                if out_of_time := time.monotonic() > deadline:
+                    break
+            if out_of_time:
+                break
             losses = [learner.finish_round() for learner in due]
             progress.update(bar, description=f"{title}, loss {sum(losses) / len(losses):.4f}")
     for job in jobs:
         job.network.cpu().eval()
+    return int(progress.tasks[bar].completed)
 
 
 class _Learner:
     def __init__(self, job: Job, schedule: Schedule, device: torch.device) -> None:
         self.job, self.schedule, self.device = job, schedule, device
-        self.stream = torch.cuda.Stream() if device.type == "cuda" else None
+        self.stream = torch.cuda.Stream() if device.type == "cuda" and job.graphed else None
         job.network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.optimiser = torch.optim.AdamW(
             _parameter_groups(job, schedule), fused=True, capturable=self.stream is not None
