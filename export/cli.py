@@ -3,12 +3,16 @@
 import shutil
 import sys
 from enum import Enum
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, Any
 
 import typer
 
-from edge_app.errors import RosetteError
+from edge_app.errors import InputError, RosetteError
+from export.paper.design import Part, Size
+from export.training.run_folder import read_recipe
 from export.training.splits import Scheme
 
 app = typer.Typer(
@@ -47,21 +51,72 @@ def fit(
         Path | None, typer.Option(help="edge: rafts with masks, for the finder.")
     ] = None,
     ablations: Annotated[bool, typer.Option("--ablations", help="edge: train them too.")] = False,
+    masks: Annotated[
+        Path | None, typer.Option(help="paper: a VIA or COCO file.  [default: model-labelled]")
+    ] = None,
+    without: Annotated[
+        list[Part] | None, typer.Option(help="paper: a part to switch off; repeatable.")
+    ] = None,
+    narrow: Annotated[bool, typer.Option("--narrow", help="paper: a size for a CPU.")] = False,
+    only: Annotated[
+        list[str] | None, typer.Option(help="paper: just this model, such as fold-0; repeatable.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(min=0.001, help="paper: the longest that a model may train.")
+    ] = None,
+    then_evaluate: Annotated[
+        bool, typer.Option("--evaluate", help="Then export, and score on held-out plants.")
+    ] = False,
 ) -> None:
     """Train a preset. The same command again resumes it."""
+    edge_options = {"rafts": rafts, "ablations": ablations}
+    paper_options = {
+        "masks": masks,
+        "without": without,
+        "narrow": narrow,
+        "only": only,
+        "minutes": minutes,
+    }
+    for name, value in (paper_options if preset is Preset.EDGE else edge_options).items():
+        if value:
+            raise InputError(f"--{name} is not an option of --preset {preset.value}")
+    folder = run or Path("runs", preset.value)
+    common: dict[str, Any] = {
+        "data": str(data.resolve()),
+        "hold_out": tuple(scheme.value for scheme in hold_out or [Scheme.FOLDS]),
+        "effort": effort,
+        "seed": seed,
+    }
+    if preset is Preset.PAPER:
+        from export.paper import run as paper
+        from export.paper.evaluate import evaluate_run
+        from export.paper.fit import fit_run
+
+        paper_recipe = paper.Recipe(
+            masks=str(masks.resolve()) if masks else None,
+            size=(Size.NARROW if narrow else Size.FULL).value,
+            without=tuple(sorted({part.value for part in without or ()})),
+            only=tuple(only or ()),
+            minutes=minutes,
+            **common,
+        )
+        fit_run(paper_run := paper.Run(folder, paper_recipe))
+        if then_evaluate:
+            evaluate_run(paper_run)
+        return
+
     from export.edge.fit import fit as fit_edge
     from export.edge.run import Recipe, Run
     from export.networks.traits import ABLATIONS
 
     recipe = Recipe(
-        data=str(data.resolve()),
         rafts=str(rafts.resolve()) if rafts else None,
-        hold_out=tuple(scheme.value for scheme in hold_out or [Scheme.FOLDS]),
         ablations=tuple(ABLATIONS) if ablations else (),
-        effort=effort,
-        seed=seed,
+        **common,
     )
-    fit_edge(Run(run or Path("runs", preset.value), recipe))
+    fit_edge(Run(folder, recipe))
+    if then_evaluate:
+        evaluate(folder)
 
 
 @app.command("export")
@@ -70,20 +125,19 @@ def export_bundle(
     to: Annotated[Path | None, typer.Option(help="Copy the final bundle into this folder.")] = None,
 ) -> None:
     """Write ONNX bundles, checked against PyTorch. Prints the final one's folder."""
-    from export.edge.bundles import export_run
-    from export.edge.run import Run
-
-    bundle = export_run(Run.open(run))
+    bundle = _module_for(run, "bundles").export_run(_module_for(run, "run").Run.open(run))
     print(shutil.copytree(bundle, to, dirs_exist_ok=True) if to else bundle)
 
 
 @app.command()
 def evaluate(run: RunFolder = Path("runs/edge")) -> None:
     """Score the exported bundles on held-out plants. Writes tables and plots to RUN/scores."""
-    from export.edge.evaluate import evaluate_run
-    from export.edge.run import Run
+    _module_for(run, "evaluate").evaluate_run(_module_for(run, "run").Run.open(run))
 
-    evaluate_run(Run.open(run))
+
+def _module_for(run: Path, name: str) -> ModuleType:
+    """Each preset's package has the same modules for exporting and evaluating."""
+    return import_module(f"export.{Preset(read_recipe(run)['preset']).value}.{name}")
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""The lettuce paper's network in full: a two-stream Mask R-CNN with a phenotype head."""

@@ -1,0 +1,102 @@
+"""Export each model of a run as a bundle that a station can run."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from edge_app.errors import InputError, ModelError
+from edge_app.vision.bundle import DESCRIPTION_FILE, SHIPPED, read_description
+from edge_app.vision.intervals import Spread
+from edge_app.vision.paper_inputs import CROP_PX
+from edge_app.vision.results import TRAITS
+from export.bundle import add_spreads, describe_bundle, ranges_of
+from export.onnx_export import export_checked
+from export.paper.network import OUTPUTS, PaperNetwork
+from export.paper.run import Run
+from export.training.loop import trained_weights
+from export.training.splits import Scheme, Split
+
+_EXAMPLES = 3
+_DETECTOR = {
+    "file": "detector.onnx",
+    "inputs": {
+        "colour": "side_px x side_px x 3, 8-bit RGB",
+        "depth_m": "side_px x side_px, completed, with the bench at bench_m and 0 for a hole",
+    },
+    "outputs": {
+        "boxes": "detections x 4: left, top, right, bottom",
+        "scores": "detections, best first",
+        "labels": "detections: the variety, counted from 1",
+        "masks": "detections x 1 x 28 x 28: probabilities over the box",
+        "traits": f"detections x {len(TRAITS)}: {', '.join(TRAITS)}",
+    },
+}
+
+
+def export_run(run: Run) -> Path:
+    """Gives the bundle that trained on all plants or, without one, the first."""
+    for split in run.splits:
+        exported(run, split)
+    return run.bundle(min(run.splits, key=lambda split: split.scheme is not Scheme.ALL))
+
+
+def exported(run: Run, split: Split) -> Path:
+    """The split's bundle, which is written unless it is there."""
+    folder = run.bundle(split)
+    if (folder / DESCRIPTION_FILE).exists():
+        return folder
+    network, fitted = trained_network(run, split)
+    entries = run.training_entries(split)
+    samples = [run.samples[entry.name] for entry in entries[:: len(entries) // _EXAMPLES + 1]]
+    examples = [(sample.colour, sample.depth_m) for sample in samples]
+    detector = export_detector(network, examples, folder)
+    finder = read_description(SHIPPED)["networks"]["finder"]
+    shutil.copyfile(SHIPPED / finder["file"], folder / finder["file"])
+    settings = {
+        "side_px": network.side_px,
+        "focal_px": run.lens.fx * network.side_px / CROP_PX,
+        "bench_m": float(network.bench_m),
+        "size": run.recipe.size,
+        "without": run.recipe.without,
+        "training_plants": fitted["training_plants"],
+        "epochs": [stage["epochs"] for stage in fitted["stages"][: fitted["best_stage"]]],
+    }
+    networks, varieties = {"finder": finder, "detector": detector}, run.design(split).varieties
+    describe_bundle(folder, "paper", networks, varieties, ranges_of(entries), settings)
+    spreads = fitted["stages"][fitted["best_stage"] - 1]["spreads"]
+    add_spreads(folder, {trait: Spread(**spread) for trait, spread in spreads.items()})
+    return folder
+
+
+def trained_network(run: Run, split: Split) -> tuple[PaperNetwork, dict[str, Any]]:
+    """As the stage that did best on the validation plants left it, and the record of all."""
+    if not run.fitted(split).exists():
+        raise InputError(f"{run.fitted(split)} is missing; run `rosette-train fit` to its end")
+    fitted = json.loads(run.fitted(split).read_bytes())
+    network = PaperNetwork(run.design(split))
+    network.load_state_dict(trained_weights(run.stage_result(split, fitted["best_stage"])))
+    return network.eval(), fitted
+
+
+def export_detector(
+    network: PaperNetwork, examples: Sequence[tuple[np.ndarray, np.ndarray]], folder: Path
+) -> dict[str, Any]:
+    """Raises ModelError unless ONNX Runtime agrees with PyTorch on one of the examples.
+
+    Rounding can reorder two detections of nearly one score, so one example may fail by chance.
+    """
+    (colour, depth_m), *others = examples
+    example = {"colour": torch.from_numpy(colour), "depth_m": torch.from_numpy(depth_m).float()}
+    axes = {name: {0: "detections"} for name in OUTPUTS}
+    try:
+        sha256 = export_checked(network, example, OUTPUTS, folder / str(_DETECTOR["file"]), axes)
+    except ModelError:
+        if not others:
+            raise
+        return export_detector(network, others, folder)
+    return _DETECTOR | {"sha256": sha256}

@@ -1,0 +1,86 @@
+"""One run of the `paper` preset: its recipe, its splits, and where their files lie."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from edge_app.camera.wageningen import Entry
+from edge_app.errors import InputError
+from edge_app.frame import Intrinsics
+from export.data.wageningen import weighed_entries
+from export.paper.design import Design, Part, Size
+from export.paper.samples import UNNAMED, Sample, read_samples
+from export.training.run_folder import read_recipe, start_or_resume
+from export.training.splits import Scheme, Split, splits_of
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`effort` scales the length of training, and `minutes` caps it for each model.
+
+    `only` names the splits to train, such as `fold-0`; when empty, all of `hold_out` are.
+    """
+
+    data: str
+    masks: str | None = None
+    size: str = Size.FULL.value
+    without: tuple[str, ...] = ()
+    hold_out: tuple[str, ...] = (Scheme.FOLDS.value,)
+    only: tuple[str, ...] = ()
+    effort: float = 1.0
+    minutes: float | None = None
+    seed: int = 0
+    preset: str = "paper"
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    recipe: Recipe
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        return cls(folder, Recipe(**read_recipe(folder)))
+
+    def start_or_resume(self) -> None:
+        start_or_resume(self.folder, asdict(self.recipe), free=("hold_out", "only"))
+
+    @cached_property
+    def _data(self) -> tuple[list[Entry], Intrinsics]:
+        return weighed_entries(Path(self.recipe.data))
+
+    @property
+    def lens(self) -> Intrinsics:
+        return self._data[1]
+
+    @cached_property
+    def samples(self) -> dict[str, Sample]:
+        masks = Path(self.recipe.masks) if self.recipe.masks else None
+        side_px = Size(self.recipe.size).dimensions.side_px
+        return read_samples(*self._data, masks, side_px)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        schemes = dict.fromkeys(map(Scheme, self.recipe.hold_out))
+        splits = {s.name: s for scheme in schemes for s in splits_of(self._data[0], scheme)}
+        if unknown := [name for name in self.recipe.only if name not in splits]:
+            raise InputError(f"there is no {unknown[0]}; choose among {', '.join(splits)}")
+        return [splits[name] for name in dict.fromkeys(self.recipe.only or splits)]
+
+    def training_entries(self, split: Split) -> list[Entry]:
+        return [entry for entry in self._data[0] if entry.name in split.training]
+
+    def design(self, split: Split) -> Design:
+        varieties = sorted({entry.variety or UNNAMED for entry in self.training_entries(split)})
+        without = frozenset(map(Part, self.recipe.without))
+        return Design(tuple(varieties), Size(self.recipe.size), without)
+
+    def fitted(self, split: Split) -> Path:
+        """What each stage did. It is written last, so a model that has one is trained."""
+        return self.folder / split.name / "fitted.json"
+
+    def stage_result(self, split: Split, number: int) -> Path:
+        return self.folder / split.name / f"stage-{number}.pt"
+
+    def bundle(self, split: Split) -> Path:
+        return self.folder / split.name / "bundle"
