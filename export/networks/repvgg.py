@@ -18,13 +18,15 @@ class RepVggBlock(nn.Module):
         super().__init__()
         self.wide = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
         self.wide_norm = nn.BatchNorm2d(outputs)
-        self.point = nn.Conv2d(inputs, outputs, 1, stride, bias=False)
+        self.point = nn.Conv2d(inputs, outputs, 1, bias=False)
         self.point_norm = nn.BatchNorm2d(outputs)
         same_shape = inputs == outputs and stride == 1
         self.shortcut_norm = nn.BatchNorm2d(outputs) if shortcut and same_shape else None
 
     def forward(self, maps: Tensor) -> Tensor:
-        total = self.wide_norm(self.wide(maps)) + self.point_norm(self.point(maps))
+        # On a CPU, a strided 1x1 convolution's backward pass corrupts memory (PyTorch 2.14).
+        strided = maps[:, :, :: self.wide.stride[0], :: self.wide.stride[1]]
+        total = self.wide_norm(self.wide(maps)) + self.point_norm(self.point(strided))
         return relu(total if self.shortcut_norm is None else total + self.shortcut_norm(maps))
 
     @torch.no_grad()
