@@ -1,5 +1,6 @@
 """The `edge` preset: find the plants, stand each on its bench, and weigh its canopy map."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from time import perf_counter
@@ -23,8 +24,15 @@ STRANGE_FAMILIARITY = 0.05
 _STAGES = ("complete_depth", "find_plants", "find_bench", "estimate_traits")
 _PLANTS_A_BATCH = 32
 
+Weigher = Callable[[list[Plant], WorkingView, Finding, Footing, Bundle], list[Plant]]
+
 
 def measure_with_edge(frame: Frame, bundle: Bundle, prior: Prior) -> Survey:
+    return survey_with(_with_traits, frame, bundle, prior)
+
+
+def survey_with(weigh: Weigher, frame: Frame, bundle: Bundle, prior: Prior) -> Survey:
+    """Find the plants and their bench, and let `weigh` fill in those without a flag."""
     moments = [perf_counter()]
     view = working_view(frame)
     moments.append(perf_counter())
@@ -45,7 +53,7 @@ def measure_with_edge(frame: Frame, bundle: Bundle, prior: Prior) -> Survey:
         for shape, flags in zip(shapes, obstacles(shapes, view, finding, footing), strict=True)
     ]
     if footing is not None and not all(plant.flags for plant in plants):
-        plants = _with_traits(plants, view, finding, footing, bundle)
+        plants = weigh(plants, view, finding, footing, bundle)
     moments.append(perf_counter())
 
     return Survey(

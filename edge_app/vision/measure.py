@@ -1,4 +1,4 @@
-"""From a frame to its plants. The station, the command line and evaluation all come through here."""
+"""From a frame to its plants, for the station, the command line and evaluation alike."""
 
 from edge_app.frame import Frame
 from edge_app.vision.bundle import Bundle

@@ -17,13 +17,13 @@ def true_and_estimated(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndar
 
 
 def trait_scores(true: np.ndarray, estimated: np.ndarray) -> dict[str, Any]:
-    """NRMSE is over the mean. NMSE is the challenge's: the sum over traits of Σerror² / Σtrue²."""
+    """NRMSE is over the range, as in the paper. NMSE sums Σerror² / Σtrue² over the traits."""
     squares = np.mean((estimated - true) ** 2, axis=0)
     variances = true.var(axis=0)
     figures = {
         "r2": 1 - squares / np.where(variances > 0, variances, np.nan),
         "mape": np.mean(np.abs(estimated / true - 1), axis=0),
-        "nrmse": np.sqrt(squares) / true.mean(axis=0),
+        "nrmse": np.sqrt(squares) / np.where(variances > 0, np.ptp(true, axis=0), np.nan),
     }
     nmse = float(np.sum(squares / np.mean(true**2, axis=0)))
     by_trait = {name: dict(zip(TRAITS, row.tolist(), strict=True)) for name, row in figures.items()}
