@@ -1,6 +1,7 @@
 """Cron lines, with the meaning that Debian's cron gives them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from zoneinfo import ZoneInfo, available_timezones
@@ -48,11 +49,14 @@ class Schedule:
 
     def runs_after(self, moment: datetime) -> Iterator[datetime]:
         """In UTC, where times compare properly in the hour that a clock change repeats."""
-        for local in CronSim(self._fields, moment.astimezone(self.zone)):
-            run = local.astimezone(timezone.utc)
-            # Asked from within a repeated hour, cronsim offers that hour's first pass again.
-            if run > moment:
-                yield run
+        moment = moment.astimezone(timezone.utc)
+        # The calendar ends with the year 9999.
+        with suppress(OverflowError):
+            for local in CronSim(self._fields, moment.astimezone(self.zone)):
+                run = local.astimezone(timezone.utc)
+                # Asked from within a repeated hour, cronsim offers that hour's first pass again.
+                if run > moment:
+                    yield run
 
     def in_words(self) -> str:
         return CronSim(self._fields, _ANY_TIME).explain()

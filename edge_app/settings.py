@@ -151,10 +151,22 @@ def settings_file() -> Path | None:
 def load_settings() -> Settings:
     """Raises SettingsError, naming the setting and where it was set."""
     path = settings_file()
+    _refuse_misspelt_variables()
     try:
         return Settings(**(_read_file(path) if path else {}))
     except ValidationError as error:
         raise SettingsError(_describe(error.errors()[0], path)) from error
+
+
+def _refuse_misspelt_variables() -> None:
+    """A near miss would silently leave the default in force. Other names may be a script's own."""
+    for variable in os.environ:
+        name = variable.removeprefix("ROSETTE_").lower()
+        if not variable.startswith("ROSETTE_") or name in Settings.model_fields:
+            continue
+        if close := get_close_matches(name, Settings.model_fields, n=1, cutoff=0.85):
+            meant = f"ROSETTE_{close[0].upper()}"
+            raise SettingsError(f"there is no setting {variable}; did you mean {meant}?")
 
 
 def _read_file(path: Path) -> dict[str, Any]:
@@ -162,8 +174,11 @@ def _read_file(path: Path) -> dict[str, Any]:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SettingsError(f"cannot read the settings in {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"{path} is not UTF-8 text; save it as UTF-8") from error
     except ValueError as error:
-        raise SettingsError(f"{path} is not valid TOML in UTF-8: {error}") from error
+        form = 'write lines as name = "text" or name = 1.5'
+        raise SettingsError(f"{path} is not valid TOML: {error}; {form}") from error
     values = {}
     for key, value in content.items():
         name = key.lower().replace("-", "_")

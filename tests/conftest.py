@@ -1,8 +1,13 @@
+import io
 import os
+import sys
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+pytest.register_assert_rewrite("tests.support")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -50,6 +55,36 @@ def make_station(tmp_path, monkeypatch):
 @pytest.fixture
 def station(make_station):
     return make_station()
+
+
+@pytest.fixture
+def rosette(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, on the data folder of the `station` fixture."""
+    from edge_app.cli import main
+
+    monkeypatch.setenv("ROSETTE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("ROSETTE_TIMEZONE", "UTC")
+    monkeypatch.setenv("ROSETTE_MIN_FREE_GB", "0")
+    # So that what --config sets is undone.
+    monkeypatch.setenv("ROSETTE_CONFIG", os.environ["ROSETTE_CONFIG"])
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["rosette", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=int(stopped.value.code or 0), out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def toy_model(monkeypatch):
+    """Commands measure with the toy, which takes its name from the model's folder."""
+    from tests.support.toys import use_toy_model
+
+    use_toy_model(monkeypatch.setattr)
 
 
 @pytest.hookimpl(wrapper=True)

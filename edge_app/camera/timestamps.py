@@ -11,13 +11,14 @@ from edge_app.camera.pictures import open_picture
 from edge_app.errors import InputError
 
 _OFFSET = r"(?P<offset>Z|[+-]\d\d:?\d\d|[+-]\d\d)"
-_TIME = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<sep>[-_.:/]?)(?P<month>\d\d)(?P=sep)(?P<day>\d\d)"
+_AFTER_YEAR = (
+    r"(?P<sep>[-_.:/]?)(?P<month>\d\d)(?P=sep)(?P<day>\d\d)"
     r"(?:(?:[-_T ]+|[ _]at[ _])?(?P<hour>\d\d|\d(?=[.:]))[-_.:h]?(?P<minute>\d\d)"
-    r"(?:[-_.:m]?(?P<second>\d\d)(?:[.,]?(?P<fraction>\d{3,9}))?)?"
-    r"(?:\s?(?P<half>[AP]M)(?![a-z]))?)?(?!\d)",
-    re.IGNORECASE,
+    r"(?:[-_.:m]?(?P<second>\d\d)(?:(?:[.,]|(?=\d{3}))(?P<fraction>\d{1,9}))?)?"
+    r"(?:\s?(?P<half>[AP]M)(?![a-z]))?)?(?!\d)"
 )
+_TYPED_TIME = re.compile(rf"(?P<year>\d{{4}}){_AFTER_YEAR}")
+_NAMED_TIME = re.compile(rf"(?<!\d)(?P<year>(?:19|20)\d\d){_AFTER_YEAR}", re.IGNORECASE)
 # In a name, "-0001" is far more often a counter than an offset.
 _NAME_OFFSET = re.compile(r"Z(?![A-Za-z])|\+\d\d:?\d\d(?!\d)|-\d\d:\d\d")
 _EPOCH = re.compile(r"(?<!\d)(1[4-9]\d{8})(\d{3})?(?!\d)")
@@ -46,7 +47,7 @@ def picture_time(path: Path, zone: tzinfo) -> datetime:
 
 def time_in_name(name: str, zone: tzinfo) -> datetime | None:
     """Year first, or Unix time. A date alone is taken as noon."""
-    for match in _TIME.finditer(name):
+    for match in _NAMED_TIME.finditer(name):
         offset = _NAME_OFFSET.match(name, match.end()) if match["hour"] else None
         # A counter after the date can look like an impossible time of day.
         with suppress(ValueError):
@@ -60,13 +61,14 @@ def time_in_name(name: str, zone: tzinfo) -> datetime | None:
 
 
 def parse_time(text: str, zone: tzinfo) -> datetime:
-    """ISO 8601, in `zone` unless it has an offset. Raises InputError."""
+    """Reads ISO 8601, in `zone` unless it has an offset, and gives UTC. Raises InputError."""
     typed = text.strip().upper()
-    if match := _TIME.match(typed):
+    if match := _TYPED_TIME.match(typed):
         rest = re.fullmatch(rf"(?:[.,]\d+)?\s*(?:{_OFFSET}|(?P<utc>UTC))?", typed[match.end() :])
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             if rest:
-                return _build(match, _zone_of("Z" if rest["utc"] else rest["offset"], zone))
+                moment = _build(match, _zone_of("Z" if rest["utc"] else rest["offset"], zone))
+                return moment.astimezone(timezone.utc)
     raise InputError(f"{text!r} is not a time; write it like 2025-03-13T14:30 or 2025-03-13")
 
 

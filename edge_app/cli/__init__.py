@@ -1,5 +1,6 @@
 """The `rosette` command. Each command imports what it needs when it runs, to start quickly."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -45,6 +46,9 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file's name need not be valid text.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="rosette")
     except RosetteError as error:

@@ -127,6 +127,7 @@ def reprocess(
     ] = False,
 ) -> None:
     """Measure stored frames again with another model. The old values are kept."""
+    from edge_app.station import followups
     from edge_app.station.measuring import load_measurer
     from edge_app.station.reprocess import Result, reprocess
     from edge_app.station.station import open_station
@@ -140,6 +141,7 @@ def reprocess(
             tally[outcome.result] += 1
             if outcome.result is Result.FAILED:
                 complain(f"capture {outcome.capture.id}: {outcome.cause}")
+        followups.recurring(station)
     for result, number in tally.items():
         print(f"{counted(number, 'capture')} {result.value}")
     raise typer.Exit(tally[Result.FAILED] > 0)

@@ -40,7 +40,7 @@ def measure(
     from edge_app.camera.sources import find_sources
     from edge_app.cli import reports
     from edge_app.settings import load_settings
-    from edge_app.station.measuring import load_measurer
+    from edge_app.station.measuring import correct_depth, load_measurer
     from edge_app.vision.results import Bench, Prior
 
     settings = load_settings()
@@ -54,7 +54,7 @@ def measure(
         try:
             for frame in source.frames():
                 try:
-                    survey = measurer(frame, prior)
+                    survey = measurer(correct_depth(frame, settings.depth_correction)[0], prior)
                 except (DarkFrameError, InputError) as error:
                     complain(f"{frame.source}: {error}")
                     failed = True
@@ -103,6 +103,9 @@ def ingest(
     start = None if taken_at is None else parse_time(taken_at, settings.zone)
     wanted = Import(start, None if every is None else parse_duration(every), camera, bench_distance)
     sources = find_sources(path, depth, intrinsics, mm_per_px)
+    in_series = [source for source in sources if not source.standalone]
+    if start is not None and every is None and len(in_series) > 1:
+        say("without --every, all of these frames get the same time")
     total = None if any(source.is_recording for source in sources) else len(sources)
     _, measurer = load_measurer(model or settings.model, settings.threads)
     tally: Counter[str] = Counter()

@@ -6,6 +6,7 @@ from typing import Any
 
 from PIL import Image
 
+from edge_app.cli.output import counted
 from edge_app.errors import RosetteError
 from edge_app.frame import Frame
 from edge_app.vision.overlay import draw_overlay
@@ -34,10 +35,8 @@ def print_json(frame: Frame, survey: Survey) -> None:
 
 
 def print_table(frame: Frame, survey: Survey) -> None:
-    count = len(survey.plants)
     bench = f", bench at {survey.bench.distance_m:.2f} m" if survey.bench else ""
-    source = frame.source.encode(errors="replace").decode()
-    print(f"{source}: {count} {'plant' if count == 1 else 'plants'}{bench}")
+    print(f"{frame.source}: {counted(len(survey.plants), 'plant')}{bench}")
     if survey.plants:
         print(f"{'centre px':>12}", *(f"{title:>9}" for title in _COLUMNS.values()), " flags")
     for plant in survey.plants:
@@ -45,9 +44,10 @@ def print_table(frame: Frame, survey: Survey) -> None:
         cells = (_cell(getattr(plant, name)) for name in _COLUMNS)
         flags = " ".join(flag.value for flag in plant.flags)
         print(f"{centre:>12} {' '.join(cells)}  {flags}".rstrip())
-    if survey.plants and frame.depth is None and survey.mm_per_px is None:
-        print("  Weights need --depth and --intrinsics; sizes need those, or --mm-per-px.")
-    elif frame.depth is not None and any(Flag.BENCH_UNKNOWN in p.flags for p in survey.plants):
+    if survey.plants and frame.depth is None:
+        sizes = "" if survey.mm_per_px else "; sizes need those, or --mm-per-px"
+        print(f"  Weights need --depth and --intrinsics{sizes}.")
+    elif any(Flag.BENCH_UNKNOWN in plant.flags for plant in survey.plants):
         print("  The bench cannot be seen. Give its distance with --bench-distance.")
 
 

@@ -30,6 +30,7 @@ def serve(
     port: Port = None,
 ) -> None:
     """Capture on the schedule, and serve the dashboard and the REST API."""
+    from edge_app.sections.hdrm import DepthCorrection
     from edge_app.settings import load_settings
     from edge_app.station.measuring import IsolatedMeasurer
     from edge_app.station.station import open_station
@@ -40,6 +41,8 @@ def serve(
     measurer = IsolatedMeasurer(settings.model, settings.threads)
     # A damaged model is better found now than at tomorrow's first capture.
     measurer.model_name()
+    if settings.depth_correction is not None:
+        DepthCorrection.load(settings.depth_correction)
     with (
         open_station(settings, measurer, _START_CHECK_S) as station,
         listen(host or settings.host, port or settings.port) as listener,

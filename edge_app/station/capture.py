@@ -7,7 +7,7 @@ from edge_app.frame import Frame
 from edge_app.station import clock, failures, followups, intake
 from edge_app.station.station import MAIN_CAMERA, TURN_WAIT_S, Station
 from edge_app.store import captures
-from edge_app.store.captures import Capture, Origin
+from edge_app.store.captures import Capture, Failure, Origin
 from edge_app.store.columns import utc_now
 from edge_app.store.errors import StoreError
 
@@ -46,8 +46,9 @@ def _capture(station: Station, origin: Origin, camera: str) -> Capture:
         # A measurement with a wrong time would bend every growth curve that it joined.
         clock.trusted_now()
         frame, warning = _grab_or_retry(station, camera)
-    except (CameraError, clock.ClockError) as error:
-        capture = failures.record(station, camera, utc_now(), origin, *failures.explain(error))
+    except Exception as error:  # noqa: BLE001 - whatever it was becomes the recorded cause
+        failure, cause = failures.explain(error, Failure.CAMERA_FAULT)
+        capture = failures.record(station, camera, utc_now(), origin, failure, cause)
         followups.after_capture(station, capture)
         return capture
     return intake.take_in(station, camera, frame, utc_now(), origin, warning=warning)

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 
 import numpy as np
 
 from edge_app.camera.live import CameraError
-from edge_app.errors import DarkFrameError, ModelError, RosetteError
+from edge_app.errors import DarkFrameError, InputError, ModelError, RosetteError
 from edge_app.frame import Frame
+from edge_app.sections.hdrm import DepthCorrection
 from edge_app.settings import Settings
-from edge_app.station import clock
-from edge_app.station.measuring import Measurer, load_measurer
+from edge_app.station import clock, measuring
+from edge_app.station.measuring import Measurer
 from edge_app.station.station import MAIN_CAMERA, Station, open_cameras, open_station
 from edge_app.store import backup, credentials, retention
 from edge_app.store.columns import utc_now
@@ -52,11 +54,13 @@ def examine(settings: Settings) -> Iterator[Finding]:
         except RosetteError as error:
             yield Finding("database", Verdict.FAIL, str(error))
         try:
-            name, measure = load_measurer(settings.model, settings.threads)
+            name, measure = measuring.load_measurer(settings.model, settings.threads)
             yield Finding("model", Verdict.OK, name)
         except ModelError as error:
             advice = "check the model setting" if settings.model else "install Rosette again"
             yield Finding("model", Verdict.FAIL, f"{error}; {advice}")
+        if settings.depth_correction is not None:
+            yield _check_depth_correction(settings.depth_correction)
         if station is not None:
             held.enter_context(station.turn())
         yield from _check_camera(settings, measure)
@@ -111,6 +115,13 @@ def _check_backups(settings: Settings) -> Finding:
         advice = "set backup_dir to a USB stick or a network share"
         return Finding("backup", Verdict.WARN, f"it is on the same disk as the data; {advice}")
     return Finding("backup", Verdict.OK, str(snapshots[-1]))
+
+
+def _check_depth_correction(path: Path) -> Finding:
+    try:
+        return Finding("depth", Verdict.OK, f"corrected by {DepthCorrection.load(path).name}")
+    except InputError as error:
+        return Finding("depth", Verdict.FAIL, f"{error}; check the depth_correction setting")
 
 
 def _check_camera(settings: Settings, measure: Measurer | None) -> Iterator[Finding]:

@@ -28,14 +28,15 @@ _KINDS: dict[type[RosetteError], Failure] = {
 }
 
 
-def explain(error: Exception) -> tuple[Failure, str]:
+def explain(error: Exception, otherwise: Failure = Failure.MEASURING) -> tuple[Failure, str]:
     for kind, failure in _KINDS.items():
         if isinstance(error, kind):
             return failure, str(error)
+    step = "measuring" if otherwise is Failure.MEASURING else "taking the frame"
     if isinstance(error, RosetteError):
-        return Failure.MEASURING, f"measuring failed: {error}"
+        return otherwise, f"{step} failed: {error}"
     log.error("unexpected fault in a capture", exc_info=error)
-    return Failure.MEASURING, f"measuring failed: {type(error).__name__}: {error}"
+    return otherwise, f"{step} failed: {type(error).__name__}: {error}"
 
 
 def fail(station: Station, capture: Capture, failure: Failure, cause: str) -> Capture:

@@ -48,7 +48,9 @@ def check_health(station: Station, scheduler_alive: bool = True) -> Health:
         problems.append("the scheduler has stopped; restart the service")
     if not clock.is_set():
         problems.append("the clock is not set, so nothing is captured")
-    if station.unrecorded:
+    if damage := station.store.database.damage:
+        problems.append(damage)
+    elif station.unrecorded:
         problems.append(f"the last capture could not be stored: {station.unrecorded}")
     if last is not None and last.failure not in (None, Failure.DARK):
         problems.append(f"the last capture failed: {last.cause}")

@@ -17,6 +17,8 @@ from edge_app.store import cameras, captures
 from edge_app.store.captures import Capture, Origin
 from edge_app.store.columns import utc_now
 
+# Cameras without a set clock count from 1970, 1980 or 2000.
+_UNSET_CLOCK_YEAR = 2000
 _UNDATED = datetime.max.replace(tzinfo=timezone.utc)
 
 
@@ -32,6 +34,8 @@ class Import:
     def __post_init__(self) -> None:
         if self.every is not None and self.taken_at is None:
             raise InputError("--every counts from --taken-at; give that too")
+        if self.taken_at is not None:
+            _check_plausible(self.taken_at, "--taken-at")
 
 
 @dataclass(frozen=True)
@@ -72,8 +76,7 @@ def ingest(station: Station, sources: list[Source], wanted: Import) -> Iterator[
 def _store(
     station: Station, source: Source, frame: Frame, moment: datetime, wanted: Import
 ) -> Outcome:
-    if clock.is_set() and moment > utc_now() + timedelta(days=1):
-        raise InputError(f"{source.path}: its time, {moment:%Y-%m-%d %H:%M}, is in the future")
+    _check_plausible(moment, f"{source.path}: its time")
     with station.turn():
         intake.finish_pending(station)
         with station.store.read() as connection:
@@ -83,6 +86,13 @@ def _store(
         given = {"standalone": source.standalone, "given_distance_m": wanted.bench_distance_m}
         capture = intake.take_in(station, camera, frame, moment, Origin.IMPORT, **given)
     return Outcome(frame.source, capture)
+
+
+def _check_plausible(moment: datetime, what: str) -> None:
+    if clock.is_set() and moment > utc_now() + timedelta(days=1):
+        raise InputError(f"{what}, {moment:%Y-%m-%d %H:%M}, is in the future")
+    if moment.year <= _UNSET_CLOCK_YEAR:
+        raise InputError(f"{what}, {moment:%Y-%m-%d %H:%M}, is that of a clock that was never set")
 
 
 def _series_of(connection: Connection, frame: Frame) -> str:

@@ -11,10 +11,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from edge_app.frame import Frame
-from edge_app.sections.hdrm import DepthCorrection
 from edge_app.station import failures, followups, matching, scene
+from edge_app.station.measuring import correct_depth
 from edge_app.station.station import Station
-from edge_app.store import cameras, captures, measurements, retention
+from edge_app.store import backup, cameras, captures, measurements, retention
 from edge_app.store.captures import Capture, Failure, Origin, Status
 from edge_app.store.columns import utc_now
 from edge_app.store.errors import BusyError, DiskFullError, StoreError
@@ -50,9 +50,10 @@ def make_room(station: Station) -> bool:
     settings, store = station.settings, station.store
     min_free_bytes = settings.min_free_gb * _GB
     # Aims above the floor, so that there is no turn at which pictures cannot be kept.
-    retention.thin_pictures(
-        store, settings.picture_budget_gb * _GB, 1.1 * min_free_bytes, settings.zone
-    )
+    aim_bytes = 1.1 * min_free_bytes
+    backup.release_pruned(store, settings.backup_folder, aim_bytes)
+    if retention.thin_pictures(store, settings.picture_budget_gb * _GB, aim_bytes, settings.zone):
+        backup.release_pruned(store, settings.backup_folder, aim_bytes)
     return store.free_bytes() >= min_free_bytes
 
 
@@ -70,12 +71,8 @@ def measure_stored(station: Station, capture: Capture, frame: Frame) -> Capture:
 
 def survey_frame(station: Station, frame: Frame, prior: Prior) -> tuple[Survey, dict[str, Any]]:
     """The survey, and the columns that it gives its capture."""
-    corrected, correction = frame, None
-    if station.settings.depth_correction is not None:
-        correction = DepthCorrection.load(station.settings.depth_correction)
-        corrected = correction.correct_frame(frame)
+    corrected, applied = correct_depth(frame, station.settings.depth_correction)
     survey = station.measure(corrected, prior)
-    applied = correction.name if correction and corrected is not frame else None
     return survey, {
         "status": Status.MEASURED,
         "failure": None,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edge_app import isolation
 from edge_app.frame import Frame
+from edge_app.sections.hdrm import DepthCorrection
 from edge_app.vision.results import Prior, Survey
 
 Measurer = Callable[[Frame, Prior], Survey]
@@ -23,6 +24,15 @@ def load_measurer(model: Path | None, threads: int | None) -> tuple[str, Measure
 
     bundle = load_bundle(model, threads)
     return bundle.name, lambda frame, prior: measure(frame, bundle, prior)
+
+
+def correct_depth(frame: Frame, correction_file: Path | None) -> tuple[Frame, str | None]:
+    """Also gives the correction's name, if it holds for this frame. Raises InputError."""
+    if correction_file is None:
+        return frame, None
+    correction = DepthCorrection.load(correction_file)
+    corrected = correction.correct_frame(frame)
+    return corrected, None if corrected is frame else correction.name
 
 
 @dataclass(frozen=True)

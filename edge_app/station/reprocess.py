@@ -44,10 +44,7 @@ def reprocess(
         with station.store.read() as connection:
             page = list_captures(connection, selection)
         for capture in page.rows:
-            if capture.fingerprint is None or capture.failure in (
-                Failure.DARK,
-                Failure.INTERRUPTED,
-            ):
+            if not _is_worth_measuring(station, capture):
                 continue
             if capture.model == model and not force:
                 yield Outcome(capture, Result.CURRENT)
@@ -56,6 +53,16 @@ def reprocess(
         if page.next is None:
             return
         selection = replace(selection, after=page.next)
+
+
+def _is_worth_measuring(station: Station, capture: Capture) -> bool:
+    """A failed one is, unless it has no frame, was dark, or has been imported again since."""
+    if capture.status == Status.MEASURED:
+        return True
+    if capture.fingerprint is None or capture.failure == Failure.INTERRUPTED:
+        return False
+    with station.store.read() as connection:
+        return not captures.already_stored(connection, capture.fingerprint)
 
 
 def _reprocess(station: Station, capture: Capture) -> Outcome:

@@ -6,12 +6,13 @@ share. So each night only the new pictures are copied, on any file system.
 
 import os
 import shutil
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from edge_app.store import captures, migrations, pictures, tables
 from edge_app.store.captures import HAS_PICTURES, Status
@@ -52,7 +53,7 @@ def back_up(
 ) -> Copied:
     """Into a subfolder of this station's own. Older copies go only once the new one is sound."""
     with store.read() as connection:
-        home = folder / f"station-{station_id(connection)[:8]}"
+        home = _home(connection, folder)
     with store.lock("backup", "another backup is running"), disk_errors(folder):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         for leftover in home.glob("*.partial*"):
@@ -104,6 +105,23 @@ def restore(data_dir: Path, backup: Path) -> tuple[Copied, Path | None]:
         return Copied(snapshot, *counts), _swap_in(staging, data_dir)
 
 
+def release_pruned(store: Store, folder: Path, min_free_bytes: float) -> None:
+    """A backup on the data's own disk links to pruned pictures. It gives way when room is short."""
+    if store.free_bytes() >= min_free_bytes:
+        return
+    # A backup folder that cannot be reached must not cost a capture.
+    with store.read() as connection, suppress(OSError):
+        home = _home(connection, folder)
+        if not (snapshots := snapshots_in(home)) or not same_disk(home, store.folder):
+            return
+        oldest = datetime.fromtimestamp(snapshots[0].stat().st_mtime, timezone.utc)
+        pruned_since = tables.captures.c.pictures_pruned_at > oldest - timedelta(days=1)
+        pool = Pictures(home / PICTURES_NAME)
+        for capture in connection.execute(select(*_FILE_COLUMNS).where(pruned_since)):
+            for path in pool.paths(capture):
+                path.unlink(missing_ok=True)
+
+
 def snapshots_in(folder: Path) -> list[Path]:
     """Oldest first, in a backup folder or in one station's part of it."""
     found = [*folder.glob(_SNAPSHOTS), *folder.glob(f"station-*/{_SNAPSHOTS}")]
@@ -124,6 +142,10 @@ def find_snapshot(backup: Path) -> Path:
 
 def same_disk(one: Path, other: Path) -> bool:
     return one.stat().st_dev == other.stat().st_dev
+
+
+def _home(connection: Connection, folder: Path) -> Path:
+    return folder / f"station-{station_id(connection)[:8]}"
 
 
 def _copy_pictures(copy: Database, source: Pictures, target: Pictures) -> tuple[int, int]:

@@ -14,12 +14,15 @@ from sqlalchemy.exc import DBAPIError
 from edge_app.store.errors import BusyError, DamagedDatabaseError, DiskFullError, StoreError
 
 _WRITER_WAIT_S = 60
-_DAMAGE = ("malformed", "not a database", "unsupported file format")
+_DAMAGE = ("is malformed", "malformed database", "not a database", "unsupported file format")
 
 
 class Database:
+    """Once it has met damage, `damage` says so and nothing more is written."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.damage: str | None = None
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             # The driver would begin transactions late, and not at all for reads and schema changes.
@@ -40,6 +43,8 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends, or undone if the block raises."""
+        if self.damage:
+            raise DamagedDatabaseError(self.damage)
         with self._plain_errors(), self._engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -75,10 +80,11 @@ class Database:
             copy.execute("PRAGMA journal_mode = DELETE")
 
     def damaged(self, detail: str) -> DamagedDatabaseError:
-        return DamagedDatabaseError(
+        self.damage = (
             f"the database {self.path} is damaged ({detail}) and was left as it is; "
             "bring back a backup with `rosette restore`"
         )
+        return DamagedDatabaseError(self.damage)
 
     def close(self) -> None:
         self._engine.dispose()

@@ -29,7 +29,8 @@ _PLAIN = (
     "revision",
 )
 _ENDS = tuple(f"{end}_{trait}" for trait in TRAITS for end in ("low", "high"))
-HEADER = ("captured_at", "local_time", *_PLAIN, "flags", "variety", "model", *_ENDS)
+_TEXT = ("variety", "closest_variety", "model")
+HEADER = ("captured_at", "local_time", *_PLAIN, "flags", *_TEXT, *_ENDS)
 
 
 def export_csv(store: Store, selection: Selection, zone: ZoneInfo) -> Iterator[str]:
@@ -57,8 +58,7 @@ def _cells(row: Row[Any], zone: ZoneInfo) -> list[Any]:
         values["captured_at"].astimezone(zone).isoformat(" ", "seconds")[:19],
         *(values[name] for name in _PLAIN),
         " ".join(values["flags"]),
-        as_text(values["variety"]),
-        as_text(values["model"]),
+        *(as_text(values[name]) for name in _TEXT),
         *(end for trait in TRAITS for end in values["intervals"].get(trait, (None, None))),
     ]
 

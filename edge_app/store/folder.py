@@ -71,6 +71,9 @@ class Store:
 
     def _create(self) -> None:
         """Under another name, so that a database file without tables always means damage."""
+        if (log := self.folder / f"{DATABASE_NAME}-wal").exists():
+            # SQLite would play the old log into the new file.
+            raise self.database.damaged(f"it is gone, but {log.name} is still there")
         with whole_file(self.database.path) as partial:
             fresh = Database(partial)
             migrations.upgrade(fresh)

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
@@ -22,6 +24,7 @@ from edge_app.web import routers, sign_in
 from edge_app.web.access import require_access, require_sign_in
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.protection import MAX_BODY_BYTES, BrowserProtection
+from edge_app.web.templating import error_page, wants_page
 from edge_app.web.throttle import Throttle
 
 _STATUS_OF: dict[type[RosetteError], int] = {
@@ -42,6 +45,8 @@ def liveness(station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
             station_id(connection)
     except RosetteError:
         return JSONResponse({"status": "database failed"}, 503)
+    if station.store.database.damage:
+        return JSONResponse({"status": "database damaged"}, 503)
     if not scheduler_alive:
         return JSONResponse({"status": "scheduler stopped"}, 503)
     return JSONResponse({"status": "ok"})
@@ -72,6 +77,7 @@ def create_app(
     if (static := Path(__file__).parent / "static").is_dir():
         app.mount("/static", StaticFiles(directory=static), "static")
 
+    app.add_exception_handler(HTTPException, _refusal)
     app.add_exception_handler(RosetteError, _plain_error)
     app.add_exception_handler(RequestValidationError, _invalid_request)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
@@ -82,8 +88,17 @@ def create_app(
     return app
 
 
-async def _plain_error(_request: Request, error: Exception) -> Response:
+async def _refusal(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if error.status_code >= 400 and wants_page(request):
+        return error_page(request, error.status_code, error.detail)
+    return await http_exception_handler(request, error)
+
+
+async def _plain_error(request: Request, error: Exception) -> Response:
     status = next((code for kind, code in _STATUS_OF.items() if isinstance(error, kind)), 503)
+    if wants_page(request):
+        return error_page(request, status, _printable(str(error)))
     headers = {"Retry-After": "10"} if isinstance(error, BusyError) else None
     return JSONResponse({"detail": _printable(str(error))}, status, headers)
 

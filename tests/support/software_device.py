@@ -14,7 +14,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pytest
 
 from edge_app.camera.realsense import RealSense
 from edge_app.frame import Intrinsics
@@ -40,10 +39,17 @@ class SoftwareDevice:
         (self.folder / "plan.json").write_text(json.dumps(plan))
         return self
 
+    def pid(self):
+        """The process that last opened the device and has its plan, if any."""
+        file = self.folder / "pid"
+        return file.exists() and int(file.read_text() or 0)
+
     def camera(self, **options):
         try:
             import pyrealsense2  # noqa: F401
         except ImportError as error:
+            import pytest
+
             pytest.skip(f"needs the RealSense SDK: {error}")
         quick = {"warm_up_frames": 3, "reset_wait_s": 0, "timeout_s": 120, "frame_wait_s": 60}
         return RealSense(make_context=self, **quick | options)

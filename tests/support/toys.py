@@ -1,23 +1,23 @@
 """A camera and a measurer that take a millisecond, for tests of what surrounds them."""
 
+import time
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
-from itertools import count
+from functools import partial
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 
 from edge_app.errors import DarkFrameError
 from edge_app.frame import Frame, Intrinsics
-from edge_app.station import intake
+from edge_app.station import intake, measuring
 from edge_app.store.captures import Origin
 from edge_app.vision.results import TRAITS, Bench, Flag, Mask, Plant, Survey
 
 LENS = Intrinsics(160, 120, 150.0, 150.0, 79.5, 59.5)
 PLACES = ((30, 30), (80, 35), (130, 30), (35, 90), (85, 85), (125, 90))
 START = datetime(2025, 3, 1, tzinfo=timezone.utc)
-
-_seeds = count()
 
 
 def toy_frame(places=PLACES, radius_px=10, bench_mm=1000, lens=LENS, bench_hidden=False):
@@ -29,7 +29,7 @@ def toy_frame(places=PLACES, radius_px=10, bench_mm=1000, lens=LENS, bench_hidde
         cv2.circle(depth, place, radius_px, bench_mm - 50, -1)
     if bench_hidden:
         depth[:] = bench_mm - 50
-    colour += np.random.default_rng(next(_seeds)).integers(0, 4, colour.shape, np.uint8)
+    colour += np.random.default_rng().integers(0, 4, colour.shape, np.uint8)
     return Frame(colour, depth, lens, source="toy")
 
 
@@ -59,6 +59,18 @@ def toy_measure(frame, prior, model="toy", grams_a_px=0.1):
     return Survey(tuple(plants), model, seen, 6.7, float(green.mean()), {"toy": 0.001})
 
 
+def use_toy_model(replace_attribute=setattr):
+    """Has commands run the toy, in their own process."""
+
+    def load(model, threads):
+        name = model.name if model else "toy"
+        return name, partial(toy_measure, model=name, grams_a_px=0.2 if model else 0.1)
+
+    replace_attribute(measuring, "load_measurer", load)
+    in_this_process = SimpleNamespace(first=lambda produce, timeout_s: next(produce()))
+    replace_attribute(measuring, "isolation", in_this_process)
+
+
 class ToyCamera:
     """Gives, or raises, what is in `script`, and fresh frames after that."""
 
@@ -74,6 +86,19 @@ class ToyCamera:
 
     def reset(self):
         self.resets += 1
+
+
+class SlowCamera(ToyCamera):
+    """Makes the file `sign` when it starts on a frame."""
+
+    def __init__(self, sign):
+        super().__init__()
+        self.sign = sign
+
+    def grab(self):
+        self.sign.touch()
+        time.sleep(1)
+        return super().grab()
 
 
 def store_frame(station, hours=0, frame=None, origin=Origin.SCHEDULE, camera="main", **values):

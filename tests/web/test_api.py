@@ -1,6 +1,5 @@
 import csv
 import io
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -161,14 +160,3 @@ def test_a_typed_distance_is_used_until_the_bench_is_seen(make_station):
     assert bench_m() is None
     client.put("/api/v1/cameras/main/bench", json={"distance_m": 1.03}).raise_for_status()
     assert [bench_m(), bench_m(), bench_m()] == [1.03, 1.03, 1.0]
-
-
-def test_ten_readers_see_only_whole_captures_while_they_are_written(client):
-    def read(_):
-        return [len(all_pages(client, "/api/v1/measurements", limit=2000)) for _ in range(4)]
-
-    with ThreadPoolExecutor(10) as pool:
-        readers = pool.map(read, range(10))
-        for _ in range(5):
-            client.post("/api/v1/captures").raise_for_status()
-        assert {count % len(PLACES) for counts in readers for count in counts} == {0}

@@ -3,9 +3,11 @@
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
+from edge_app.station.crops.station_alerts import review_station
 from edge_app.station.health import Health, check_health
 from edge_app.station.scene import FARTHEST_BENCH_M, NEAREST_BENCH_M
 from edge_app.store import cameras
+from edge_app.store.columns import utc_now
 from edge_app.web.context import SchedulerAlive, ThisStation
 
 router = APIRouter(tags=["station"])
@@ -32,4 +34,5 @@ def set_bench_distance(station: ThisStation, camera: str, bench: BenchDistance) 
         if camera not in station.cameras and cameras.get(connection, camera) is None:
             raise HTTPException(404, "there is no such camera")
         cameras.change(connection, camera, typed_distance_m=bench.distance_m)
+        review_station(station, connection, utc_now())
     return bench

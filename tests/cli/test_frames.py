@@ -1,0 +1,108 @@
+import json
+import os
+
+import pytest
+from PIL import Image
+
+from edge_app.store import tables
+from edge_app.vision.results import TRAITS
+from tests.support.files import save_pairs, save_picture
+from tests.support.toys import PLACES, dark_frame, rows, toy_frame
+
+pytestmark = pytest.mark.usefixtures("toy_model")
+
+TIMES = ["2025-03-01_09_00_00", "2025-03-01_10_00_00", "2025-03-01_11_00_00"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return save_pairs(tmp_path / "frames", *TIMES)
+
+
+def truncate(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def times(station):
+    found = sorted(capture.captured_at for capture in rows(station, tables.captures))
+    return [f"{moment:%m-%d %H:%M}" for moment in found]
+
+
+def test_measure_prints_one_object_a_frame_and_stores_nothing(rosette, folder, tmp_path):
+    result = rosette("measure", folder, "--json", "--overlay", tmp_path / "overlays")
+    reports = [json.loads(line) for line in result.out.splitlines()]
+    assert (result.code, result.err) == (0, "")
+    assert [report["source"] for report in reports] == [f"rgb/image_{t}.png" for t in TIMES]
+    plant = reports[0]["plants"][0]
+    assert {*TRAITS, "projected_area_cm2", "closest_variety"} <= set(plant)
+    assert (plant["centre_px"], plant["flags"]) == (list(PLACES[0]), [])
+    assert plant["intervals"]["fresh_weight_g"] == [25.36, 38.04]
+    assert [Image.open(p).size for p in (tmp_path / "overlays").iterdir()] == [(160, 120)] * 3
+    assert not (tmp_path / "data").exists()
+
+
+def test_the_table_says_what_a_missing_weight_needs(rosette, folder):
+    said = rosette("measure", folder / "rgb").out
+    assert said.count("6 plants") == 3
+    assert "Weights need --depth" in said
+
+
+def test_bad_and_dark_frames_get_a_line_each_and_the_rest_are_measured(rosette, folder):
+    cut, dark, _ = sorted((folder / "rgb").iterdir())
+    truncate(cut)
+    save_picture(dark, dark_frame().colour)
+    for command in (["measure", "--json"], ["ingest"]):
+        result = rosette(*command, folder)
+        assert (result.code, len(result.out.splitlines())) == (1, 1)
+        first, second = result.err.splitlines()[:2]
+        assert f"{cut.name}: the picture is truncated" in first
+        assert f"{dark.name}: the frame is too dark" in second
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("measure absent.png", "no such file"),
+        ("measure {colour} --depth {depth}", "give --intrinsics"),
+        ("measure {colour} --depth {colour} --intrinsics intrinsics.json", "colourised"),
+        ("measure {colour} --depth {depth} --intrinsics absent.json", "absent.json: No such file"),
+        ("measure {colour} --mm-per-px 0", "--mm-per-px needs a number"),
+        ("ingest . --every 1h", "--every counts from --taken-at"),
+        ("ingest . --taken-at 01/02/2025", "is not a time"),
+        ("ingest . --taken-at 9999-12-31 --every 2d", "in the future"),
+        ("ingest . --taken-at 1970-01-01", "never set"),
+        ("ingest . --camera ../x", "--camera takes"),
+    ],
+)
+def test_bad_input_gets_one_line(rosette, folder, monkeypatch, arguments, cause):
+    monkeypatch.chdir(folder)
+    names = {"colour": f"rgb/image_{TIMES[0]}.png", "depth": f"depth/depthimg_{TIMES[0]}.png"}
+    result = rosette(*arguments.format(**names).split())
+    assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
+    assert cause in result.err
+
+
+def test_a_name_that_is_not_text_is_no_obstacle(rosette, tmp_path):
+    picture = save_picture(tmp_path / os.fsdecode(b"l\xe4ttuce_2025-03-01.png"), toy_frame().colour)
+    assert rosette("measure", picture).code == rosette("ingest", picture).code == 0
+
+
+def test_ingest_dates_frames_by_name_follows_plants_and_skips_repeats(rosette, folder, station):
+    assert rosette("ingest", folder).err == "3 stored\n"
+    assert rosette("ingest", folder).err == "3 skipped as already stored\n"
+    assert times(station) == ["03-01 09:00", "03-01 10:00", "03-01 11:00"]
+    assert len(rows(station, tables.plants)) == len(PLACES)
+
+
+def test_ingest_asks_for_a_time_and_a_bad_frame_keeps_its_slot(rosette, tmp_path, station):
+    folder = save_pairs(tmp_path / "undated", 1, 2, 10)
+    assert rosette("ingest", folder).err.count("give --taken-at") == 3
+    truncate(folder / "rgb" / "image_2.png")
+    assert rosette("ingest", folder, "--taken-at", "2025-04-01T08:00+02", "--every", "1d").code == 1
+    assert times(station) == ["04-01 06:00", "04-03 06:00"]
+
+
+def test_frames_from_another_lens_start_another_series(rosette, folder, station):
+    rosette("ingest", folder)
+    rosette("ingest", folder / "rgb", "--mm-per-px", "6,7")
+    assert [c.camera for c in rows(station, tables.captures)] == ["files"] * 3 + ["files-2"] * 3

@@ -1,0 +1,66 @@
+import pytest
+
+from edge_app.camera.sources import find_sources
+from edge_app.errors import ModelError
+from edge_app.store import retention, tables
+from tests.support.files import save_pairs
+from tests.support.toys import PLACES, rows, store_frame, toy_frame, toy_measure
+from tests.support.web import all_pages, with_token
+
+pytestmark = pytest.mark.usefixtures("toy_model")
+
+
+def test_old_values_and_plants_stay_and_pruned_captures_are_counted(rosette, station):
+    for hour in (9, 12, 15):
+        store_frame(station, hour)
+    retention.thin_pictures(station.store, 0, 0, station.settings.zone)
+    client = with_token(station)
+    before = all_pages(client, "/api/v1/measurements")
+
+    said = rosette("reprocess", "--model", "better").out
+
+    assert said == "2 captures measured again\n1 capture skipped: pictures pruned\n"
+    after = all_pages(client, "/api/v1/measurements")
+    assert [(m["id"], m["plant_id"]) for m in after] == [(m["id"], m["plant_id"]) for m in before]
+    assert [m["model"] for m in after[:: len(PLACES)]] == ["toy", "better", "better"]
+    versions = client.get(f"/api/v1/measurements/{after[-1]['id']}/versions").json()["items"]
+    assert [(v["model"], v["fresh_weight_g"]) for v in versions] == [
+        ("toy", 31.7),
+        ("better", 63.4),
+    ]
+    assert "2 captures already measured" in rosette("reprocess", "--model", "better").out
+
+
+def test_a_damaged_picture_leaves_its_values_as_they_were(rosette, station):
+    damaged, _ = (store_frame(station, hour) for hour in range(2))
+    station.store.pictures.paths(damaged)[0].write_bytes(b"noise")
+    result = rosette("reprocess", "--model", "better")
+    assert (result.code, "is damaged" in result.err) == (1, True)
+    assert [m.model for m in rows(station, tables.measurements)].count("toy") == len(PLACES)
+
+
+def test_a_failed_frame_is_measured_unless_it_was_imported_again(
+    rosette, station, make_station, tmp_path
+):
+    def refuse(frame, prior):
+        raise ModelError("it is damaged")
+
+    folder = save_pairs(tmp_path / "frames", "2025-03-01")
+    broken = make_station(measure=refuse)
+    store_frame(broken, 12, next(find_sources(folder)[0].frames()))
+    store_frame(broken, 13)
+    rosette("ingest", folder)
+    assert rosette("reprocess").out.startswith("1 capture measured again")
+    assert len(rows(station, tables.measurements)) == 2 * len(PLACES)
+
+
+def test_a_plant_that_is_no_longer_found_is_withdrawn_but_not_lost(rosette, make_station):
+    station = make_station(measure=lambda _, prior: toy_measure(toy_frame(), prior))
+    store_frame(station, frame=toy_frame(PLACES[1:]))
+    rosette("reprocess", "--model", "better")
+    client = with_token(station)
+    assert len(all_pages(client, "/api/v1/measurements")) == len(PLACES) - 1
+    changes = client.get("/api/v1/changes").json()["items"]
+    assert [(c["centre_px"], c["fresh_weight_g"]) for c in changes if c["withdrawn"]] == [
+        (list(PLACES[0]), 31.7)
+    ]

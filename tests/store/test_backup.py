@@ -1,0 +1,109 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+from edge_app.store import backup, retention, tables
+from edge_app.store.folder import Store
+from tests.support.service import Service
+from tests.support.soak import check_store
+from tests.support.toys import PLACES, rows, store_frame
+from tests.support.web import new_token, stranger, with_token
+
+
+@pytest.fixture
+def stick(tmp_path):
+    return tmp_path / "stick"
+
+
+def pictures_in(folder):
+    return {path.name: path.read_bytes() for path in folder.rglob("*.png")}
+
+
+def test_restore_brings_everything_back_onto_a_new_card(make_station, rosette, stick, monkeypatch):
+    station = make_station()
+    # As on a FAT stick, which has no links.
+    monkeypatch.setattr(backup.os, "link", Mock(side_effect=PermissionError))
+    for hour in range(3):
+        store_frame(station, hour)
+    (station.store.folder / "sections").mkdir()
+    (station.store.folder / "sections" / "tray.png").write_bytes(b"tomatoes")
+    token = new_token(station)
+    kept = [table for table in tables.metadata.sorted_tables if table is not tables.station]
+    before = [rows(station, table) for table in kept], pictures_in(station.store.folder)
+
+    assert rosette("backup", stick).code == 0
+    station.store.close()
+    shutil.rmtree(station.store.folder)
+    assert rosette("restore", stick).code == 0
+
+    station = make_station()
+    assert ([rows(station, table) for table in kept], pictures_in(station.store.folder)) == before
+    client = stranger(station, headers={"Authorization": f"Bearer {token}"})
+    assert len(client.get("/api/v1/plants").json()["items"]) == len(PLACES)
+    assert list(stick.glob("*/rosette.toml"))
+
+
+def test_a_backup_taken_while_the_service_captures_and_prunes_is_whole(tmp_path, rosette, stick):
+    with Service(tmp_path, picture_budget_gb=0.0001) as service, ThreadPoolExecutor(1) as pool:
+
+        def capture():
+            return service.client.post("/api/v1/captures").json()["id"]
+
+        acknowledged = {capture() for _ in range(3)}
+        capturing = pool.submit(lambda: [capture() for _ in range(15)])
+        assert rosette("backup", stick).code == 0
+        capturing.result()
+        assert "stop the service" in rosette("restore", stick).err
+    backup.restore(tmp_path / "restored", stick)
+    with Store(tmp_path / "restored") as store:
+        check_store(store, acknowledged)
+
+
+def test_restore_moves_a_damaged_database_aside(station, rosette, stick):
+    store_frame(station)
+    rosette("backup", stick)
+    station.store.close()
+    station.store.database.path.write_bytes(b"ruined")
+    assert rosette("restore", stick).code == 0
+    assert [p.read_bytes() for p in station.store.folder.glob("before-*/rosette.db")] == [b"ruined"]
+    assert len(rosette("export").out.splitlines()) == 1 + len(PLACES)
+
+
+def test_a_damaged_or_absent_backup_replaces_nothing(station, rosette, stick):
+    store_frame(station)
+    assert "there is no backup" in rosette("restore", stick).err
+    snapshot = Path(rosette("backup", stick).out.strip())
+    snapshot.write_bytes(snapshot.read_bytes()[:30_000])
+    station.store.close()
+    assert "is damaged; name an older one" in rosette("restore", stick).err
+    assert len(rosette("export").out.splitlines()) == 1 + len(PLACES)
+
+
+def test_old_copies_go_and_with_them_the_pictures_that_only_they_need(station, stick):
+    for hour in (9, 12, 15):
+        store_frame(station, hour)
+    backup.back_up(station.store, stick, 2, None)
+    retention.thin_pictures(station.store, 0, 0, station.settings.zone)
+    for pictures_left in (6, 4):
+        backup.back_up(station.store, stick, 2, None)
+        assert (len(backup.snapshots_in(stick)), len(pictures_in(stick))) == (2, pictures_left)
+
+
+def test_a_poller_misses_nothing_that_is_written_after_a_restore(make_station, stick):
+    station = make_station()
+    backup.back_up(station.store, stick, 1, None)
+    store_frame(station)
+    cursor = with_token(station).get("/api/v1/changes").json()["next"]
+    station.store.close()
+    backup.restore(station.store.folder, stick)
+    station = make_station()
+    store_frame(station, 1)
+    changes = with_token(station).get("/api/v1/changes", params={"cursor": cursor}).json()
+    assert len(changes["items"]) == len(PLACES)
+
+
+def test_a_folder_without_data_is_not_backed_up(rosette, stick):
+    assert "there is no station data" in rosette("backup", stick).err

@@ -1,0 +1,88 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from edge_app.settings import Settings, SettingsError, load_settings
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROSETTE_CONFIG", str(tmp_path / "rosette.toml"))
+
+    def load(text):
+        (tmp_path / "rosette.toml").write_bytes(text.encode())
+        return load_settings()
+
+    return load
+
+
+def test_every_setting_is_documented_and_no_other():
+    rows = re.findall(r"^\| `(\w+)` \|", (DOCS / "settings.md").read_text(), re.MULTILINE)
+    assert sorted(rows) == sorted(Settings.model_fields)
+
+
+def test_the_example_in_the_docs_loads(load):
+    example = re.search(r"```toml\n(.+?)```", (DOCS / "settings.md").read_text(), re.DOTALL)
+    assert load(example[1]).timezone == "Europe/Amsterdam"
+
+
+def test_by_default_only_this_machine_is_served(load):
+    assert load("").host == "127.0.0.1"
+
+
+def test_a_variable_outranks_the_file(load, monkeypatch):
+    monkeypatch.setenv("ROSETTE_PORT", "9001")
+    settings = load("port = 9000\nbackups_kept = 7")
+    assert (settings.port, settings.backups_kept) == (9001, 7)
+
+
+def test_a_file_as_notepad_saves_it(load):
+    settings = load('\ufeffTimeZone = "europe/amsterdam"\r\n\r\ncamera-serial = 8123\r\nmodel = ""')
+    assert (settings.timezone, settings.camera_serial) == ("Europe/Amsterdam", "8123")
+    assert settings.model is None
+
+
+def test_a_relative_path_starts_at_the_file(load, tmp_path):
+    assert load('backup_dir = "copies"').backup_folder == tmp_path / "copies"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('shedule = "0 9 * * *"', "no setting 'shedule'; did you mean schedule"),
+        ('schedule = "0 25 * * *"', "schedule in .*rosette.toml: bad cron line"),
+        ("schedule = 0 9 * * *", "not valid TOML.*line 1"),
+        ('timezone = "Amsterdam"', "unknown time zone"),
+        ("port = 70000", "port in .*65535, not 70000"),
+        ("picture_budget_gb = nan", "picture_budget_gb"),
+        ("power_line_hz = 55", "50 or 60"),
+        ('camera = "kinect"', "'realsense' or 'simulated'"),
+        ('tls_key = "key.pem"', "without tls_certificate"),
+    ],
+)
+def test_a_bad_file_gets_one_line_that_names_the_cause(load, text, cause):
+    with pytest.raises(SettingsError, match=cause) as raised:
+        load(text)
+    assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("variable", "cause"),
+    [
+        ("ROSETTE_PORT", "bad setting ROSETTE_PORT: .*not 'x'"),
+        ("ROSETTE_TIME_ZONE", "did you mean ROSETTE_TIMEZONE"),
+    ],
+)
+def test_a_bad_variable_is_named(load, monkeypatch, variable, cause):
+    monkeypatch.setenv(variable, "x")
+    with pytest.raises(SettingsError, match=cause):
+        load("")
+
+
+def test_a_scripts_own_variables_are_let_be(load, monkeypatch):
+    for variable in ("ROSETTE_TOKEN", "ROSETTE_URL"):
+        monkeypatch.setenv(variable, "x")
+    assert load("port = 81").port == 81
