@@ -3,11 +3,12 @@
 from edge_app.frame import Frame
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.edge import measure_with_edge
+from edge_app.vision.paper import measure_with_paper
 from edge_app.vision.results import Prior, Survey
 from edge_app.vision.working_view import require_light
 
 _NOTHING_KNOWN = Prior()
-_PRESETS = {"edge": measure_with_edge}
+_PRESETS = {"edge": measure_with_edge, "paper": measure_with_paper}
 
 
 def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Survey:

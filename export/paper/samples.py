@@ -115,7 +115,7 @@ class Deck:
                     sample.colour,
                     sample.depth_m,
                     sample.mask.view(np.uint8),
-                    np.float32(sample.box_px),
+                    np.array(sample.box_px, np.float32),
                     varieties.index(sample.variety) + 1,
                     sample.log_traits,
                 )
