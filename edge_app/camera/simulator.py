@@ -6,19 +6,18 @@ from datetime import datetime, timedelta, timezone
 from edge_app.camera.simulated import Seedling, View, plant_crop, render
 from edge_app.frame import Frame
 
-CYCLE = timedelta(days=35)
-
 
 @dataclass(frozen=True)
 class SimulatedCamera:
-    """A crop that grows by the clock, and is replanted every five weeks."""
+    """A crop that grows by the clock, and is replanted after each `cycle`."""
 
     planted_at: datetime = datetime(2025, 1, 1, tzinfo=timezone.utc)
     crop: tuple[Seedling, ...] = field(default_factory=plant_crop)
     view: View = field(default_factory=View)
+    cycle: timedelta = timedelta(days=35)
 
     def frame_at(self, moment: datetime) -> Frame:
-        age_days = (moment - self.planted_at) % CYCLE / timedelta(days=1)
+        age_days = (moment - self.planted_at) % self.cycle / timedelta(days=1)
         return render(self.crop, age_days, self.view, seed=int(moment.timestamp() * 1000)).frame
 
     def grab(self) -> tuple[Frame, str | None]:

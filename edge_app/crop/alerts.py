@@ -42,6 +42,19 @@ class Kind(str, Enum):
     PLANT_LAGGING = "plant_lagging"
 
 
+TITLES = {
+    Kind.WILT: "Sudden wilt",
+    Kind.CAMERA_SILENT: "The camera is silent",
+    Kind.DISK_LOW: "The disk is nearly full",
+    Kind.BENCH_UNKNOWN: "The camera cannot see the bench",
+    Kind.READY_TO_HARVEST: "Ready to harvest",
+    Kind.GROWTH_STALLED: "Growth has stalled",
+    Kind.TIME_TO_RESPACE: "Time to respace",
+    Kind.CAMERA_MOVED: "The camera has moved",
+    Kind.PLANT_LAGGING: "A plant is lagging",
+}
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     """One plant's last few days, in time order; NaN where a trait was not measured."""

@@ -3,15 +3,16 @@
 import logging
 from collections.abc import Callable
 
+from edge_app.station.crops import upkeep
 from edge_app.station.station import Station
 from edge_app.store.captures import Capture
 
 log = logging.getLogger(__name__)
 
 # After each capture is committed, measured or failed.
-AFTER_CAPTURE: list[Callable[[Station, Capture], None]] = []
+AFTER_CAPTURE: list[Callable[[Station, Capture], None]] = [upkeep.follow_crops]
 # When the service starts, and every ten minutes from then on.
-RECURRING: list[Callable[[Station], None]] = []
+RECURRING: list[Callable[[Station], None]] = [upkeep.keep_crops_current]
 
 
 def after_capture(station: Station, capture: Capture) -> None:

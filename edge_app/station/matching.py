@@ -1,47 +1,47 @@
-"""Gives a capture's measurements their plants, inside the capture's transaction."""
+"""Gives a capture's measurements their plants, crops and calibration, inside its transaction."""
 
-from typing import Any
+from collections.abc import Sequence
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection
 
-from edge_app.crop.identity import Memory, expected_centres_px, match_plants
-from edge_app.store import captures, tables
+from edge_app.crop.identity import Ending, expected_centres_px, match_plants
+from edge_app.station.crops import backfill, events, membership, readings
+from edge_app.station.crops.corrected import calibrations_of, corrected
+from edge_app.store import captures, plants, tables
 from edge_app.store.captures import Capture
-from edge_app.store.columns import new_id
+from edge_app.store.crops import Crop
 from edge_app.store.measurements import Values
-from edge_app.store.tables import plants
-from edge_app.vision.results import Survey
+from edge_app.vision.results import Plant, Survey
 
 
 def known_centres_px(connection: Connection, capture: Capture) -> tuple[tuple[float, float], ...]:
     """Where this capture's plants should stand, for its prior."""
-    if not _continues_series(connection, capture):
+    if not continues_series(connection, capture):
         return ()
-    return expected_centres_px(_open_plants(connection, capture.camera))
+    known = plants.open_under(connection, capture.camera)
+    return expected_centres_px({name: plant.memory for name, plant in known.items()})
+
+
+def continues_series(connection: Connection, capture: Capture) -> bool:
+    """False for a frame that stands alone, and for one that is older than the camera's newest."""
+    columns = tables.captures.c
+    others = ~columns.standalone, columns.id != capture.id
+    newest = captures.latest(connection, capture.camera, *others, measured=True)
+    return not capture.standalone and (newest is None or newest.captured_at < capture.captured_at)
 
 
 def assign(connection: Connection, capture: Capture, survey: Survey, rows: list[Values]) -> None:
     """Fills in the rows, one for each of the survey's plants, before they are stored."""
-    follows = _continues_series(connection, capture)
-    known = _open_plants(connection, capture.camera) if follows else {}
-    now = capture.captured_at
-    matching = match_plants(known, survey.plants, now, (capture.width, capture.height))
-    for row, plant_id, memory in zip(rows, matching.ids, matching.memories, strict=True):
-        row["plant_id"] = plant_id or new_id()
-        if plant_id is None:
-            values = {"id": row["plant_id"], "camera": capture.camera, "memory": memory}
-            times = {
-                "first_seen_at": now,
-                "last_seen_at": now,
-                "closed_at": None if follows else now,
-            }
-            connection.execute(insert(plants), values | times)
-        else:
-            _change(connection, plant_id, memory=memory, last_seen_at=now)
-    for plant_id, memory in matching.missed.items():
-        _change(connection, plant_id, memory=memory)
-    for plant_id, ending in matching.closed.items():
-        _change(connection, plant_id, closed_at=now, closed_reason=ending)
+    if not capture.standalone:
+        membership.ensure_crop(connection, capture.camera)
+    standing = membership.crops_in(connection, capture)
+    followed = _place_in_crops(capture, standing, rows)
+    if continues_series(connection, capture):
+        found = [survey.plants[index] for index in followed]
+        _follow(connection, capture, standing, found, [rows[index] for index in followed])
+    else:
+        backfill.identify(connection, capture, [rows[index] for index in followed])
+    _complete(connection, capture, standing, rows)
 
 
 def reassign(connection: Connection, capture: Capture, rows: list[Values]) -> None:
@@ -49,19 +49,64 @@ def reassign(connection: Connection, capture: Capture, rows: list[Values]) -> No
 
     A row that revises an earlier measurement has its `plant_id` and `crop_id` already.
     """
+    standing = membership.crops_in(connection, capture)
+    followed = _place_in_crops(capture, standing, rows)
+    backfill.identify(connection, capture, [rows[index] for index in followed])
+    _complete(connection, capture, standing, rows)
 
 
-def _continues_series(connection: Connection, capture: Capture) -> bool:
-    columns = tables.captures.c
-    newest = captures.latest(connection, capture.camera, ~columns.standalone, measured=True)
-    return not capture.standalone and (newest is None or newest.captured_at < capture.captured_at)
+def _place_in_crops(capture: Capture, standing: Sequence[Crop], rows: list[Values]) -> list[int]:
+    """Returns the indices of the rows whose plants are followed one by one."""
+    for row in rows:
+        if row["plant_id"] is None:
+            crop = membership.crop_at(standing, capture, (row["centre_x_px"], row["centre_y_px"]))
+            row["crop_id"] = crop.id if crop else None
+    travelling = {crop.id for crop in standing if crop.figures_only}
+    return [index for index, row in enumerate(rows) if row["crop_id"] not in travelling]
 
 
-def _open_plants(connection: Connection, camera: str) -> dict[str, Memory]:
-    query = select(plants.c.id, plants.c.memory)
-    query = query.where(plants.c.camera == camera, plants.c.closed_at.is_(None))
-    return {plant.id: plant.memory for plant in connection.execute(query)}
+def _follow(
+    connection: Connection,
+    capture: Capture,
+    standing: Sequence[Crop],
+    found: Sequence[Plant],
+    rows: Sequence[Values],
+) -> None:
+    now, known = capture.captured_at, plants.open_under(connection, capture.camera)
+    memories = {name: plant.memory for name, plant in known.items()}
+    matching = match_plants(memories, found, now, (capture.width, capture.height))
+    standing_ids = {crop.id for crop in standing}
+    for row, name, memory in zip(rows, matching.ids, matching.memories, strict=True):
+        seen = {"memory": memory, "last_seen_at": now}
+        if name is None:
+            new = {"camera": capture.camera, "crop_id": row["crop_id"], "first_seen_at": now}
+            name = plants.add(connection, **new, **seen).id
+        elif known[name].crop_id in standing_ids:
+            # It stays in its crop when it leans, or the view slips, over the zone's edge.
+            row["crop_id"] = known[name].crop_id
+            plants.change(connection, name, **seen)
+        else:
+            plants.change(connection, name, **seen, crop_id=row["crop_id"], number=None)
+        row["plant_id"] = name
+    for name, memory in matching.missed.items():
+        plants.change(connection, name, memory=memory)
+    for name, ending in matching.closed.items():
+        plants.change(connection, name, closed_at=now, closed_reason=ending)
+    captures.change(connection, capture.id, shift_px=abs(complex(*matching.shift_px)))
+    for crop in standing:
+        endings: list[Ending | None] = [
+            matching.closed.get(name) for name, plant in known.items() if plant.crop_id == crop.id
+        ]
+        events.note_changes(connection, crop, now, endings)
 
 
-def _change(connection: Connection, plant_id: str, **values: Any) -> None:
-    connection.execute(update(plants).where(plants.c.id == plant_id).values(values))
+def _complete(
+    connection: Connection, capture: Capture, standing: Sequence[Crop], rows: list[Values]
+) -> None:
+    for crop in standing:
+        membership.number_plants(connection, crop.id)
+        calibrations = calibrations_of(crop)
+        for row in rows:
+            if row["crop_id"] == crop.id:
+                row.update(corrected(row, calibrations))
+    readings.write(connection, capture, standing, rows)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from edge_app.store.columns import new_id, utc_now
 from edge_app.store.crop_tables import alerts
@@ -24,6 +24,12 @@ class Subject(NamedTuple):
 def still_open(connection: Connection) -> dict[Subject, Alert]:
     rows = connection.execute(select(alerts).where(alerts.c.closed_at.is_(None)))
     return {Subject(row.kind, row.camera, row.crop_id, row.plant_id): row for row in rows}
+
+
+def latest(connection: Connection, limit: int, *where: ColumnElement[bool]) -> list[Alert]:
+    """The last raised come first."""
+    query = select(alerts).where(*where).order_by(alerts.c.id.desc())
+    return list(connection.execute(query.limit(limit)))
 
 
 def settle(

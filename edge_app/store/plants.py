@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, insert, select, update
 
 from edge_app.store.columns import new_id
-from edge_app.store.tables import plants
+from edge_app.store.tables import measurements, plants
 
 Plant = Row[Any]
 
@@ -33,6 +33,11 @@ def open_under(connection: Connection, camera: str) -> dict[str, Plant]:
 
 def of_crop(connection: Connection, crop_id: str) -> dict[str, Plant]:
     return where(connection, plants.c.crop_id == crop_id)
+
+
+def sighting(connection: Connection, measurement_id: str | None) -> Row[Any] | None:
+    query = select(measurements).where(measurements.c.id == measurement_id)
+    return connection.execute(query).first()
 
 
 def where(connection: Connection, *conditions: Any) -> dict[str, Plant]:

@@ -4,12 +4,34 @@ from fastapi import APIRouter
 
 from edge_app.settings import Settings
 from edge_app.web import pages
-from edge_app.web.api import captures, measurements, plants, station, tokens
+from edge_app.web.api import (
+    aiming,
+    alerts,
+    captures,
+    crops,
+    histories,
+    measurements,
+    plants,
+    station,
+    tokens,
+    weighings,
+)
 
 
 def api_routers(settings: Settings) -> list[APIRouter]:
     """Mounted under /api/v1. They need a token or a session, and full access to write."""
-    return [captures.router, plants.router, measurements.router, station.router, tokens.router]
+    return [
+        crops.router,
+        alerts.router,
+        weighings.router,
+        captures.router,
+        plants.router,
+        histories.router,
+        measurements.router,
+        station.router,
+        aiming.router,
+        tokens.router,
+    ]
 
 
 def page_routers(settings: Settings) -> list[APIRouter]:

@@ -25,9 +25,12 @@ _templates = Jinja2Templates(env=_environment)
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     """Every template also has `settings`, `words`, and `local`, a `wording.LocalTime`."""
-    settings = request.app.state.station.settings
-    shared = {"settings": settings, "local": wording.LocalTime(settings.zone, utc_now())}
+    shared = {"settings": request.app.state.station.settings, "local": local_time(request)}
     return _templates.TemplateResponse(request, template, shared | values, status)
+
+
+def local_time(request: Request) -> wording.LocalTime:
+    return wording.LocalTime(request.app.state.station.settings.zone, utc_now())
 
 
 def wants_page(request: Request) -> bool:

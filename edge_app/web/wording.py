@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 
+from edge_app.crop.alerts import TITLES
 from edge_app.crop.calibration import OUTSIDE_WEIGHED_RANGE, WEIGHT_FROM_AREA
 from edge_app.crop.forecast import Outlook
 from edge_app.crop.identity import Ending
@@ -24,6 +25,9 @@ TRAITS = {
     "leaf_area_cm2": Trait("Leaf area", "cm²"),
     "dry_weight_g": Trait("Dry weight", "g"),
 }
+SIZES = TRAITS | {"projected_area_cm2": Trait("Area", "cm²")}
+
+ALERTS = {kind.value: title for kind, title in TITLES.items()}
 
 FLAGS = {
     Flag.CUT_BY_FRAME.value: "Partly outside the picture, so it is counted but not weighed.",
@@ -40,6 +44,14 @@ FLAGS = {
     OUTSIDE_WEIGHED_RANGE: (
         "Far lighter or heavier than any head that you weighed. Weigh a few of this size."
     ),
+}
+
+# Why a whole crop has no weight; the first that applies is shown.
+WITHOUT_WEIGHT = {
+    Flag.BENCH_UNKNOWN.value: "Leaves hide the bench. Type in its distance to get weights.",
+    Flag.NO_DEPTH.value: "Without depth, weights come from heads that you put on a scale.",
+    Flag.DEPTH_TOO_NOISY.value: "The plants are too small for the depth at this distance.",
+    Flag.CUT_BY_FRAME.value: "No plant is wholly in the picture. Hang the camera higher.",
 }
 
 ENDINGS = {
@@ -72,6 +84,10 @@ def percent(share: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def plant_name(number: int | None) -> str:
+    return f"Plant {number}" if number else "Plant"
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
 """Opening and closing the alerts about crops and plants."""
 
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection
 
 from edge_app.crop import alerts as checks
 from edge_app.crop.alerts import History, Kind
+from edge_app.station.crops import readings
 from edge_app.station.crops.report import Report, report_with_histories
-from edge_app.store import alerts, crops
-from edge_app.store.alerts import Subject
+from edge_app.store import alerts, crops, plants
+from edge_app.store.alerts import Alert, Subject
 from edge_app.store.columns import utc_now
 from edge_app.store.crops import Crop
+
+_USUAL_OVER_CAPTURES = 3
 
 
 def review_crops(connection: Connection, camera: str | None = None) -> None:
@@ -27,10 +29,30 @@ def review_crops(connection: Connection, camera: str | None = None) -> None:
             alerts.settle(connection, own, {}, end)
             continue
         report, histories = report_with_histories(connection, crop)
-        messages = _messages(crop, report, histories, own)
+        if _is_obscured(connection, crop, report):
+            continue
+        messages = _about_hidden_plants(connection, histories, own)
+        messages |= _messages(crop, report, histories, own)
         alerts.settle(connection, own, messages, report.as_of or utc_now())
     # What is left is of crops that were deleted.
     alerts.settle(connection, opened, {}, utc_now())
+
+
+def _is_obscured(connection: Connection, crop: Crop, report: Report) -> bool:
+    """Whether the last picture shows far less than those before, as when somebody leans over."""
+    recent = readings.newest(connection, crop.id, _USUAL_OVER_CAPTURES)
+    return any(2 * report.seen < row.seen or 2 * report.measured < row.measured for row in recent)
+
+
+def _about_hidden_plants(
+    connection: Connection, histories: list[History], opened: Mapping[Subject, Alert]
+) -> dict[Subject, str]:
+    """A lagging plant that its neighbours hide for a while has not caught up."""
+    unjudged = {subject.plant_id for subject in opened} - {history.id for history in histories}
+    hidden = {p.id for p in plants.with_ids(connection, unjudged).values() if not p.closed_at}
+    return {
+        subject: alert.message for subject, alert in opened.items() if subject.plant_id in hidden
+    }
 
 
 def _messages(
@@ -51,9 +73,7 @@ def _messages(
         messages[about(Kind.READY_TO_HARVEST)] = (
             f"Heads average {weight_g:.0f} g, against a target of {crop.target_weight_g:.0f} g."
         )
-    harvest_at = report.harvest.at
-    days_left = (harvest_at - report.as_of) / timedelta(days=1) if harvest_at else None
-    if checks.time_to_respace(cover, days_left, is_open(Kind.TIME_TO_RESPACE)):
+    if checks.time_to_respace(cover, report.days_to_harvest, is_open(Kind.TIME_TO_RESPACE)):
         messages[about(Kind.TIME_TO_RESPACE)] = (
             f"Leaves cover {cover:.0%} of the bench, and the plants compete for light."
         )

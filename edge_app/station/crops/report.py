@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, select
 
-from edge_app.crop.alerts import History
+from edge_app.crop.alerts import NO_RESPACING_DAYS, History
 from edge_app.crop.figures import is_whole, weigh_heads, yield_kg
 from edge_app.crop.forecast import Arrival, Outlook, harvest_date, respace_date
 from edge_app.crop.growth import Curve, fit_curve, to_day, to_moment
@@ -17,7 +17,8 @@ from edge_app.station.crops.corrected import applicable, calibrations_of
 from edge_app.store import captures, measurements, plants, tables
 from edge_app.store.crops import Crop
 
-_FORECAST_HISTORY = timedelta(days=45)
+_DAY = timedelta(days=1)
+_FORECAST_HISTORY = 45 * _DAY
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,17 @@ class Report:
     harvest: Forecast = Forecast()
     respace: Forecast = Forecast()
     heads: list[Head] = field(default_factory=list)
+
+    @property
+    def days_to_harvest(self) -> float | None:
+        return (self.harvest.at - self.as_of) / _DAY if self.harvest.at and self.as_of else None
+
+    @property
+    def worth_respacing(self) -> bool:
+        """False when the canopy will close only in the last days before the harvest."""
+        if not (self.harvest.at and self.respace.at and self.as_of):
+            return self.harvest.outlook is not Outlook.REACHED
+        return self.harvest.at - max(self.respace.at, self.as_of) > NO_RESPACING_DAYS * _DAY
 
 
 def report_on(connection: Connection, crop: Crop) -> Report:

@@ -1,0 +1,90 @@
+"""Five weeks on a simulated bench, with what a grower would have typed in meanwhile."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, time, timedelta, tzinfo
+
+import numpy as np
+from sqlalchemy import Connection
+
+from edge_app.camera.simulated import Seedling, View, plant_crop
+from edge_app.camera.simulated.rosette import grow as grow_leaves
+from edge_app.camera.simulator import SimulatedCamera
+from edge_app.crop.figures import is_whole
+from edge_app.station import intake
+from edge_app.station.crops import editing, weighing
+from edge_app.station.crops.crop_alerts import review_crops
+from edge_app.station.station import MAIN_CAMERA, Station
+from edge_app.store import crops, measurements
+from edge_app.store.captures import Capture, Origin
+from edge_app.store.columns import utc_now
+
+AGE_DAYS = 35
+
+_DAY = timedelta(days=1)
+_VIEW = View(width=960, height=540, distance_m=1.55)
+_CROP = plant_crop(rows=4, columns=7, pitch_m=0.25, lagging=(11,), red_columns=2)
+_RED_ZONE = [[0.01, 0.02], [0.324, 0.02], [0.324, 0.98], [0.01, 0.98]]
+# By day, the plants that are lifted onto a scale and put back.
+_WEIGHED = {7: (3, 7, 15), 16: (9, 19, 8), 26: (17, 5, 14), 34: (10, 25, 18, 22, 1)}
+_NOTES = {12: "Raised the feed to EC 1.8.", 24: "Lamps on for two more hours a day."}
+_LEAF_G_PER_CM2 = 0.05
+
+
+def demo_camera(zone: tzinfo) -> SimulatedCamera:
+    planted_on = (utc_now() - AGE_DAYS * _DAY).astimezone(zone).date()
+    planted_at = datetime.combine(planted_on, time(12), zone)
+    return SimulatedCamera(planted_at, _CROP, _VIEW, cycle=2 * AGE_DAYS * _DAY)
+
+
+def capture_times(camera: SimulatedCamera) -> list[datetime]:
+    """Each noon, and now."""
+    return [*(camera.planted_at + day * _DAY for day in range(AGE_DAYS)), utc_now()]
+
+
+def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime]) -> Iterator[None]:
+    """Takes the frames in as any others, and yields after each."""
+    with station.store.write() as connection:
+        green = _set_up(connection, camera)
+    # Frames are drawn while earlier ones are measured.
+    painter = ThreadPoolExecutor(1)
+    try:
+        for moment, frame in zip(moments, painter.map(camera.frame_at, moments), strict=True):
+            capture = intake.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
+            day = (moment - camera.planted_at) // _DAY if moment < moments[-1] else AGE_DAYS
+            with station.store.write() as connection:
+                for index in _WEIGHED.get(day, ()):
+                    _weigh(connection, capture, _CROP[index], day)
+                if day in _NOTES:
+                    crops.add_note(connection, green.id, moment, _NOTES[day])
+            yield
+    finally:
+        painter.shutdown(cancel_futures=True)
+    with station.store.write() as connection:
+        weighing.recalibrate(connection)
+        review_crops(connection)
+
+
+def _set_up(connection: Connection, camera: SimulatedCamera) -> crops.Crop:
+    both = {"planted_on": camera.planted_at.date(), "trim_loss": 0.08}
+    green = {"name": "Green butterhead", "target_weight_g": 250, "head_count": 1200}
+    red = {"name": "Red oak leaf", "target_weight_g": 220, "head_count": 480, "zone": _RED_ZONE}
+    first = editing.create(connection, MAIN_CAMERA, both | green | {"variety": "Butterhead"})
+    editing.create(connection, MAIN_CAMERA, both | red | {"variety": "Oak leaf"})
+    return first
+
+
+def _weigh(connection: Connection, capture: Capture, seedling: Seedling, age_days: int) -> None:
+    lens = _VIEW.intrinsics
+    place_px = complex(lens.ppx, lens.ppy)
+    place_px += complex(seedling.x_m, seedling.y_m) * lens.fx / _VIEW.distance_m
+    rows = [row for row in measurements.of_capture(connection, capture.id) if is_whole(row.flags)]
+    row = min(rows, key=lambda row: abs(complex(row.centre_x_px, row.centre_y_px) - place_px))
+    weighing.record(connection, row, round(_LEAF_G_PER_CM2 * _leaf_area_cm2(seedling, age_days)))
+
+
+def _leaf_area_cm2(seedling: Seedling, age_days: float) -> float:
+    leaves = grow_leaves(seedling, age_days, spacing_m=0.004)
+    points_cm = 100 * np.stack([leaves.x_m, leaves.y_m, leaves.height_m], axis=-1)
+    along, across = np.diff(points_cm, axis=1)[:, :, 1:], np.diff(points_cm, axis=2)[:, 1:]
+    return float(np.linalg.norm(np.cross(along, across), axis=-1).sum())

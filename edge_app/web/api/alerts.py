@@ -1,0 +1,59 @@
+"""Alerts. Each opens once, and closes by itself when its cause has gone."""
+
+from datetime import datetime
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from edge_app.crop.alerts import TITLES, Kind
+from edge_app.store import alerts, crop_tables
+from edge_app.web.api.crop_shapes import found
+from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
+from edge_app.web.context import ThisStation
+
+router = APIRouter(prefix="/alerts", tags=["alerts"])
+
+
+class Alert(BaseModel):
+    id: str
+    kind: Kind
+    title: str
+    message: str
+    camera: str | None
+    crop_id: str | None
+    plant_id: str | None
+    opened_at: datetime
+    closed_at: datetime | None
+    dismissed_at: datetime | None = Field(description="It stays open, but asks for nothing.")
+
+
+@router.get("")
+def list_alerts(
+    station: ThisStation,
+    state: Literal["open", "all"] = "open",
+    crop_id: Identifier = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Listing[Alert]:
+    """The last raised come first. Tipburn, bolting and disease are not watched."""
+    columns = crop_tables.alerts.c
+    wanted = [
+        *([columns.closed_at.is_(None)] if state == "open" else []),
+        *([columns.crop_id == crop_id] if crop_id else []),
+        *([columns.id < cursor] if cursor else []),
+    ]
+    with station.store.read() as connection:
+        rows = alerts.latest(connection, limit + 1, *wanted)
+    following = rows[limit - 1].id if len(rows) > limit else None
+    return Listing[Alert](items=list(map(_shape, rows[:limit])), next=following)
+
+
+@router.post("/{alert_id}/dismiss")
+def dismiss_alert(station: ThisStation, alert_id: str) -> Alert:
+    with station.store.write() as connection:
+        return _shape(found(alerts.dismiss(connection, alert_id), "alert"))
+
+
+def _shape(row: alerts.Alert) -> Alert:
+    return Alert(**row._asdict(), title=TITLES[Kind(row.kind)])

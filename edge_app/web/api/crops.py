@@ -1,0 +1,156 @@
+"""Crops: their settings, figures, curves, pictures and notes."""
+
+import csv
+import io
+
+from fastapi import APIRouter, HTTPException, Response
+from sqlalchemy import Connection
+
+from edge_app.errors import InputError
+from edge_app.station.crops import editing
+from edge_app.station.crops.albums import crop_album
+from edge_app.station.crops.crop_alerts import review_crops
+from edge_app.station.crops.curves import Growth, crop_growth
+from edge_app.station.crops.report import report_on
+from edge_app.store import cameras, crops
+from edge_app.store.columns import utc_now
+from edge_app.web.api import crop_shapes as shapes
+from edge_app.web.api.crop_shapes import found, page_of
+from edge_app.web.api.paging import Cursor, Limit, Listing
+from edge_app.web.context import ThisStation
+
+MAX_NOTES = 1000
+
+router = APIRouter(prefix="/crops", tags=["crops"])
+
+
+@router.get("")
+def list_crops(
+    station: ThisStation, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[shapes.Crop]:
+    """Standing and past crops, oldest first."""
+    with station.store.read() as connection:
+        return page_of(
+            list(map(shapes.Crop.model_validate, crops.every(connection))), limit, cursor
+        )
+
+
+@router.post("", status_code=201)
+def create_crop(station: ThisStation, wanted: shapes.NewCrop) -> shapes.WholeCrop:
+    """It takes over what has been captured of its plants so far."""
+    values = wanted.model_dump(exclude_unset=True, exclude={"camera"})
+    with station.store.write() as connection:
+        if wanted.camera not in (None, *station.cameras, *cameras.names(connection)):
+            raise HTTPException(404, "there is no such camera")
+        return _reviewed(connection, editing.create(connection, wanted.camera, values))
+
+
+@router.get("/{crop_id}")
+def get_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
+    """Its settings, and in `report` its weight, figures and dates."""
+    with station.store.read() as connection:
+        return _whole(connection, find_crop(connection, crop_id))
+
+
+@router.patch("/{crop_id}")
+def change_crop(
+    station: ThisStation, crop_id: str, wanted: shapes.CropSettings
+) -> shapes.WholeCrop:
+    with station.store.write() as connection:
+        crop = find_crop(connection, crop_id)
+        values = wanted.model_dump(exclude_unset=True)
+        return _reviewed(connection, editing.change(connection, crop, values))
+
+
+@router.delete("/{crop_id}", status_code=204)
+def delete_crop(station: ThisStation, crop_id: str) -> None:
+    """Its notes go with it. Its measurements stay."""
+    with station.store.write() as connection:
+        editing.delete(connection, find_crop(connection, crop_id))
+        review_crops(connection)
+
+
+@router.post("/{crop_id}/harvest", status_code=201)
+def harvest_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
+    """Ends the crop, and answers with the one that follows it, which has the same settings."""
+    with station.store.write() as connection:
+        return _reviewed(connection, editing.finish(connection, find_crop(connection, crop_id)))
+
+
+@router.get("/{crop_id}/growth")
+def get_growth(station: ThisStation, crop_id: str) -> Growth:
+    with station.store.read() as connection:
+        crop = find_crop(connection, crop_id)
+        return crop_growth(connection, crop, report_on(connection, crop).fresh_weight_g)
+
+
+@router.get(
+    "/{crop_id}/growth.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
+)
+def download_growth(station: ThisStation, crop_id: str) -> Response:
+    """The curves, a row a day. `light_g` to `heavy_g` holds the middle 80% of the heads."""
+    curves = get_growth(station, crop_id).curves
+    days: dict[str, dict[str, float | None]] = {}
+    for trait, points in curves.items():
+        for point in points:
+            day = days.setdefault(f"{point.at.astimezone(station.settings.zone):%Y-%m-%d}", {})
+            day[trait] = point.value
+            if trait == "fresh_weight_g":
+                day |= {"light_g": point.low, "heavy_g": point.high}
+    text = io.StringIO()
+    table = csv.DictWriter(text, ["date", *curves, "light_g", "heavy_g"])
+    table.writeheader()
+    table.writerows({"date": day, **days[day]} for day in sorted(days))
+    headers = {"Content-Disposition": 'attachment; filename="growth.csv"'}
+    return Response(text.getvalue(), headers=headers, media_type="text/csv")
+
+
+@router.get("/{crop_id}/pictures")
+def list_crop_pictures(
+    station: ThisStation, crop_id: str, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[shapes.DailyPicture]:
+    """A picture a day, for a time-lapse."""
+    with station.store.read() as connection:
+        album = crop_album(connection, find_crop(connection, crop_id).id, station.settings.zone)
+    address = "/api/v1/captures/{}/pictures/colour"
+    return page_of([shapes.DailyPicture.of(picture, address) for picture in album], limit, cursor)
+
+
+@router.get("/{crop_id}/notes")
+def list_notes(
+    station: ThisStation, crop_id: str, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[shapes.Note]:
+    with station.store.read() as connection:
+        notes = crops.notes_of(connection, find_crop(connection, crop_id).id)
+    return page_of(list(map(shapes.Note.model_validate, notes)), limit, cursor)
+
+
+@router.post("/{crop_id}/notes", status_code=201)
+def add_note(station: ThisStation, crop_id: str, note: shapes.NewNote) -> shapes.Note:
+    at = note.at or utc_now()
+    at = at.replace(tzinfo=at.tzinfo or station.settings.zone)
+    with station.store.write() as connection:
+        if len(crops.notes_of(connection, find_crop(connection, crop_id).id)) >= MAX_NOTES:
+            raise InputError(f"a crop can have {MAX_NOTES:,} notes")
+        return shapes.Note.model_validate(crops.add_note(connection, crop_id, at, note.text))
+
+
+@router.delete("/{crop_id}/notes/{note_id}", status_code=204)
+def delete_note(station: ThisStation, crop_id: str, note_id: str) -> None:
+    with station.store.write() as connection:
+        if not crops.remove_note(connection, crop_id, note_id):
+            raise HTTPException(404, "there is no such note")
+
+
+def find_crop(connection: Connection, crop_id: str) -> crops.Crop:
+    return found(crops.get(connection, crop_id), "crop")
+
+
+def _reviewed(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
+    review_crops(connection, crop.camera)
+    return _whole(connection, crop)
+
+
+def _whole(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
+    settings = shapes.Crop.model_validate(crop).model_dump()
+    return shapes.WholeCrop(**settings, report=report_on(connection, crop))

@@ -1,0 +1,89 @@
+"""A plant's curves and pictures, and the grower's corrections of who is who."""
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from edge_app.station.crops import corrections
+from edge_app.station.crops.albums import plant_album
+from edge_app.station.crops.crop_alerts import review_crops
+from edge_app.station.crops.curves import Growth, plant_growth
+from edge_app.store import captures, crops, plants
+from edge_app.web.api.crop_shapes import Body, DailyPicture, Moment, found, page_of
+from edge_app.web.api.paging import Cursor, Limit, Listing
+from edge_app.web.context import ThisStation
+from edge_app.web.portrait import render_portrait
+
+router = APIRouter(tags=["plants"])
+
+
+class SamePlant(Body):
+    plant_id: str = Field(max_length=64)
+
+
+class OtherPlant(Body):
+    since: Moment
+
+
+class Corrected(BaseModel):
+    plant_id: str
+
+
+@router.get("/plants/{plant_id}/growth")
+def get_plant_growth(station: ThisStation, plant_id: str) -> Growth:
+    with station.store.read() as connection:
+        plant = find_plant(connection, plant_id)
+        return plant_growth(connection, plant, crops.get(connection, plant.crop_id))
+
+
+@router.get("/plants/{plant_id}/pictures")
+def list_plant_pictures(
+    station: ThisStation, plant_id: str, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[DailyPicture]:
+    """A picture a day."""
+    with station.store.read() as connection:
+        album = plant_album(connection, find_plant(connection, plant_id).id, station.settings.zone)
+    address = "/api/v1/measurements/{}/picture"
+    return page_of([DailyPicture.of(picture, address) for picture in album], limit, cursor)
+
+
+@router.get(
+    "/measurements/{measurement_id}/picture",
+    response_class=Response,
+    responses={200: {"content": {"image/jpeg": {}}}, 410: {"description": "It was pruned."}},
+)
+def get_portrait(station: ThisStation, measurement_id: str) -> Response:
+    """The plant, outlined, in a square cut from its capture."""
+    with station.store.read() as connection:
+        seen = found(plants.sighting(connection, measurement_id), "measurement")
+        capture = found(captures.get(connection, seen.capture_id), "capture")
+    if not captures.has_pictures(capture):
+        raise HTTPException(410, "this capture's pictures were pruned")
+    content = render_portrait(station.store.pictures, capture, seen)
+    headers = {"Cache-Control": "private, max-age=3600"}
+    return Response(content, headers=headers, media_type="image/jpeg")
+
+
+@router.post("/plants/{plant_id}/join")
+def join_plants(station: ThisStation, plant_id: str, same: SamePlant) -> Corrected:
+    """Makes one history of two. The plant that was seen first keeps its identifier."""
+    with station.store.write() as connection:
+        one, other = find_plant(connection, plant_id), find_plant(connection, same.plant_id)
+        kept = corrections.join(connection, one, other)
+        review_crops(connection, one.camera)
+    return Corrected(plant_id=kept)
+
+
+@router.post("/plants/{plant_id}/split", status_code=201)
+def split_plant(station: ThisStation, plant_id: str, other: OtherPlant) -> Corrected:
+    """Makes a new plant of what was seen from `since` on."""
+    since = other.since.replace(tzinfo=other.since.tzinfo or station.settings.zone)
+    with station.store.write() as connection:
+        plant = find_plant(connection, plant_id)
+        new = corrections.split(connection, plant, since)
+        review_crops(connection, plant.camera)
+    return Corrected(plant_id=new)
+
+
+def find_plant(connection: Connection, plant_id: str) -> plants.Plant:
+    return found(plants.get(connection, plant_id), "plant")

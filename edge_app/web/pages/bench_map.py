@@ -1,0 +1,110 @@
+"""A capture's plants, laid out for parts/bench_map.html to draw over its picture."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Row
+
+from edge_app.crop.canopy import reading_order
+from edge_app.crop.figures import is_whole
+from edge_app.station.crops import membership
+from edge_app.store import captures, measurements, plants
+from edge_app.store.captures import Capture
+from edge_app.store.crops import Crop
+from edge_app.web import wording
+
+SHADES = 5
+# The colours span at least this much of the usual value, so that an even crop looks even.
+_LEAST_SPREAD = 0.2
+
+
+@dataclass(frozen=True)
+class BenchMap:
+    """`scales` holds each measured trait's lowest and highest shade, in words."""
+
+    capture: Capture
+    has_picture: bool
+    pitch_percent: float
+    zones: list[Sequence[tuple[float, float]]]
+    scales: dict[str, tuple[str, str]]
+    plants: list[dict[str, Any]]
+
+
+def bench_map(
+    connection: Connection,
+    capture: Capture,
+    curve_weights_g: Mapping[str, float | None] | None = None,
+    lagging: Collection[str] = (),
+    only: Crop | None = None,
+) -> BenchMap:
+    """`curve_weights_g`, by measurement, replace the weights of this one picture."""
+    rows = measurements.of_capture(connection, capture.id)
+    rows = [row for row in rows if only is None or row.crop_id == only.id]
+    rows = [rows[i] for i in reading_order([(row.centre_x_px, row.centre_y_px) for row in rows])]
+    owners = plants.with_ids(connection, {row.plant_id for row in rows})
+    standing = {crop.id: crop for crop in membership.crops_in(connection, capture)}
+    values = {trait: [getattr(row, trait) for row in rows] for trait in wording.TRAITS}
+    if curve_weights_g:
+        values["fresh_weight_g"] = [curve_weights_g.get(r.id, r.fresh_weight_g) for r in rows]
+    values["projected_area_cm2"] = [row.projected_area_cm2 for row in rows]
+    ranges = {trait: ends for trait, each in values.items() if (ends := _range(each))}
+    if "leaf_area_cm2" in ranges:
+        ranges.pop("projected_area_cm2", None)
+    drawn = [
+        _plant(row, owners.get(row.plant_id), standing.get(row.crop_id))
+        | {
+            "lagging": row.plant_id in lagging,
+            "values": {trait: wording.number(values[trait][index]) for trait in ranges},
+            "shades": {trait: _shade(values[trait][index], *ranges[trait]) for trait in ranges},
+        }
+        for index, row in enumerate(rows)
+    ]
+    return BenchMap(
+        capture=capture,
+        has_picture=captures.has_pictures(capture),
+        pitch_percent=100 * _pitch_px(rows, capture.width) / capture.width,
+        zones=[membership.zone_px(crop, capture) for crop in standing.values() if crop.zone],
+        scales={
+            t: (wording.number(low), wording.number(high)) for t, (low, high) in ranges.items()
+        },
+        plants=drawn,
+    )
+
+
+def _plant(row: Row[Any], owner: plants.Plant | None, crop: Crop | None) -> dict[str, Any]:
+    return {
+        "measurement_id": row.id,
+        "plant_id": row.plant_id,
+        "number": owner.number if owner else None,
+        "name": wording.plant_name(owner.number if owner else None),
+        "crop": crop.name if crop else "",
+        "weighable": crop is not None and is_whole(row.flags),
+        "flags": [wording.FLAGS.get(flag, flag) for flag in row.flags],
+        "centre_px": (row.centre_x_px, row.centre_y_px),
+        "outline_px": row.outline_px,
+    }
+
+
+def _range(values: Sequence[float | None]) -> tuple[float, float] | None:
+    known = [value for value in values if value is not None]
+    if not known:
+        return None
+    low, usual, high = np.percentile(known, [5, 50, 95]).tolist()
+    return min(low, usual * (1 - _LEAST_SPREAD)), max(high, usual * (1 + _LEAST_SPREAD), 1e-3)
+
+
+def _shade(value: float | None, low: float, high: float) -> int | None:
+    return (
+        None
+        if value is None
+        else int(np.clip(SHADES * (value - low) / (high - low), 0, SHADES - 1))
+    )
+
+
+def _pitch_px(rows: Sequence[Row[Any]], width_px: int) -> float:
+    if len(rows) < 2:
+        return width_px
+    places = np.array([complex(row.centre_x_px, row.centre_y_px) for row in rows])
+    return float(np.median(np.sort(np.abs(places[:, None] - places), axis=1)[:, 1]))

@@ -1,0 +1,113 @@
+"""The list of crops, and each crop's own pages."""
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
+
+from edge_app.crop.calibration import MIN_HEADS
+from edge_app.station.crops import readings
+from edge_app.station.crops.accuracy import accuracy_of
+from edge_app.station.crops.albums import crop_album
+from edge_app.station.crops.curves import crop_growth
+from edge_app.station.crops.report import report_on
+from edge_app.store import captures, crops, plants, tables
+from edge_app.store.captures import Capture
+from edge_app.store.crops import Crop
+from edge_app.web.api.crops import find_crop
+from edge_app.web.context import ThisStation
+from edge_app.web.pages.bench_map import bench_map
+from edge_app.web.pages.charts import histogram, time_chart
+from edge_app.web.pages.overview import camera_names
+from edge_app.web.templating import local_time, render
+
+router = APIRouter(prefix="/crops")
+
+_MOST_ENDED_PLANTS = 200
+
+
+@router.get("")
+def list_crops(request: Request, station: ThisStation) -> Response:
+    with station.store.read() as connection:
+        every = crops.every(connection)
+        standing = [(crop, report_on(connection, crop)) for crop in every if not crop.ended_at]
+        past = [(c, readings.last_with_plants(connection, c)) for c in every[::-1] if c.ended_at]
+    several = len({crop.camera for crop in every}) > 1
+    return render(request, "crops.html", standing=standing, past=past, several_cameras=several)
+
+
+@router.get("/new")
+def new_crop(request: Request, station: ThisStation, camera: str | None = None) -> Response:
+    with station.store.read() as connection:
+        names = camera_names(station, connection)
+        names = [name for name in names if captures.latest(connection, name)] or names
+        camera = camera if camera in names else names[0]
+        picture = _backdrop(connection, camera)
+        others = [crop for crop in crops.of_camera(connection, camera) if not crop.ended_at]
+    values = {"cameras": names, "camera": camera, "picture": picture, "others": others}
+    return render(request, "crop_form.html", crop=None, target_g=crops.DEFAULT_TARGET_G, **values)
+
+
+@router.get("/{crop_id}/edit")
+def edit_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
+    with station.store.read() as connection:
+        crop = find_crop(connection, crop_id)
+        picture = _backdrop(connection, crop.camera)
+        beside = crops.of_camera(connection, crop.camera)
+    others = [other for other in beside if other.id != crop.id and not other.ended_at]
+    values = {"picture": picture, "others": others, "target_g": crop.target_weight_g}
+    return render(request, "crop_form.html", crop=crop, **values)
+
+
+@router.get("/{crop_id}")
+def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
+    local = local_time(request)
+    with station.store.read() as connection:
+        crop = find_crop(connection, crop_id)
+        report = report_on(connection, crop)
+        growth = crop_growth(connection, crop, report.fresh_weight_g)
+        notes = crops.notes_of(connection, crop.id)
+        album = crop_album(connection, crop.id, local.zone)
+        capture = captures.get(connection, report.capture_id or "")
+        unseen = _unseen_plants(connection, crop, {head.plant_id for head in report.heads})
+    marks = [(note.at, str(number)) for number, note in enumerate(notes, 1)]
+    curves, target_g = growth.curves, crop.target_weight_g
+    weights_g = [head.fresh_weight_g for head in report.heads if head.fresh_weight_g is not None]
+    return render(
+        request,
+        "crop.html",
+        crop=crop,
+        report=report,
+        weight=time_chart(curves["fresh_weight_g"], local, "g", growth.forecast, target_g, marks),
+        cover=time_chart(curves["canopy_cover"], local, "%"),
+        height=time_chart(curves["height_cm"], local, "cm"),
+        diameter=time_chart(curves["diameter_cm"], local, "cm"),
+        bars=histogram(weights_g, target_g),
+        notes=notes,
+        album=[(picture.id, local.moment(picture.captured_at)) for picture in album],
+        unseen=unseen,
+        simulated=capture and capture.simulated,
+    )
+
+
+@router.get("/{crop_id}/calibration")
+def show_calibration(request: Request, station: ThisStation, crop_id: str) -> Response:
+    with station.store.read() as connection:
+        crop = find_crop(connection, crop_id)
+        accuracy, report = accuracy_of(connection, crop), report_on(connection, crop)
+        capture = captures.get(connection, report.capture_id or "")
+        weights_g = {head.measurement_id: head.fresh_weight_g for head in report.heads}
+        drawn = capture and bench_map(connection, capture, weights_g, only=crop)
+    values = {"accuracy": accuracy, "map": drawn, "min_heads": MIN_HEADS}
+    return render(request, "calibration.html", crop=crop, **values)
+
+
+def _backdrop(connection: Connection, camera: str | None) -> Capture | None:
+    return captures.latest(connection, camera, captures.HAS_PICTURES, measured=True)
+
+
+def _unseen_plants(connection: Connection, crop: Crop, seen: set[str | None]) -> list[plants.Plant]:
+    """The crop's plants that are not in its last picture; the last to go, if they are many."""
+    columns = tables.plants.c
+    query = tables.plants.select().where(columns.crop_id == crop.id)
+    query = query.where(columns.id.not_in(seen - {None})).order_by(columns.last_seen_at.desc())
+    rows = connection.execute(query.limit(_MOST_ENDED_PLANTS))
+    return sorted(rows, key=lambda plant: plant.number or 0)

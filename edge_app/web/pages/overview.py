@@ -1,0 +1,84 @@
+"""The first page: how heavy, when ready, and whether anything needs the grower."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
+
+from edge_app.crop.alerts import NOT_WATCHED, Kind
+from edge_app.crop.calibration import OUTSIDE_WEIGHED_RANGE
+from edge_app.station.crops.report import Report, report_on
+from edge_app.station.health import check_health
+from edge_app.station.station import Station
+from edge_app.store import alerts, cameras, captures, crops, tables
+from edge_app.store.captures import Capture
+from edge_app.store.crops import Crop
+from edge_app.web.context import SchedulerAlive, ThisStation
+from edge_app.web.pages.bench_map import BenchMap, bench_map
+from edge_app.web.templating import render
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What one camera sees. `map` is None until it has measured a picture."""
+
+    camera: str
+    crops: list[tuple[Crop, Report]]
+    map: BenchMap | None
+
+
+@router.get("/")
+def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
+    health = check_health(station, scheduler_alive)
+    with station.store.read() as connection:
+        opened = sorted(
+            alerts.still_open(connection).values(),
+            key=lambda alert: (list(Kind).index(Kind(alert.kind)), alert.id),
+        )
+        lagging = {alert.plant_id for alert in opened if alert.plant_id}
+        benches = [_bench(connection, name, lagging) for name in camera_names(station, connection)]
+    # A station that only imports files has a camera in name alone.
+    benches = [bench for bench in benches if bench.map or bench.crops]
+    reports = [pair for bench in benches for pair in bench.crops]
+    told = any(alert.kind in (Kind.CAMERA_SILENT, Kind.DISK_LOW) for alert in opened)
+    return render(
+        request,
+        "overview.html",
+        benches=benches,
+        health=health,
+        problems=[] if told else health.problems,
+        alerts=[alert for alert in opened if not alert.dismissed_at],
+        dismissed=[alert for alert in opened if alert.dismissed_at],
+        crop_names={crop.id: crop.name for crop, _ in reports},
+        outgrown=[crop for crop, report in reports if _has_outgrown_weighing(crop, report)],
+        live_cameras=list(station.cameras),
+        not_watched=NOT_WATCHED,
+    )
+
+
+def camera_names(station: Station, connection: Connection) -> list[str]:
+    """The live ones first, then the series of imported frames."""
+    return list(dict.fromkeys([*station.cameras, *cameras.names(connection)]))
+
+
+def newest_picture(connection: Connection, camera: str) -> Capture | None:
+    in_series = captures.latest(connection, camera, ~tables.captures.c.standalone, measured=True)
+    return in_series or captures.latest(connection, camera, measured=True)
+
+
+def _bench(connection: Connection, camera: str, lagging: set[str]) -> Bench:
+    standing = [crop for crop in crops.of_camera(connection, camera) if crop.ended_at is None]
+    reports = [(crop, report_on(connection, crop)) for crop in standing]
+    # The station's own crop is of no interest once zones have taken all of its plants.
+    shown = [(crop, report) for crop, report in reports if report.seen or not crop.automatic]
+    capture = newest_picture(connection, camera)
+    weights_g = {head.measurement_id: head.fresh_weight_g for _, r in reports for head in r.heads}
+    drawn = capture and bench_map(connection, capture, weights_g, lagging)
+    return Bench(camera, shown or reports, drawn)
+
+
+def _has_outgrown_weighing(crop: Crop, report: Report) -> bool:
+    outside = sum(OUTSIDE_WEIGHED_RANGE in head.flags for head in report.heads)
+    return not crop.harvested_at and 2 * outside > report.measured

@@ -1,0 +1,70 @@
+"""One plant's page."""
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
+
+from edge_app.crop.figures import is_whole
+from edge_app.station.crops.albums import plant_album
+from edge_app.station.crops.curves import plant_growth
+from edge_app.store import alerts, crops, listing, plants, tables
+from edge_app.web import wording
+from edge_app.web.api.histories import find_plant
+from edge_app.web.context import ThisStation
+from edge_app.web.pages.charts import time_chart
+from edge_app.web.templating import local_time, render
+
+router = APIRouter()
+
+_MOST_PICTURES = 12
+_MOST_CANDIDATES = 30
+
+
+@router.get("/plants/{plant_id}")
+def show_plant(request: Request, station: ThisStation, plant_id: str) -> Response:
+    local = local_time(request)
+    with station.store.read() as connection:
+        plant = find_plant(connection, plant_id)
+        crop = crops.get(connection, plant.crop_id)
+        growth = plant_growth(connection, plant, crop)
+        latest = listing.latest_measurements(connection, [plant.id]).get(plant.id)
+        album = plant_album(connection, plant.id, local.zone)
+        opened = [a for a in alerts.still_open(connection).values() if a.plant_id == plant.id]
+        candidates = _could_be_the_same(connection, plant)
+    charts = {
+        name: time_chart(growth.curves[name], local, trait.unit)
+        for name, trait in wording.TRAITS.items()
+    }
+    if crop is not None:
+        weights = growth.curves["fresh_weight_g"]
+        charts["fresh_weight_g"] = time_chart(
+            weights, local, "g", growth.forecast, crop.target_weight_g
+        )
+    return render(
+        request,
+        "plant.html",
+        plant=plant,
+        crop=crop,
+        growth=growth,
+        latest=latest,
+        whole=latest and is_whole(latest.flags),
+        charts=charts,
+        album=album[:: -(len(album) // _MOST_PICTURES + 1)],
+        alerts=opened,
+        candidates=candidates,
+    )
+
+
+def _could_be_the_same(connection: Connection, plant: plants.Plant) -> list[plants.Plant]:
+    """Plants of its crop that were never in view at the same time, the nearest first."""
+    if plant.crop_id is None:
+        return []
+    columns = tables.plants.c
+    apart = (columns.last_seen_at < plant.first_seen_at) | (
+        columns.first_seen_at > plant.last_seen_at
+    )
+    others = plants.where(connection, columns.crop_id == plant.crop_id, apart).values()
+
+    def place(each: plants.Plant) -> complex:
+        return complex(each.memory["x_px"], each.memory["y_px"]) / each.memory["frame_width_px"]
+
+    return sorted(others, key=lambda other: abs(place(other) - place(plant)))[:_MOST_CANDIDATES]

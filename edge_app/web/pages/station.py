@@ -1,0 +1,29 @@
+"""The station's own page: health, cameras, schedule, tokens and past alerts."""
+
+from fastapi import APIRouter, Request, Response
+
+from edge_app.station.health import check_health
+from edge_app.store import alerts, cameras, captures, credentials
+from edge_app.web.context import SchedulerAlive, ThisStation
+from edge_app.web.templating import render
+
+router = APIRouter()
+
+_ALERTS_SHOWN = 12
+
+
+@router.get("/station")
+def show_station(
+    request: Request, station: ThisStation, scheduler_alive: SchedulerAlive
+) -> Response:
+    health = check_health(station, scheduler_alive)
+    with station.store.read() as connection:
+        views = [
+            (name, cameras.get(connection, name), captures.latest(connection, name, measured=True))
+            for name in station.cameras
+        ]
+        tokens = credentials.list_tokens(connection)
+        raised = alerts.latest(connection, _ALERTS_SHOWN)
+    values = {"cameras": views, "tokens": tokens, "alerts": raised}
+    signed_in = not request.app.state.open_to_all
+    return render(request, "station.html", health=health, signed_in=signed_in, **values)
