@@ -24,12 +24,14 @@ _ANY_TIME = datetime(2025, 1, 1, tzinfo=timezone.utc)
 
 @dataclass(frozen=True)
 class Schedule:
-    """A cron line in a time zone. Raises InputError when the line is bad or never comes due."""
+    """A cron line, or "off", in a time zone. Raises InputError if it is bad or never comes due."""
 
     line: str
     zone: ZoneInfo
 
     def __post_init__(self) -> None:
+        if self.is_off:
+            return
         problem = f"bad cron line {self.line!r}"
         count = len(self._fields.split())
         if count != 5:
@@ -44,11 +46,17 @@ class Schedule:
             raise InputError(f"{problem}: it never comes due") from error
 
     @property
+    def is_off(self) -> bool:
+        return self.line.strip().lower() == "off"
+
+    @property
     def _fields(self) -> str:
         return _NICKNAMES.get(self.line.strip().lower(), self.line)
 
     def runs_after(self, moment: datetime) -> Iterator[datetime]:
         """In UTC, where times compare properly in the hour that a clock change repeats."""
+        if self.is_off:
+            return
         moment = moment.astimezone(timezone.utc)
         # The calendar ends with the year 9999.
         with suppress(OverflowError):
@@ -59,7 +67,7 @@ class Schedule:
                     yield run
 
     def in_words(self) -> str:
-        return CronSim(self._fields, _ANY_TIME).explain()
+        return "Only on request" if self.is_off else CronSim(self._fields, _ANY_TIME).explain()
 
 
 def find_zone(name: str) -> ZoneInfo:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from edge_app.cli.output import counted
@@ -57,16 +58,19 @@ class OverlayFolder:
         self._names: set[str] = set()
 
     def save(self, frame: Frame, survey: Survey) -> None:
+        self.write(frame.source, draw_overlay(frame.colour, survey.plants))
+
+    def write(self, source: str, rgb: np.ndarray) -> None:
         """Under a name that is neither a source picture's nor another frame's."""
-        file, _, number = Path(frame.source).name.rpartition("#")
-        stem = f"{Path(file).stem}-{number}" if number.isdecimal() else Path(frame.source).stem
+        file, _, number = Path(source).name.rpartition("#")
+        stem = f"{Path(file).stem}-{number}" if number.isdecimal() else Path(source).stem
         while stem in self._names:
             stem += "_"
         self._names.add(stem)
         path = self._folder / f"{stem}-overlay.jpg"
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(draw_overlay(frame.colour, survey.plants)).save(path, quality=90)
+            Image.fromarray(rgb).save(path, quality=90)
         except OSError as error:
             raise RosetteError(f"cannot write {path}: {error.strerror}") from error
 

@@ -78,7 +78,7 @@ class Scheduler:
         trigger = CronTrigger(self._station.schedule)
         now = utc_now()
         due_at = self._due_at()
-        overdue = due_at is not None and due_at <= now
+        overdue = due_at is not None and due_at <= now and not trigger.schedule.is_off
         self._jobs.add_job(
             self._capture,
             trigger,

@@ -35,12 +35,12 @@ HEADER = ("captured_at", "local_time", *_PLAIN, "flags", *_TEXT, *_ENDS)
 
 def export_csv(store: Store, selection: Selection, zone: ZoneInfo) -> Iterator[str]:
     """No transaction stays open between pages, so a slow download holds nothing up."""
-    yield _lines([HEADER])
+    yield csv_lines([HEADER])
     selection = replace(selection, limit=_ROWS_A_PAGE)
     while True:
         with store.read() as connection:
             page = list_measurements(connection, selection)
-        yield _lines(_cells(row, zone) for row in page.rows)
+        yield csv_lines(_cells(row, zone) for row in page.rows)
         if page.next is None:
             return
         selection = replace(selection, after=page.next)
@@ -63,7 +63,7 @@ def _cells(row: Row[Any], zone: ZoneInfo) -> list[Any]:
     ]
 
 
-def _lines(rows: Iterable[Iterable[Any]]) -> str:
+def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue()

@@ -36,21 +36,21 @@ def list_measurements(
     connection: Connection, selection: Selection, capture_id: str | None = None
 ) -> Page:
     columns = measurements.c
-    query = select(*VALUE_COLUMNS).where(*_during(columns.captured_at, selection))
+    query = select(*VALUE_COLUMNS).where(*during(columns.captured_at, selection))
     query = query.where(*_of_plant_and_crop(selection, capture_id))
-    return _page(connection, query, columns.captured_at, columns.id, selection)
+    return page_by_time(connection, query, columns.captured_at, columns.id, selection)
 
 
 def list_captures(connection: Connection, selection: Selection) -> Page:
     if selection.plant_id is None and selection.crop_id is None:
         query = select(captures).where(captures.c.status != Status.PENDING)
-        query = query.where(*_during(captures.c.captured_at, selection))
-        return _page(connection, query, captures.c.captured_at, captures.c.id, selection)
+        query = query.where(*during(captures.c.captured_at, selection))
+        return page_by_time(connection, query, captures.c.captured_at, captures.c.id, selection)
     columns = measurements.c
     showing = select(columns.captured_at, columns.capture_id).distinct()
-    showing = showing.where(*_during(columns.captured_at, selection))
+    showing = showing.where(*during(columns.captured_at, selection))
     showing = showing.where(*_of_plant_and_crop(selection))
-    page = _page(connection, showing, columns.captured_at, columns.capture_id, selection)
+    page = page_by_time(connection, showing, columns.captured_at, columns.capture_id, selection)
     ids = [row.capture_id for row in page.rows]
     found = connection.execute(select(captures).where(captures.c.id.in_(ids)))
     by_id = {capture.id: capture for capture in found}
@@ -68,7 +68,7 @@ def list_plants(connection: Connection, selection: Selection) -> Page:
         query = query.where(plants.c.last_seen_at >= selection.since)
     if selection.until is not None:
         query = query.where(plants.c.first_seen_at < selection.until)
-    return _page(connection, query, plants.c.first_seen_at, plants.c.id, selection)
+    return page_by_time(connection, query, plants.c.first_seen_at, plants.c.id, selection)
 
 
 def latest_measurements(connection: Connection, plant_ids: list[str]) -> dict[str, Row[Any]]:
@@ -96,7 +96,7 @@ def _of_plant_and_crop(
     ]
 
 
-def _during(time: ColumnElement[datetime], selection: Selection) -> list[ColumnElement[bool]]:
+def during(time: ColumnElement[datetime], selection: Selection) -> list[ColumnElement[bool]]:
     """A bound that the cursor has passed is left out, or SQLite might start from there again."""
     since, until = selection.since, selection.until
     if selection.after is not None:
@@ -111,7 +111,7 @@ def _during(time: ColumnElement[datetime], selection: Selection) -> list[ColumnE
     ]
 
 
-def _page(
+def page_by_time(
     connection: Connection,
     query: Select[Any],
     time: ColumnElement[datetime],

@@ -1,6 +1,7 @@
 """Puts the web application together."""
 
 from pathlib import Path
+from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler
@@ -22,6 +23,7 @@ from edge_app.store.folder import station_id
 from edge_app.store.pictures import MissingPictureError
 from edge_app.web import routers, sign_in
 from edge_app.web.access import require_access, require_sign_in
+from edge_app.web.api.shapes import Problem
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.protection import MAX_BODY_BYTES, BrowserProtection
 from edge_app.web.templating import error_page, wants_page
@@ -32,6 +34,11 @@ _STATUS_OF: dict[type[RosetteError], int] = {
     BusyError: 409,
     CameraError: 409,
     MissingPictureError: 410,
+}
+
+_REFUSALS: dict[int | str, Any] = {
+    401: {"model": Problem, "description": "No valid token."},
+    422: {"model": Problem, "description": "A parameter or the body cannot be used."},
 }
 
 _open = APIRouter(tags=["station"])
@@ -71,7 +78,8 @@ def create_app(
     app.include_router(_open)
     app.include_router(sign_in.router)
     for router in routers.api_routers(station.settings):
-        app.include_router(router, prefix="/api/v1", dependencies=[Depends(require_access)])
+        guard = [Depends(require_access)]
+        app.include_router(router, prefix="/api/v1", dependencies=guard, responses=_REFUSALS)
     for router in routers.page_routers(station.settings):
         app.include_router(router, dependencies=[Depends(require_sign_in)], include_in_schema=False)
     if (static := Path(__file__).parent / "static").is_dir():

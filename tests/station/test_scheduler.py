@@ -100,6 +100,17 @@ def test_a_restart_between_runs_takes_no_extra_capture(start):
     assert running.history() == [("2025-06-01 09:00", "measured")]
 
 
+def test_a_schedule_that_was_turned_off_takes_nothing_and_misses_nothing(start):
+    with start("2025-06-01 08:30"):
+        pass
+    with start("2025-06-02 08:30", "off") as running:
+        running.move_to("2025-06-01 09:00")
+        running.move_to("2025-06-09 09:00")
+    with start("2025-06-10 08:30") as running:
+        pass
+    assert running.history() == []
+
+
 def test_a_small_step_back_repeats_no_run(start):
     with start("2025-06-01 08:59") as running:
         for moment in ("09:00", "08:58", "09:00:30"):

@@ -18,7 +18,6 @@ from edge_app.store.folder import Store
 from tests.support.toys import ToyCamera, use_toy_model
 
 PATIENCE_S = 180
-NEVER = "0 0 29 2 *"
 
 # Forking from a process that has done the imports saves over a second a start.
 _processes = multiprocessing.get_context("forkserver")
@@ -52,7 +51,7 @@ class Service:
     ):
         self.data_dir, self._log = Path(folder) / "data", Path(folder) / "service.log"
         self._parts = camera or ToyCamera(), real_model, clock
-        values = {"timezone": "UTC", "min_free_gb": 0, "schedule": NEVER, "threads": 1, **values}
+        values = {"timezone": "UTC", "min_free_gb": 0, "schedule": "off", "threads": 1, **values}
         values |= {"data_dir": self.data_dir, "port": free_port(), "config": os.devnull}
         self._variables = {f"ROSETTE_{name.upper()}": str(value) for name, value in values.items()}
         self._variables.update(variables)

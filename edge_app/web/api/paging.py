@@ -30,7 +30,7 @@ class Listing(BaseModel, Generic[Item]):
     next: str | None
 
 
-async def _filters(
+async def read_filters(
     station: ThisStation,
     plant_id: Identifier = None,
     crop_id: Identifier = None,
@@ -45,10 +45,10 @@ async def _filters(
     return Selection(plant_id, crop_id, start, end)
 
 
-Filters = Annotated[Selection, Depends(_filters)]
+Filters = Annotated[Selection, Depends(read_filters)]
 
 
-async def _paged(
+async def read_paged(
     filters: Filters,
     limit: Limit = 100,
     cursor: Cursor = None,
@@ -58,7 +58,7 @@ async def _paged(
     return replace(filters, after=after, newest_first=order == "newest", limit=limit)
 
 
-Paged = Annotated[Selection, Depends(_paged)]
+Paged = Annotated[Selection, Depends(read_paged)]
 
 
 def listing(items: list[dict[str, Any]], following: Position | None) -> Response:

@@ -13,6 +13,16 @@ from edge_app.vision.results import TRAITS
 PictureKind = Literal["colour", "overlay", "depth", "completed-depth", "colour.png", "depth.png"]
 
 
+class FieldProblem(BaseModel):
+    loc: list[str | int]
+    msg: str
+    type: str
+
+
+class Problem(BaseModel):
+    detail: str | list[FieldProblem] = Field(description="The cause, or one for each bad field.")
+
+
 class Traits(BaseModel):
     """Null where a trait could not be measured; a flag says why."""
 

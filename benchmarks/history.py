@@ -1,0 +1,87 @@
+"""Years of half-hourly captures of 60 plants, made quickly by copying one stored capture in SQL."""
+
+import sqlite3
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+from edge_app.frame import Frame
+from edge_app.settings import Settings
+from edge_app.station.capture import capture_now
+from edge_app.station.station import MAIN_CAMERA, Station
+from edge_app.store.folder import Store
+from edge_app.vision.results import Prior, Survey
+from tests.support.toys import LENS, ToyCamera, toy_frame, toy_measure
+
+PLANTS = 60
+CAPTURES_A_YEAR = 365 * 48
+CAPTURES_A_CROP = 35 * 48
+
+_OUTLINE_CORNERS = 24
+
+
+class FullBench(ToyCamera):
+    def grab(self) -> tuple[Frame, None]:
+        places = [(x, y) for y in range(20, 240, 40) for x in range(25, 320, 30)]
+        return toy_frame(places, lens=LENS.resized(320, 240)), None
+
+
+def build_history(data_dir: Path, years: float) -> None:
+    """A new crop every five weeks, up to a capture taken now."""
+    with Store(data_dir) as store:
+        settings = Settings.model_construct(data_dir=data_dir, min_free_gb=0)
+        now = capture_now(Station(settings, store, {MAIN_CAMERA: FullBench()}, _measure))
+    assert now.plant_count == PLANTS
+    count = round(years * CAPTURES_A_YEAR)
+    start = now.captured_at - timedelta(minutes=30 * (count + 1))
+
+    def moment(step: str) -> str:
+        return f"datetime({int(start.timestamp())} + 1800 * ({step}), 'unixepoch') || '.000000'"
+
+    def identifier(step: str, within: str = "0") -> str:
+        return f"printf('%014x%018x', {step}, {within})"
+
+    cycle = f"n - n % {CAPTURES_A_CROP}"
+    first, last = moment("n"), moment(f"min(n + {CAPTURES_A_CROP}, {count}) - 1")
+    crop = {"crop_id": identifier(cycle)}
+    capture = {"capture_id": identifier("n"), "captured_at": moment("n")}
+    raw = sqlite3.connect(store.database.path, isolation_level=None)
+    raw.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
+    each_crop, each_capture = range(0, count, CAPTURES_A_CROP), range(count)
+    _copy(raw, "crops", each_crop, id=identifier("n"), started_at=first, ended_at=last)
+    seen = {"first_seen_at": first, "last_seen_at": last, "closed_at": last}
+    _copy(raw, "plants", each_crop, id=identifier("n", "t.rowid"), **crop, **seen)
+    own = {"id": identifier("n"), "captured_at": moment("n"), "fingerprint": identifier("n")}
+    _copy(raw, "captures", each_capture, **own, picture_bytes="0", pictures_pruned_at=first)
+    _copy(raw, "crop_readings", each_capture, **capture, **crop)
+    own = {"id": identifier("n", "t.rowid"), "plant_id": identifier(cycle, "t.rowid")}
+    own["change"] = f"{PLANTS} * (n + 1) + t.rowid"
+    _copy(raw, "measurements", each_capture, **own, **capture, **crop)
+    raw.execute(f"UPDATE crops SET started_at = {moment(str(count))} WHERE ended_at IS NULL")
+    raw.execute("UPDATE station SET last_change = (SELECT max(change) FROM measurements)")
+    raw.execute("COMMIT")
+    raw.close()
+
+
+def _copy(raw: sqlite3.Connection, table: str, steps: range, **changed: str) -> None:
+    """Copies the table's rows `t` once for each step `n`, with some columns given in SQL."""
+    names = [column[1] for column in raw.execute(f"PRAGMA table_info({table})")]
+    values = ", ".join(changed.get(name, f't."{name}"') for name in names)
+    raw.execute(f"CREATE TEMP TABLE t AS SELECT * FROM {table}")
+    raw.execute(
+        f"WITH RECURSIVE steps(n) AS (SELECT 0 UNION ALL SELECT n + {steps.step} FROM steps "
+        f"WHERE n + {steps.step} < {steps.stop}) "
+        f"INSERT INTO {table} SELECT {values} FROM steps CROSS JOIN t"
+    )
+    raw.execute("DROP TABLE t")
+
+
+def _measure(frame: Frame, prior: Prior) -> Survey:
+    """The toy's rows, made as wide as a real model's."""
+    survey = toy_measure(frame, prior, model="edge-0123456789ab", grams_a_px=0.3913)
+    outline = tuple(map(tuple, np.arange(2 * _OUTLINE_CORNERS).reshape(-1, 2).tolist()))
+    named = {"variety": "Aphylion", "closest_variety": "Aphylion", "variety_confidence": 0.913}
+    plants = tuple(replace(plant, outline_px=outline, **named) for plant in survey.plants)
+    return replace(survey, plants=plants)
