@@ -48,7 +48,7 @@ def export_run(run: Run) -> Path:
 def exported(run: Run, split: Split) -> Path:
     """The split's bundle, which is written unless it is there."""
     folder = run.bundle(split)
-    if (folder / DESCRIPTION_FILE).exists():
+    if (folder / DESCRIPTION_FILE).exists() and run.fitted(split).exists():
         return folder
     network, fitted = trained_network(run, split)
     entries = run.training_entries(split)

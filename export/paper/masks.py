@@ -61,15 +61,20 @@ class Outline:
         return frame_px
 
     def _decoded(self) -> np.ndarray:
-        from pycocotools.mask import decode, frPyObjects
+        from pycocotools.mask import area, decode, frPyObjects
 
         assert self.runs is not None
-        packed = isinstance(self.runs["counts"], str)
+        counts, damaged = self.runs["counts"], f"{self.source} has damaged run lengths"
+        packed = isinstance(counts, str)
         try:
             runs = self.runs if packed else frPyObjects(self.runs, *self.runs["size"])
-            return np.ascontiguousarray(decode(runs))
+            mask = np.ascontiguousarray(decode(runs))
         except (ValueError, TypeError, OverflowError) as error:
-            raise InputError(f"{self.source} has damaged run lengths") from error
+            raise InputError(damaged) from error
+        # Where the runs stop short, pycocotools leaves whatever was in memory.
+        if mask.sum() != area(runs) or not (packed or sum(counts) == mask.size):
+            raise InputError(damaged)
+        return mask
 
 
 def picture_key(name: str) -> str:
