@@ -59,5 +59,5 @@ def _report_precisions(sightings: Sequence[Sighting], path: Path) -> None:
     for name, row in {"all": figures, **figures["by_split"], **figures["by_variety"]}.items():
         cells = (f"{row['box'][figure]:.3f}\n{row['mask'][figure]:.3f}" for figure in FIGURES)
         table.add_row(Text(name), "box\nmask", *cells, end_section=True)
-    table.caption = f"{model_labelled} of the {len(sightings)} masks are model-labelled."
+    table.caption = f"The shipped finder labelled {model_labelled} of the {len(sightings)} masks."
     Console().print(table)

@@ -127,7 +127,7 @@ def _via(content: Mapping[str, Any], path: Path) -> Iterator[tuple[str, Outline]
         for region in regions.values() if isinstance(regions, dict) else regions:
             shape = region["shape_attributes"]
             if shape["name"] not in ("polygon", "polyline"):
-                raise InputError(f"{source} is a {shape['name']}; draw plants as polygons")
+                raise InputError(f"{source} is a {shape['name']!r:.30}; draw plants as polygons")
             polygons.append(_polygon(shape["all_points_x"], shape["all_points_y"], source))
         size_px = None
         if (beside := path.with_name(re.split(r"[\\/]", name)[-1])).is_file():

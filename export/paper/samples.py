@@ -11,7 +11,7 @@ import torch
 from rich.progress import track
 
 from edge_app.camera.wageningen import Entry
-from edge_app.errors import InputError
+from edge_app.errors import DarkFrameError, InputError
 from edge_app.frame import Frame, Intrinsics
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
@@ -80,7 +80,10 @@ def _sample(
     size_px = side_px, side_px
     crops = centre_crop(frame.colour), centre_crop(completed_depth_m(frame))
     colour, depth_m = resized(*crops, size_px)
-    survey = measure(frame, shipped)
+    try:
+        survey = measure(frame, shipped)
+    except DarkFrameError as error:
+        raise InputError(f"{entry.colour_path}: {error}") from error
     if outline is None:
         mask = _largest_in_crop(survey, frame)
     else:
