@@ -8,6 +8,7 @@ from edge_app.sections.crop import Crop
 
 _SIDE_PX = 448
 _BAND_PX = 6
+_BITE_PX = 32
 
 
 def trace_edge(colour: np.ndarray, rough: np.ndarray, neighbours: list[np.ndarray]) -> np.ndarray:
@@ -26,9 +27,11 @@ def trace_edge(colour: np.ndarray, rough: np.ndarray, neighbours: list[np.ndarra
     taken = crop.mask(near)
     clear = 1 - cv2.dilate(taken, shapes.disc(3))
     mask = crop.mask([rough])
-    for _ in range(2):
+    # On black, which shows no shadows, the first pass reaches out for a pale or frosted rim.
+    on_black = np.median(view[::4, ::4][mask[::4, ::4] == 0]) < 60
+    for reach_px in (3 * _BAND_PX, _BAND_PX) if on_black else (_BAND_PX, _BAND_PX):
         core = cv2.erode(mask, shapes.disc(_BAND_PX))
-        reach = cv2.dilate(mask, shapes.disc(_BAND_PX))
+        reach = cv2.dilate(mask, shapes.disc(reach_px))
         rim = _local_mean(view, cv2.erode(mask, shapes.disc(2)) - cv2.erode(core, shapes.disc(3)))
         tray = _local_mean(view, (cv2.dilate(reach, shapes.disc(3)) - reach) * clear)
         fruitlike = np.einsum("yxc,yxc->yx", view - (rim + tray) / 2, rim - tray) > 0
@@ -37,14 +40,34 @@ def trace_edge(colour: np.ndarray, rough: np.ndarray, neighbours: list[np.ndarra
         mask = ((core | (reach & fruitlike)) & ~taken).astype(np.uint8)
         mask = (cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 2) > 0.5).astype(np.uint8)
     # Glare bites into the rim, and tags of skin hang from it.
-    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, shapes.disc(8))
-    outline = shapes.largest_outline(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, shapes.disc(12)))
+    mask = cv2.morphologyEx(_without_well(view, mask), cv2.MORPH_OPEN, shapes.disc(8))
+    outline = shapes.largest_outline(_without_bites(mask))
     if outline is None:
         return rough
     # A contour runs through the centres of the outermost pixels, half a pixel inside the edge.
     outward = outline - shapes.centroid(outline)
     outline += 0.5 * outward / np.linalg.norm(outward, axis=1, keepdims=True)
     return crop.to_picture(outline)
+
+
+def _without_well(view: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Trims the black gap between a fruit and its holder, but no dark scar within a dent."""
+    rim = mask > cv2.erode(mask, shapes.disc(2 * _BAND_PX))
+    if not rim.any():
+        return mask
+    brightness, chroma = view.max(axis=2), _chroma(view)
+    black = brightness < min(0.65 * np.median(brightness[rim]), np.median(chroma[rim]))
+    flesh = mask & ~(black & (chroma < 0.45 * np.median(chroma[rim])))
+    outline = shapes.largest_outline(cv2.morphologyEx(flesh, cv2.MORPH_OPEN, shapes.disc(3)))
+    return mask if outline is None else mask & shapes.fill([shapes.hull(outline)], mask.shape)
+
+
+def _without_bites(mask: np.ndarray) -> np.ndarray:
+    """Closes with a large disc, by distances, which is far quicker."""
+    padded = np.pad(mask, _BITE_PX)
+    grown = cv2.distanceTransform(1 - padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= _BITE_PX
+    depth = cv2.distanceTransform(grown.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return (depth > _BITE_PX)[_BITE_PX:-_BITE_PX, _BITE_PX:-_BITE_PX]
 
 
 def _chroma(view: np.ndarray) -> np.ndarray:

@@ -113,24 +113,32 @@ def _part_touching(filled: np.ndarray, coloured: np.ndarray) -> Iterator[np.ndar
     """Splits a blob at its waists, and trims the juice and stalks that hang from it."""
     depth = cv2.distanceTransform(filled, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     cores = _cores(depth)
-    if len(cores) > 1 or not _is_rounded(shapes.largest_outline(filled)):
-        # Fruits that touch in a ring enclose a piece of tray, which filling took for fruit.
-        filled = filled & ~_enclosed_tray(filled, coloured)
-        depth = cv2.distanceTransform(filled, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        cores = _cores(depth)
+    # Fruits that touch in a ring enclose a piece of tray, which filling took for fruit.
+    if (tray := _enclosed_tray(filled, coloured)).any():
+        ring_depth = cv2.distanceTransform(filled & ~tray, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        if _clefts(filled, 0.5 * float(ring_depth.max())) >= 3:
+            depth, cores = ring_depth, _cores(ring_depth)
     if not cores:
         return
-    rows, columns = np.nonzero(filled)
-    # The power distance draws the border between two discs through the points where they meet.
-    owner, nearest = np.zeros(len(rows), int), np.full(len(rows), np.inf)
-    for index, (x, y, radius) in enumerate(cores):
-        power = (columns - x) ** 2 + (rows - y) ** 2 - radius**2
-        owner[power < nearest] = index
-        nearest = np.minimum(nearest, power)
-    for index, (_, _, radius) in enumerate(cores):
-        part = np.zeros_like(filled)
-        part[rows[owner == index], columns[owner == index]] = 1
+    owner = _flood(depth, cores) if len(cores) > 1 else filled
+    for number, (_, _, radius) in enumerate(cores, 1):
+        part = (owner == number).astype(np.uint8)
         yield cv2.morphologyEx(part, cv2.MORPH_OPEN, shapes.disc(min(12, round(radius / 5))))
+
+
+def _flood(depth: np.ndarray, cores: list[tuple[int, int, float]]) -> np.ndarray:
+    """Each pixel's core, from 1. Cores grow from the inside out, so they meet at the waists."""
+    owner = np.zeros(depth.shape, np.int32)
+    for number, (x, y, radius) in enumerate(cores, 1):
+        cv2.circle(owner, (x, y), int(radius / 2), number, cv2.FILLED)
+    step = max(2.0, min(radius for _, _, radius in cores) / 8)
+    for level in [*np.arange(depth.max(), 0, -step), 0, 0, 0, 0]:
+        gap, nearest = cv2.distanceTransformWithLabels(
+            (owner == 0).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        reached = (depth > level) & (gap <= 4 * step)
+        owner[reached] = owner[owner > 0][nearest[reached] - 1]
+    return owner
 
 
 def _enclosed_tray(filled: np.ndarray, coloured: np.ndarray) -> np.ndarray:
@@ -139,9 +147,18 @@ def _enclosed_tray(filled: np.ndarray, coloured: np.ndarray) -> np.ndarray:
     holes, _ = cv2.findContours(filled & ~coloured, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for hole in holes:
         area = cv2.contourArea(hole)
-        if area > 0.003 * filled.sum() and area < 0.8 * cv2.contourArea(cv2.convexHull(hole)):
+        if area > _MIN_RADIUS_PX**2 and area < 0.8 * cv2.contourArea(cv2.convexHull(hole)):
             cv2.drawContours(tray, [hole], -1, 1, cv2.FILLED)
     return tray
+
+
+def _clefts(filled: np.ndarray, deeper_than_px: float) -> int:
+    """How many dents the outline has, as between neighbours. One pale-cored fruit has few."""
+    hull = shapes.fill([shapes.hull(np.argwhere(filled)[:, ::-1])], filled.shape)
+    inward = cv2.distanceTransform(hull, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return (
+        cv2.connectedComponents(((inward > deeper_than_px) & (filled == 0)).astype(np.uint8))[0] - 1
+    )
 
 
 def _cores(depth: np.ndarray) -> list[tuple[int, int, float]]:

@@ -103,6 +103,10 @@ class DepthCorrection:
         return replace(frame, depth=np.clip(table, 0, 2**16 - 1).astype(np.uint16)[frame.depth])
 
 
+def load_correction(path: Path | None) -> DepthCorrection | None:
+    return None if path is None else DepthCorrection.load(path)
+
+
 def error_terms(depth_mm: np.ndarray) -> np.ndarray:
     """What alpha, beta, phi and gamma multiply."""
     return np.stack([depth_mm, depth_mm**2, np.ones_like(depth_mm), 1 / depth_mm], axis=-1)

@@ -1,12 +1,15 @@
 """From a frame of a tray to each fruit's traits. No database, clock or web."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from edge_app.frame import Frame
 from edge_app.sections import shapes
+from edge_app.sections.crop import Crop
 from edge_app.sections.finder import find_fruits
 from edge_app.sections.hdrm import DepthCorrection
 from edge_app.sections.longitudinal import measure_longitudinal
@@ -26,8 +29,12 @@ def measure_tray(
 ) -> list[Fruit]:
     """The fruits in reading order. `segment` takes the picture and one fruit's outline."""
     fruits = []
-    for number, outline_px in enumerate(find_fruits(frame.colour), 1):
+    outlines = find_fruits(frame.colour)
+    touching = _touching(outlines)
+    for number, outline_px in enumerate(outlines, 1):
         face = locate_face(frame, outline_px, correction, scan_mm_per_px)
+        if number in touching:
+            face = replace(face, flags=(*face.flags, Flag.TOUCHING))
         tissue = segment(frame.colour, outline_px)
         section = Section.LONGITUDINAL if tissue.longitudinal_share > 0.5 else Section.TRANSVERSE
         readings = _read_both_ways(frame, outline_px, tissue, face)
@@ -36,6 +43,19 @@ def measure_tray(
             readings[section] = replace(readings[section], flags=flags)
         fruits.append(Fruit(number, _placement(outline_px, face), section, readings))
     return fruits
+
+
+def _touching(outlines: list[np.ndarray]) -> set[int]:
+    """The numbers of the fruits with no tray to be seen between them and a neighbour."""
+    crops = [Crop.around(outline, 1) for outline in outlines]
+    numbers = set()
+    for first, second in combinations(range(len(outlines)), 2):
+        reach_px = (crops[first].span_px + crops[second].span_px) / 2
+        if math.dist(crops[first].centre_px, crops[second].centre_px) < reach_px:
+            gaps_px = np.linalg.norm(outlines[first][::4, None] - outlines[second][::4], axis=2)
+            if gaps_px.min() < 2 + reach_px / 100:
+                numbers |= {first + 1, second + 1}
+    return numbers
 
 
 def _read_both_ways(

@@ -24,6 +24,8 @@ class Flag(str, Enum):
     NO_STEM_SCAR = "no_stem_scar"
     # These leave every trait in place.
     SECTION_UNSURE = "section_unsure"
+    TOUCHING = "touching"
+    COUNT_CORRECTED = "count_corrected"
     OUTSIDE_CORRECTION_RANGE = "outside_correction_range"
     CORRECTION_FOR_ANOTHER_CAMERA = "correction_for_another_camera"
 
@@ -37,6 +39,8 @@ FLAG_WORDS = {
     Flag.NO_LOCULES: "no locule shows",
     Flag.NO_STEM_SCAR: "no stem scar shows",
     Flag.SECTION_UNSURE: "check whether this cut is transverse or longitudinal",
+    Flag.TOUCHING: "touches another fruit, so its size is less sure",
+    Flag.COUNT_CORRECTED: "the locule count was typed in; the areas are as found",
     Flag.OUTSIDE_CORRECTION_RANGE: "depth not corrected: outside the range of the fit",
     Flag.CORRECTION_FOR_ANOTHER_CAMERA: "depth not corrected: the fit is for another camera",
 }
@@ -47,6 +51,14 @@ class ScaleSource(str, Enum):
     CORRECTED_DEPTH = "corrected_depth"
     STATED = "stated"
     SCAN = "scan"
+
+
+SCALE_WORDS = {
+    ScaleSource.DEPTH: "the camera's depth",
+    ScaleSource.CORRECTED_DEPTH: "corrected depth",
+    ScaleSource.STATED: "the stated scale",
+    ScaleSource.SCAN: "the scan's resolution",
+}
 
 
 @dataclass(frozen=True)

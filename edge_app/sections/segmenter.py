@@ -18,7 +18,7 @@ MANIFEST, WEIGHTS = "model.json", "segformer.onnx"
 class Segmenter:
     """Raises ModelError when `folder` does not hold a whole model."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, threads: int | None = None) -> None:
         folder = folder or SHIPPED_MODEL
         try:
             self.manifest = read_json(folder / MANIFEST)
@@ -28,7 +28,7 @@ class Segmenter:
         if self.manifest.get("format") != MODEL_FORMAT or not complete:
             raise ModelError(f"{folder} does not hold a section model")
         self.name = str(self.manifest["name"])
-        self._network = Network(folder / WEIGHTS, self.manifest["sha256"])
+        self._network = Network(folder / WEIGHTS, self.manifest["sha256"], threads)
 
     def __call__(self, colour: np.ndarray, outline_px: np.ndarray) -> Tissue:
         crop = Crop.around(outline_px, self.manifest["side_px"])

@@ -53,7 +53,7 @@ def _parted(locule: np.ndarray, fruit_area_px: int) -> np.ndarray:
     gel = locule > 0.5
     _, cores, sizes, _ = cv2.connectedComponentsWithStats((locule > 0.8).astype(np.uint8))
     large = sizes[:, cv2.CC_STAT_AREA] >= 2 * _MIN_LOCULE_SHARE * fruit_area_px
-    owner = np.where(large[cores], cores, 0).astype(np.float32)
+    owner = np.where(large[cores.astype(int)], cores, 0).astype(np.float32)
     around = np.ones((3, 3), np.uint8)
     while (grown := gel & (owner == 0) & ((reach := cv2.dilate(owner, around)) > 0)).any():
         owner[grown] = reach[grown]

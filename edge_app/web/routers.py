@@ -12,10 +12,12 @@ from edge_app.web.api import (
     histories,
     measurements,
     plants,
+    sections,
     station,
     tokens,
     weighings,
 )
+from edge_app.web.pages import sections as section_pages
 
 
 def api_routers(settings: Settings) -> list[APIRouter]:
@@ -31,9 +33,10 @@ def api_routers(settings: Settings) -> list[APIRouter]:
         station.router,
         aiming.router,
         tokens.router,
+        *([sections.router] if settings.sections_enabled else []),
     ]
 
 
 def page_routers(settings: Settings) -> list[APIRouter]:
     """Mounted at the root, behind the sign-in."""
-    return [pages.router]
+    return [*pages.routers, *([section_pages.router] if settings.sections_enabled else [])]

@@ -10,8 +10,10 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from edge_app.camera.pictures import read_intrinsics
 from edge_app.errors import InputError
 from edge_app.sections.segmenter import SHIPPED_MODEL, Segmenter
+from export.sections.depth_pairs import read_pairs
 from export.sections.labelme import read_files, read_sections
 from export.sections.recipe import RECIPES
 from export.sections.review import write_sheets
@@ -158,6 +160,33 @@ def overlays(
     """Draw every label on its section, six to a picture."""
     for sheet in write_sheets(read_sections(labels, pictures), out):
         typer.echo(sheet)
+
+
+@app.command()
+def fit_depth(
+    table: Annotated[Path, typer.Argument(metavar="CSV", help="Reference measurements.")],
+    intrinsics: Annotated[Path, typer.Option(help="Those of the camera that was measured.")],
+    out: Annotated[Path, typer.Option(help="The JSON file for the depth_correction setting.")],
+) -> None:
+    """Fit one camera's depth correction (HDRM), and report its 10-fold RMSE."""
+    from export.sections.depth_fit import FOLDS, fit_correction
+
+    if out.resolve() in (table.resolve(), intrinsics.resolve()):
+        raise InputError(f"{out}: is an input, which would be lost; give another --out")
+    camera_mm, true_mm = read_pairs(table)
+    result = fit_correction(camera_mm, true_mm, read_intrinsics(intrinsics))
+    typer.echo(f"{FOLDS}-fold RMSE on {len(camera_mm)} measurements")
+    for name, rmse_mm in result.rmse_mm.items():
+        typer.echo(f"  {name:<11}{rmse_mm:7.2f} mm")
+    if result.rmse_mm[result.kept] >= result.rmse_mm["raw"]:
+        raise InputError("no model beats this camera's raw depth, so no correction was written")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(json.dumps(result.correction.to_json() | {"rmse_mm": result.rmse_mm}) + "\n")
+    except OSError as error:
+        raise InputError(f"{out}: {error.strerror}") from error
+    reach = f"{camera_mm.min():.0f} to {camera_mm.max():.0f} mm"
+    typer.echo(f"{out} holds the {result.kept} model, for this camera from {reach}")
 
 
 def _show(title: str, summary: dict[str, Any]) -> None:

@@ -18,7 +18,7 @@ _FRUIT, _STRUCTURE, _AXIS = (255, 255, 0), (0, 255, 255), (80, 120, 255)
 def write_sheets(sections: Sequence[LabelledSection], folder: Path) -> list[Path]:
     """Pictures of six sections each."""
     folder.mkdir(parents=True, exist_ok=True)
-    paths = []
+    paths: list[Path] = []
     for first in range(0, len(sections), _COLUMNS * _ROWS):
         sheet = Image.new("RGB", (_COLUMNS * _SIDE_PX, _ROWS * _SIDE_PX))
         for place, section in enumerate(sections[first : first + _COLUMNS * _ROWS]):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,13 @@ def trace_file(sketches: LabelFile, tracer: Tracer, out: Path) -> tuple[int, int
     """Writes a LabelMe file. Returns how many outlines were traced, and how many there are."""
     entries = [dict(entry) for entry in sketches.document["shapes"]]
     agreed = []
-    for index, marks in sketches.marks_on.items():
+    for marks in sketches.marks_on.values():
         polygons = [mark for mark in marks if mark.label in STRUCTURES]
         if not polygons:
             continue
-        crop = Crop.around(sketches.outlines[index], _SIDE_PX)
+        # Framed by the sketches alone, so that a change to the finder changes no label.
+        crop = Crop.around(np.concatenate([mark.points for mark in marks]), _SIDE_PX)
+        crop = replace(crop, span_px=1.25 * crop.span_px)
         masks = [crop.mask([mark.points]) for mark in polygons]
         proposals = tracer(crop.cut(sketches.picture), masks)
         for mark, mask, candidates in zip(polygons, masks, proposals, strict=True):

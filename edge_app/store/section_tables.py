@@ -1,0 +1,46 @@
+"""The tomato-section bench's tables. A change here needs a migration in migrations/versions."""
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, String, Table, Text
+
+from edge_app.store.columns import Id, UtcTime
+from edge_app.store.tables import Json, metadata
+
+MAX_LABEL_LENGTH = 80
+
+trays = Table(
+    "section_trays",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("captured_at", UtcTime, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("simulated", Boolean, nullable=False),
+    Column("fingerprint", String(64), nullable=False, index=True),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("has_depth", Boolean, nullable=False),
+    Column("intrinsics", Json),
+    Column("given_mm_per_px", Float),
+    Column("model", Text, nullable=False),
+    Column("depth_correction", Text),
+    Index(None, "captured_at", "id"),
+)
+
+fruits = Table(
+    "section_fruits",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("tray_id", ForeignKey(trays.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    Column("captured_at", UtcTime, nullable=False),
+    Column("number", Integer, nullable=False),
+    # Empty until the fruit is labelled. The key is the label without its letter case.
+    Column("sample", String(MAX_LABEL_LENGTH), nullable=False),
+    Column("sample_key", Text, nullable=False, index=True),
+    # What was measured never changes: a Placement, and Traits for each kind of section.
+    Column("found_section", String(12), nullable=False),
+    Column("placement", Json, nullable=False),
+    Column("readings", Json, nullable=False),
+    # A person's corrections, or null.
+    Column("stated_section", String(12)),
+    Column("stated_locule_count", Integer),
+    Index(None, "captured_at", "id"),
+)
