@@ -11,6 +11,7 @@ import numpy as np
 
 from edge_app.frame import Intrinsics
 from edge_app.vision.results import Bench
+from edge_app.vision.working_view import WorkingView
 
 MAP_CELLS = 32
 CHANNELS = ("cover", "height_m", "contact", "red", "green", "blue")
@@ -50,8 +51,12 @@ def canopy_maps(
     lens: Intrinsics,
     normal: tuple[float, float, float],
     distances_m: np.ndarray,
+    light: np.ndarray,
 ) -> CanopyMaps:
-    """Map plants 1 to n of `labels`, whose benches share a normal and lie at `distances_m`."""
+    """Map plants 1 to n of `labels`, whose benches share a normal and lie at `distances_m`.
+
+    `light` is the bench's colour.
+    """
     count = len(distances_m)
     rows, columns, plants, pixels_each = _sample_pixels(labels, count)
 
@@ -96,20 +101,19 @@ def canopy_maps(
     maps = np.concatenate([smoothed[:, :1], smoothed[:, 2:] / (smoothed[:, 1:2] + 1e-3)], axis=1)
 
     off_axis = np.hypot(middle_x_m, middle_y_m) / (distances_m - typical_m)
-    bench = Bench(float(np.median(distances_m)), normal)
-    light = np.tile(_bench_colour(colour, depth_m, labels, lens, bench), (count, 1))
-    context = np.column_stack([cell_m, silhouette_m2, off_axis, light])
+    context = np.column_stack([cell_m, silhouette_m2, off_axis, np.tile(light / 255, (count, 1))])
     return CanopyMaps(maps, context.astype(np.float32))
 
 
-def _bench_colour(
-    colour: np.ndarray, depth_m: np.ndarray, labels: np.ndarray, lens: Intrinsics, bench: Bench
-) -> np.ndarray:
-    """The bare bench's colour, which tells the colour of the light. Black when it is hidden."""
-    rows, columns = (6 * index for index in np.nonzero(labels[::6, ::6] == 0))
-    heights_m = bench.heights_m(lens.rays(columns, rows) * depth_m[rows, columns, None])
-    bare = colour[rows, columns][np.abs(heights_m) < 0.025]
-    return np.median(bare, axis=0) / 255 if len(bare) else np.zeros(3)
+def bench_colour(view: WorkingView, labels: np.ndarray, bench: Bench) -> np.ndarray:
+    """The bare bench's 8-bit colour, which tells that of the light. Black when it is hidden."""
+    assert view.depth is not None
+    assert view.intrinsics is not None
+    bare = view.depth.measured[::3, ::3] & (labels[::3, ::3] == 0)
+    rows, columns = (3 * index[:: len(index) // 2000 + 1] for index in np.nonzero(bare))
+    points_m = view.intrinsics.rays(columns, rows) * view.depth.depth_m[rows, columns, None]
+    colours = view.colour[rows, columns][np.abs(bench.heights_m(points_m)) < 0.025]
+    return np.median(colours, axis=0) if len(colours) else np.zeros(3)
 
 
 def _sample_pixels(

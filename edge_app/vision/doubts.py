@@ -7,11 +7,11 @@ import numpy as np
 from edge_app.vision.bench import Footing
 from edge_app.vision.canopy import CONTACT_REACH_PX, in_contact
 from edge_app.vision.finder import Finding
+from edge_app.vision.intervals import QUIET_BENCH_M
 from edge_app.vision.results import Bench, Flag
 from edge_app.vision.silhouette import Silhouette
 from edge_app.vision.working_view import WorkingView
 
-NOISY_BENCH_M = 0.008
 # A lettuce's leaves stand about a third of its width above the bench.
 MOST_NOISE_A_WIDTH = 0.15
 LEAST_HEIGHT_A_WIDTH = 0.04
@@ -45,7 +45,7 @@ def cautions(finding: Finding, bench: Bench) -> list[tuple[Flag, ...]]:
     areas_px = np.bincount(labels.ravel(), minlength=count + 1)[1:]
     touching_px = np.bincount(labels[in_contact(labels)], minlength=count + 1)[1:]
     shares = touching_px / (CONTACT_REACH_PX * 2 * np.sqrt(np.pi * areas_px))
-    noisy = (Flag.NOISY_DEPTH,) if bench.noise_m > NOISY_BENCH_M else ()
+    noisy = (Flag.NOISY_DEPTH,) if bench.noise_m > QUIET_BENCH_M else ()
     return [(Flag.CROWDED, *noisy) if share > CROWDED_OUTLINE_SHARE else noisy for share in shares]
 
 
@@ -62,7 +62,7 @@ def outside_training_range(
 def _lost_in_noise(footing: Footing, index: int) -> bool:
     width_m = footing.widths_m[index]
     return bool(
-        footing.bench.noise_m > MOST_NOISE_A_WIDTH * width_m
+        footing.bench.noise_m > max(MOST_NOISE_A_WIDTH * width_m, QUIET_BENCH_M)
         or footing.heights_m[index] < LEAST_HEIGHT_A_WIDTH * width_m
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from edge_app.frame import Frame
 from edge_app.vision.bench import Footing, find_footing
 from edge_app.vision.bundle import Bundle
-from edge_app.vision.canopy import canopy_maps
+from edge_app.vision.canopy import bench_colour, canopy_maps
 from edge_app.vision.doubts import cautions, obstacles, outside_training_range
 from edge_app.vision.finder import Finding, finder_inputs, part_plants
 from edge_app.vision.intervals import intervals_of
@@ -107,6 +107,7 @@ def _with_traits(
         view.intrinsics,
         bench.normal,
         footing.distances_m,
+        bench_colour(view, finding.labels, bench),
     )
     areas_cm2 = (canopy.projected_areas_m2 * 1e4).tolist()
     all_flags = cautions(finding, bench)

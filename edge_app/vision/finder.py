@@ -70,9 +70,11 @@ def part_plants(
     # OpenCV numbers the seeds in reading order, as they are sorted. A vote far from every seed
     # comes from something that is no plant.
     radii_px = np.array([0, *(radius_px for _, _, radius_px in seeds)])
-    nearest[distance * STRIDE_PX > 1.1 * radii_px[nearest] + STRIDE_PX] = 0
+    nearest[distance * STRIDE_PX > 1.1 * radii_px[nearest.astype(int)] + STRIDE_PX] = 0
     rows, columns = np.indices(seed_map.shape, np.float32)
-    votes = np.dstack([columns, rows]) + np.dstack(centre_maps[1:3]) * (OFFSET_UNIT_PX / STRIDE_PX)
+    votes = np.dstack([columns, rows]) + np.dstack([*centre_maps[1:3]]) * (
+        OFFSET_UNIT_PX / STRIDE_PX
+    )
     votes = cv2.resize(votes, None, fx=STRIDE_PX, fy=STRIDE_PX)[:height, :width]
     owners = cv2.remap(
         nearest.astype(np.uint16), votes, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE

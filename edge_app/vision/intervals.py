@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from edge_app.vision.results import Flag
 
 SEEDLING_G, HEAD_G = 5.0, 150.0
-QUIET_BENCH_M = 0.004
+# The ribbed trays under the weighed plants scatter by up to this much.
+QUIET_BENCH_M = 0.011
 # How far a trait's log moves with the log of the plant's height, and with that of its outline.
 _WITH_HEIGHT = {"fresh_weight_g": 1.3, "dry_weight_g": 1.1, "height_cm": 1.0, "leaf_area_cm2": 0.9}
 _WITH_WIDTH = {
@@ -50,7 +51,7 @@ def intervals_of(
     bench_noise_m: float = 0.0,
     strange: bool = False,
 ) -> dict[str, tuple[float, float]]:
-    excess_noise_cm = 100 * max(bench_noise_m - QUIET_BENCH_M, 0)
+    excess_noise_cm = 100 * math.sqrt(max(bench_noise_m**2 - QUIET_BENCH_M**2, 0))
     height_doubt = _NORMAL_95TH_PERCENTILE * excess_noise_cm / traits["height_cm"]
     width_doubt = math.hypot(*(_WIDTH_DOUBTS.get(flag, 0) for flag in flags))
     intervals = {}

@@ -16,6 +16,7 @@ from edge_app.errors import InputError
 from edge_app.frame import Frame, Intrinsics
 from edge_app.vision.bench import find_footing
 from edge_app.vision.bundle import Bundle
+from edge_app.vision.canopy import bench_colour
 from edge_app.vision.edge import find_plants
 from edge_app.vision.finder import Finding
 from edge_app.vision.results import TRAITS, Bench
@@ -35,6 +36,10 @@ class WeighedPlant:
     @property
     def traits(self) -> np.ndarray:
         return np.array([self.entry.traits[trait] for trait in TRAITS])
+
+    @property
+    def bench_colour(self) -> np.ndarray:
+        return bench_colour(self.view, self.mask, self.bench)
 
     @property
     def lens(self) -> Intrinsics:

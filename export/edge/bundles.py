@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from rich.progress import track
 
@@ -119,9 +120,15 @@ def _examples() -> tuple[Example, Example]:
     truth = render(plant_crop(2, 3), 20, camera)
     view = working_view(truth.frame)
     assert view.depth is not None
-    distances_m = torch.full((6,), camera.distance_m).numpy()
+    distances_m, light = np.full(6, camera.distance_m), np.full(3, 220)
     canopy = canopy_maps(
-        view.colour, view.depth.depth_m, truth.labels, camera.intrinsics, (0, 0, 1), distances_m
+        view.colour,
+        view.depth.depth_m,
+        truth.labels,
+        camera.intrinsics,
+        (0, 0, 1),
+        distances_m,
+        light,
     )
     scene = {
         k: torch.from_numpy(v[None]) for k, v in finder_inputs(view.colour, view.depth).items()

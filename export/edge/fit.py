@@ -9,15 +9,22 @@ from edge_app.vision.bundle import load_bundle
 from export.bundle import varieties_of
 from export.data.rafts import read_training_rafts
 from export.data.wageningen import WeighedPlant, label_by_finder, label_on_trays
-from export.edge.fit_finder import FinderRecipe, fit_base_finder, tune_finders
-from export.edge.fit_traits import FINE_TUNING, TraitRecipe, Views, fit_closed_forms, trait_job
+from export.edge.fit_finder import FINDER_RECIPE, fit_base_finder, tune_finders
+from export.edge.fit_traits import (
+    FINE_TUNING,
+    TRAIT_RECIPE,
+    TraitRecipe,
+    Views,
+    fit_closed_forms,
+    trait_job,
+)
 from export.edge.run import Model, Run
 from export.edge.weights import tunable_traits
 from export.networks.traits import ABLATIONS, TraitDesign, TraitNetwork
 from export.scenes.finder_scenes import SIMULATED_CUTOUTS, FinderScenes
 from export.training.loop import Job, best_device, train
 
-# An ablation is the convolutions alone, for a fifth of the steps, so that 2 cores can train it.
+# An ablation is the convolutions alone, trained briefly, so that 2 cores can do it.
 _ABLATION_EFFORT = 0.4
 
 
@@ -37,14 +44,14 @@ def _fit_finders(run: Run, plants: Sequence[WeighedPlant], device: torch.device)
     rafts = read_training_rafts(Path(run.recipe.rafts)) if run.recipe.rafts else []
     effort, seed = run.recipe.effort, run.recipe.seed
     scenes = FinderScenes(rafts, min(round(10 * effort * SIMULATED_CUTOUTS) + 4, SIMULATED_CUTOUTS))
-    recipe = FinderRecipe().scaled(effort)
+    recipe = FINDER_RECIPE.scaled(effort)
     fit_base_finder(scenes, recipe, run.base_finder, seed, device)
     checkpoints = {split: run.finder(split) for split in run.splits}
     tune_finders(scenes, plants, checkpoints, run.base_finder, recipe, seed, device)
 
 
 def _fit_traits(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
-    recipe = (FINE_TUNING if run.recipe.start_from else TraitRecipe()).scaled(run.recipe.effort)
+    recipe = (FINE_TUNING if run.recipe.start_from else TRAIT_RECIPE).scaled(run.recipe.effort)
     views = Views.of(plants, recipe.views_a_plant, run.recipe.seed, device)
     for ablated, title in ((False, "Traits"), (True, "Ablations")):
         own = recipe.scaled(_ABLATION_EFFORT) if ablated else recipe

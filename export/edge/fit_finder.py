@@ -26,10 +26,10 @@ _WEIGHED_SHARE = 0.35
 
 @dataclass(frozen=True)
 class FinderRecipe:
-    base: Schedule = Schedule(rounds=64, steps_a_round=200, learning_rate=4e-3)
-    tuning: Schedule = Schedule(rounds=8, steps_a_round=100, learning_rate=1e-3)
-    scenes_a_round: int = 1120
-    batch_size: int = 32
+    base: Schedule
+    tuning: Schedule
+    scenes_a_round: int
+    batch_size: int
 
     def scaled(self, effort: float) -> "FinderRecipe":
         base = self.base.scaled(effort)
@@ -37,6 +37,14 @@ class FinderRecipe:
         return FinderRecipe(
             base, self.tuning.scaled(effort), scenes, min(self.batch_size, scenes // 3)
         )
+
+
+FINDER_RECIPE = FinderRecipe(
+    base=Schedule(rounds=50, steps_a_round=200, learning_rate=4e-3),
+    tuning=Schedule(rounds=6, steps_a_round=100, learning_rate=1e-3),
+    scenes_a_round=1120,
+    batch_size=32,
+)
 
 
 def fit_base_finder(

@@ -20,15 +20,16 @@ from export.training.parallel import made_in_parallel
 
 @dataclass(frozen=True)
 class TraitRecipe:
-    schedule: Schedule = Schedule(rounds=6, steps_a_round=250, learning_rate=3e-3, weight_decay=0.3)
-    views_a_plant: int = 160
-    batch_size: int = 128
+    schedule: Schedule
+    views_a_plant: int
+    batch_size: int
 
     def scaled(self, effort: float) -> "TraitRecipe":
         views = max(round(self.views_a_plant * min(effort, 1) ** 0.5), 4)
         return TraitRecipe(self.schedule.scaled(effort), views, self.batch_size)
 
 
+TRAIT_RECIPE = TraitRecipe(Schedule(6, 250, 3e-3, 0.3), views_a_plant=128, batch_size=128)
 FINE_TUNING = TraitRecipe(Schedule(2, 100, 5e-4, 0.0), views_a_plant=40, batch_size=32)
 
 

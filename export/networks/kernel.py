@@ -11,7 +11,7 @@ class KernelRegression(nn.Module):
     coefficients: Tensor
 
     def __init__(
-        self, inputs: int, outputs: int, landmarks: int, length_scale: float = 7.0
+        self, inputs: int, outputs: int, landmarks: int, length_scale: float = 4.0
     ) -> None:
         super().__init__()
         self.length_scale = length_scale
@@ -21,7 +21,7 @@ class KernelRegression(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         return self._basis(features) @ self.coefficients
 
-    def fit(self, features: Tensor, targets: Tensor, weights: Tensor, noise: float = 0.02) -> None:
+    def fit(self, features: Tensor, targets: Tensor, weights: Tensor, noise: float = 0.08) -> None:
         """`weights` sum to the number of independent plants, however many views each has."""
         count, inputs = self.landmarks.shape
         self.landmarks.copy_(features[torch.linspace(0, len(features) - 1, count).long()])

@@ -13,7 +13,8 @@ from export.networks.repvgg import RepVggBlock, depth_stem
 from export.networks.trait_head import ResidualTraitHead
 from export.networks.variety import VarietyModel
 
-_LANDMARKS = 512
+_LANDMARKS = 768
+_MOST_COLOUR_SHARE = 0.75
 _STEM_WIDTH = 8
 _WIDTHS = (16, 32, 48)
 
@@ -105,7 +106,7 @@ class TraitNetwork(nn.Module):
 
     def kernel(self, features: Tensor, trust: Tensor) -> Tensor:
         by_shape = self.shape_kernel(features[:, :SHAPE_FEATURES])
-        return by_shape + trust * (self.colour_kernel(features) - by_shape)
+        return by_shape + _MOST_COLOUR_SHARE * trust * (self.colour_kernel(features) - by_shape)
 
     def learnt(self, maps: Tensor, context: Tensor, features: Tensor, trust: Tensor) -> Tensor:
         """The fused network's estimate, as a correction to a linear trend in the features."""

@@ -132,7 +132,7 @@ def _heap(scene: Scene, rng: np.random.Generator) -> None:
     """Shoes, sleeves and bags: raised, smooth-edged and creased."""
     centre, colour = rng.uniform(0, SCENE_PX, 2), _thing_colour(rng)
     axes = [int(log_uniform(rng, 4, 60)), int(log_uniform(rng, 4, 30))]
-    rim = cv2.ellipse2Poly(centre.astype(int).tolist(), axes, rng.integers(180), 0, 360, 20)
+    rim = cv2.ellipse2Poly(centre.astype(int).tolist(), axes, int(rng.integers(180)), 0, 360, 20)
     outline = np.array(rim, float)
     _fill(scene, outline, colour, rng.uniform(-0.3, 0.15))
     for _ in range(rng.integers(5)):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -30,6 +31,8 @@ from export.scenes.scene import SCENE_PX, Scene, log_uniform
 SIMULATED_CUTOUTS = 240
 _SIZE = (SCENE_PX, SCENE_PX)
 
+Item = TypeVar("Item")
+
 
 class FinderScenes:
     """Scenes of rafts and simulated plants, and scenes of given weighed plants."""
@@ -46,17 +49,17 @@ class FinderScenes:
         """The finder's inputs and the true labels. With `weighed`, its plants are the subject."""
         kind = rng.random()
         if weighed and kind < 0.6:
-            return _tray_scene(weighed[rng.integers(len(weighed))], rng)
+            return _tray_scene(_any_of(weighed, rng), rng)
         if weighed:
             scene = _pasted_scene(_of_like_size(weighed, rng), rng, repaint=rng.random() < 0.15)
         elif kind < 0.25 and self._rafts:
-            scene = _raft_scene(self._rafts[rng.integers(len(self._rafts))], rng)
+            scene = _raft_scene(_any_of(self._rafts, rng), rng)
         elif kind < 0.32:
             scene = _simulated_scene(rng)
         elif kind < 0.47 or not self._rafts:
             scene = _pasted_scene(_like_one(self._simulated, rng), rng, rng.random() < 0.6)
         else:
-            stand = self._stands[rng.integers(len(self._stands))]
+            stand = _any_of(self._stands, rng)
             scene = _pasted_scene(stand, rng, repaint=rng.random() < 0.7)
         if not weighed and rng.random() < 0.1:
             thin(scene, rng)
@@ -64,13 +67,17 @@ class FinderScenes:
         return finder_inputs(photograph(scene.colour, rng), depth), scene.labels
 
 
+def _any_of(items: Sequence[Item], rng: np.random.Generator) -> Item:
+    return items[int(rng.integers(len(items)))]
+
+
 def _like_one(cutouts: Sequence[Cutout], rng: np.random.Generator) -> list[Cutout]:
-    model = cutouts[rng.integers(len(cutouts))]
+    model = _any_of(cutouts, rng)
     return sorted(cutouts, key=lambda cutout: abs(cutout.radius_px - model.radius_px))[:6]
 
 
 def _of_like_size(plants: Sequence[WeighedPlant], rng: np.random.Generator) -> list[Cutout]:
-    weight_g = plants[rng.integers(len(plants))].traits[0]
+    weight_g = _any_of(plants, rng).traits[0]
     nearest = sorted(plants, key=lambda plant: abs(np.log(plant.traits[0] / weight_g)))
     return [weighed_cutout(plant) for plant in nearest[:3]]
 
@@ -99,7 +106,7 @@ def _pasted_scene(cutouts: Sequence[Cutout], rng: np.random.Generator, repaint: 
     unevenness = rng.uniform(0.03, 0.17)
     for x_px, y_px in rng.permutation(places_px):
         if rng.random() < planted_share:
-            cutout = cutouts[rng.integers(len(cutouts))]
+            cutout = _any_of(cutouts, rng)
             own_zoom = zoom * np.exp(rng.normal(0, unevenness))
             paste(scene, cutout, (x_px, y_px), own_zoom, pigments[int(x_px > border_px)], rng)
     cast_shadows(scene, rng)
@@ -144,10 +151,9 @@ def _simulated_scene(rng: np.random.Generator) -> Scene:
     gutter_m = rng.uniform(0.07, 0.14) if rng.random() < 0.3 else None
     view = View(*_SIZE, rng.uniform(0.4, 0.9), rng.uniform(-12, 12), gutter_m)
     pitch_m, (x_m, y_m) = rng.uniform(0.16, 0.28), rng.uniform(-0.1, 0.1, 2)
-    side = min(int(1.4 * view.distance_m / pitch_m) + 1, rng.integers(1, 9))
-    crop = plant_crop(
-        side, side, pitch_m, rng.integers(2**31), (rng.integers(30),), rng.integers(3)
-    )
+    most, seed, lagging, red_columns = rng.integers((1, 0, 0, 0), (9, 2**31, 30, 3)).tolist()
+    side = min(int(1.4 * view.distance_m / pitch_m) + 1, most)
+    crop = plant_crop(side, side, pitch_m, seed, (lagging,), red_columns)
     crop = tuple(replace(plant, x_m=plant.x_m + x_m, y_m=plant.y_m + y_m) for plant in crop)
     truth = render(crop, rng.uniform(0, 40), view)
     height_m = view.level(0)[2] - truth.true_depth_m

@@ -27,7 +27,7 @@ class Specimen:
         depth_m = np.minimum(plant.depth_m[rows, columns], plant.bench.depths_m(rays))
         points_m = rays * depth_m[:, None]
         height_m = plant.bench.heights_m(points_m)
-        feet_m = points_m + height_m[:, None] * np.float32(plant.bench.normal)
+        feet_m = points_m + height_m[:, None] * np.array(plant.bench.normal, np.float32)
         plan_m = feet_m[:, 0] + 1j * feet_m[:, 1]
         # Seen from the side, a gap between leaves shows more leaves, not the bench.
         return cls(
@@ -56,11 +56,3 @@ def stage(
         colour[pixels] = specimen.colour[seen.points[on_top]]
         depth_m[pixels], labels[pixels] = seen.depth_m[on_top], number
     return colour, depth_m, labels
-
-
-def tray_colour(plant: WeighedPlant) -> np.ndarray:
-    assert plant.view.depth is not None
-    rows, columns = np.nonzero(plant.view.depth.measured & ~plant.mask)
-    points_m = plant.lens.rays(columns, rows) * plant.depth_m[rows, columns, None]
-    on_tray = np.abs(plant.bench.heights_m(points_m)) < 0.025
-    return np.median(plant.view.colour[rows, columns][on_tray], axis=0)

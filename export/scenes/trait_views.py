@@ -17,7 +17,7 @@ from edge_app.vision.results import Bench
 from edge_app.vision.working_view import WorkingView
 from export.data.wageningen import WeighedPlant
 from export.scenes.exposure import draw_light
-from export.scenes.staging import Specimen, stage, tray_colour
+from export.scenes.staging import Specimen, stage
 
 # How each of TRAITS grows with a plant's linear size.
 ALLOMETRY = np.array([2.8, 2.6, 1.0, 1.0, 2.3])
@@ -42,8 +42,7 @@ def trait_views(
     plant: WeighedPlant, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Maps, their context, and the log traits that go with them."""
-    plant = _cropped(plant)
-    bench_colour = tray_colour(plant)
+    bench_colour, plant = plant.bench_colour, _cropped(plant)
     views: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
     while len(views) < count:
         outlined = replace(plant, mask=_reoutlined(plant, rng))
@@ -53,6 +52,7 @@ def trait_views(
         )
         light = draw_light(rng) ** rng.choice([0.3, 1])
         error_m = rng.normal(0, rng.choice([0.002, 0.002, 0.007]))
+        tint = np.exp(rng.normal(0, 0.015, 3) + rng.normal(0, 0.05))
         canopy = canopy_maps(
             _relit(shot, light, rng),
             _blurred(shot, rng),
@@ -60,9 +60,8 @@ def trait_views(
             shot.lens,
             shot.bench.normal,
             np.full(max(shot.labels.max(), len(shot.scales)), shot.bench.distance_m + error_m),
+            np.minimum(bench_colour * light * tint, 255),
         )
-        tint = np.exp(rng.normal(0, 0.015, 3) + rng.normal(0, 0.05))
-        canopy.context[:, -3:] = np.minimum(bench_colour * light * tint / 255, 1)
         log_traits = np.log(plant.traits) + np.log(shot.scales)[:, None] * ALLOMETRY
         views += zip(canopy.maps, canopy.context, log_traits, strict=False)
     maps, context, targets = (np.stack(part) for part in zip(*views[:count], strict=True))

@@ -94,7 +94,7 @@ def render(crop: Sequence[Seedling], age_days: float, view: View, seed: int = 0)
 def _bare_bench(crop: Sequence[Seedling], view: View) -> tuple[np.ndarray, np.ndarray]:
     x_m, y_m, depth_m = view.level(0.0)
     stains = smooth_noise(np.random.default_rng(0), depth_m.shape, view.width / 6)
-    colour = np.float32([222, 225, 224]) + 3 * stains[..., None]
+    colour = np.array([222, 225, 224], np.float32) + 3 * stains[..., None]
     if view.gutter_width_m is not None:
         rows_m = np.unique([seedling.y_m for seedling in crop])
         floor = np.all([np.abs(y_m - row_m) > view.gutter_width_m / 2 for row_m in rows_m], axis=0)
@@ -103,7 +103,7 @@ def _bare_bench(crop: Sequence[Seedling], view: View) -> tuple[np.ndarray, np.nd
     for seedling in crop:
         rows = np.flatnonzero(np.abs(y_m[:, 0] - seedling.y_m) < HOLE_RADIUS_M)
         hole = np.hypot(x_m[rows] - seedling.x_m, y_m[rows] - seedling.y_m) < HOLE_RADIUS_M
-        colour[rows] = np.where(hole[..., None], np.float32([48, 42, 36]), colour[rows])
+        colour[rows] = np.where(hole[..., None], np.array([48, 42, 36], np.float32), colour[rows])
     return colour, depth_m
 
 

@@ -103,8 +103,8 @@ def leaf_colours(seedling: Seedling, leaves: Leaves, points: np.ndarray) -> np.n
     veins = np.exp(-((from_rib / 0.07) ** 2)) * (1.2 - along)
     veins += 0.22 * np.maximum(np.sin(42 * (along - 0.3 * from_rib)), 0) ** 4
     paleness = (0.55 * youth + 0.5 * veins + 0.3 * from_rib**5 + 0.12 * (leaf * 7 % 5) / 5)[:, None]
-    green = np.float32([62, 112, 38]) + paleness * np.float32([115, 95, 50])
-    red = np.float32([62, 24, 32]) + paleness * np.float32([80, 42, 30])
+    green = np.array([62, 112, 38], np.float32) + paleness * np.array([115, 95, 50], np.float32)
+    red = np.array([62, 24, 32], np.float32) + paleness * np.array([80, 42, 30], np.float32)
     sunned = np.clip(along * 2.2 + from_rib * 0.5 - 0.4 - youth**2, 0, 1)[:, None]
     return green + seedling.redness * sunned * (red - green)
 

@@ -47,4 +47,5 @@ def nearest_sample(sampled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
         (~sampled).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
     rows, columns = np.nonzero(sampled)
-    return rows[nearest - 1], columns[nearest - 1], distance_px
+    index = nearest.astype(int) - 1
+    return rows[index], columns[index], distance_px
