@@ -85,8 +85,9 @@ def _pair(row: list[str], columns: dict[str, _Column]) -> tuple[float, float]:
     if "true" in columns:
         true_mm = columns["true"].read_mm(row, *_DEPTH_MM)
     else:
-        if "source" in columns and columns["source"].text(row) != "depth":
-            raise InputError("its size is not from raw depth; measure without depth_correction")
+        if "source" in columns and (source := columns["source"].text(row)) != "depth":
+            advice = "measure with depth, and without depth_correction"
+            raise InputError(f"scale_source is {source!r:.40}, not from raw depth; {advice}")
         if columns["measured"].text(row) in _BLANKS:
             raise InputError("it has a caliper size but no measured one")
         # A size grows in step with the depth that it was worked out from.
