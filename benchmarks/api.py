@@ -5,10 +5,12 @@ python -m benchmarks.api --years 10 --folder /var/tmp/rosette-history
 """
 
 import argparse
+import os
 import random
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,16 +19,18 @@ import numpy as np
 
 from benchmarks.history import FullBench, build_history
 from benchmarks.memory import memory_mb
+from edge_app.store.columns import utc_now
 from tests.support.service import Service
 from tests.support.web import all_pages
 
-REQUESTS = 200
+REQUESTS = 100
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--years", type=float, default=1)
     parser.add_argument("--folder", type=Path, help="Keeps the database here for the next run.")
+    parser.add_argument("--csv-days", type=int, default=90, help="How much history to export.")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         folder = (arguments.folder or Path(scratch)) / f"{arguments.years:g}-years"
@@ -36,9 +40,9 @@ def main() -> None:
         with Service(folder, FullBench()) as service:
             plants = all_pages(service.client, "/api/v1/plants", limit=2000)
             requests = _requests([plant for plant in plants if plant["closed_at"]])
-            _time_requests(service.client, requests)
+            _time_requests(service, requests)
             _read_during_captures(service.client, requests)
-            _export(service, since=plants[-1]["first_seen_at"])
+            _export(service, arguments.csv_days)
 
 
 def _requests(plants: list[dict]) -> dict[str, Callable[[], str]]:
@@ -63,15 +67,22 @@ def _requests(plants: list[dict]) -> dict[str, Callable[[], str]]:
     }
 
 
-def _time_requests(client: httpx.Client, requests: dict[str, Callable[[], str]]) -> None:
-    print(f"{'ms':36}{'median':>8}{'95th':>8}")
+def _time_requests(service: Service, requests: dict[str, Callable[[], str]]) -> None:
+    print(f"{'ms':36}{'median':>8}{'95th':>8}{'service CPU':>13}")
     for name, address in requests.items():
-        spent_ms = []
+        spent_ms, cpu_before_s = [], _cpu_s(service.process.pid)
         for _ in range(REQUESTS):
             started = time.perf_counter()
-            client.get(f"/api/v1/{address()}").raise_for_status()
+            service.client.get(f"/api/v1/{address()}").raise_for_status()
             spent_ms.append(1000 * (time.perf_counter() - started))
-        print(f"{name:36}{np.median(spent_ms):8.1f}{np.percentile(spent_ms, 95):8.1f}", flush=True)
+        cpu_ms = 1000 * (_cpu_s(service.process.pid) - cpu_before_s) / REQUESTS
+        median, slow = np.percentile(spent_ms, (50, 95))
+        print(f"{name:36}{median:8.1f}{slow:8.1f}{cpu_ms:13.1f}", flush=True)
+
+
+def _cpu_s(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def _read_during_captures(client: httpx.Client, requests: dict[str, Callable[[], str]]) -> None:
@@ -89,14 +100,13 @@ def _read_during_captures(client: httpx.Client, requests: dict[str, Callable[[],
     print(f"ten readers during {measured} captures: {errors} errors in {len(statuses)} requests")
 
 
-def _export(service: Service, since: str) -> None:
-    """The last year's rows. Memory is read after each tenth of them."""
-    a_year_before = f"{int(since[:4]) - 1}{since[4:8]}01"
+def _export(service: Service, days: int) -> None:
+    since = f"{utc_now() - timedelta(days):%Y-%m-%d}"
     rows, seen_mb, started = 0, [], time.perf_counter()
-    with service.client.stream("GET", f"/api/v1/measurements.csv?since={a_year_before}") as answer:
+    with service.client.stream("GET", f"/api/v1/measurements.csv?since={since}") as answer:
         for chunk in answer.iter_bytes():
             rows += chunk.count(b"\n")
-            if rows > 100_000 * len(seen_mb) + 5000:
+            if rows > days * 300 * len(seen_mb) + 5000:
                 seen_mb.append(memory_mb(service.process.pid))
     print(f"CSV: {rows - 1} rows in {time.perf_counter() - started:.0f} s; service MB on the way:")
     print(*(f"{megabytes:.0f}" for megabytes in seen_mb))

@@ -1,10 +1,11 @@
 """Pages of captures, plants and measurements. A page costs the same however deep it lies."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, literal, select, tuple_
 
 from edge_app.store.captures import Status
 from edge_app.store.measurements import VALUE_COLUMNS
@@ -33,28 +34,31 @@ class Page:
 
 
 def list_measurements(
-    connection: Connection, selection: Selection, capture_id: str | None = None
+    connection: Connection,
+    selection: Selection,
+    capture_id: str | None = None,
+    wanted: Sequence[ColumnElement[Any]] = VALUE_COLUMNS,
 ) -> Page:
     columns = measurements.c
-    query = select(*VALUE_COLUMNS).where(*during(columns.captured_at, selection))
+    query = select(*wanted).where(*during(columns.captured_at, selection))
     query = query.where(*_of_plant_and_crop(selection, capture_id))
     return page_by_time(connection, query, columns.captured_at, columns.id, selection)
 
 
 def list_captures(connection: Connection, selection: Selection) -> Page:
-    if selection.plant_id is None and selection.crop_id is None:
-        query = select(captures).where(captures.c.status != Status.PENDING)
-        query = query.where(*during(captures.c.captured_at, selection))
-        return page_by_time(connection, query, captures.c.captured_at, captures.c.id, selection)
-    columns = measurements.c
-    showing = select(columns.captured_at, columns.capture_id).distinct()
-    showing = showing.where(*during(columns.captured_at, selection))
-    showing = showing.where(*_of_plant_and_crop(selection))
-    page = page_by_time(connection, showing, columns.captured_at, columns.capture_id, selection)
-    ids = [row.capture_id for row in page.rows]
-    found = connection.execute(select(captures).where(captures.c.id.in_(ids)))
-    by_id = {capture.id: capture for capture in found}
-    return Page([by_id[id_] for id_ in ids], page.next)
+    query = select(captures).where(captures.c.status != Status.PENDING)
+    if wanted := _of_plant_and_crop(selection):
+        # Only the weeks of that plant or crop are searched, with one look into each capture.
+        time = measurements.c.captured_at
+        times = select(time).where(*wanted, *during(time, selection)).limit(1)
+        first, last = (connection.scalar(times.order_by(end)) for end in (time, time.desc()))
+        if first is None or last is None:
+            return Page([], None)
+        selection = replace(selection, since=first, until=last + timedelta.resolution)
+        within = time == captures.c.captured_at, measurements.c.capture_id + "" == captures.c.id
+        query = query.where(exists().where(*wanted, *within))
+    query = query.where(*during(captures.c.captured_at, selection))
+    return page_by_time(connection, query, captures.c.captured_at, captures.c.id, selection)
 
 
 def list_plants(connection: Connection, selection: Selection) -> Page:

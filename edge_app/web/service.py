@@ -1,6 +1,7 @@
 """The running service: the scheduler and the web server, under systemd or not."""
 
 import ctypes
+import gc
 import logging
 import signal
 import socket
@@ -23,6 +24,8 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        # Else every long list has the collector walk all that was imported, for tens of ms.
+        gc.freeze()
         systemd.notify("READY=1")
 
 

@@ -84,5 +84,5 @@ def _find(connection: Connection, capture_id: str) -> captures.Capture:
 
 def _whole(connection: Connection, row: captures.Capture) -> dict[str, Any]:
     plants = measurements.of_capture(connection, row.id)
-    outlined = [shapes.measurement_json(plant, "outline_px") for plant in plants]
+    outlined = shapes.measurements_json(plants, "outline_px")
     return shapes.capture_json(row, "intrinsics", "prior") | {"measurements": outlined}

@@ -18,9 +18,10 @@ def list_measurements(
     station: ThisStation, selection: paging.Paged, capture_id: paging.Identifier = None
 ) -> Response:
     """Current values, one for each plant in each capture."""
+    columns = shapes.MEASUREMENT_COLUMNS
     with station.store.read() as connection:
-        page = listing.list_measurements(connection, selection, capture_id)
-    return paging.listing([shapes.measurement_json(row) for row in page.rows], page.next)
+        page = listing.list_measurements(connection, selection, capture_id, columns)
+    return paging.listing(shapes.measurements_json(page.rows), page.next)
 
 
 @router.get(
@@ -42,7 +43,7 @@ def list_versions(station: ThisStation, measurement_id: str) -> Response:
         rows = measurements.versions(connection, measurement_id)
     if not rows:
         raise HTTPException(404, "there is no such measurement")
-    return paging.listing([shapes.change_json(row) for row in rows], None)
+    return paging.listing(shapes.changes_json(rows), None)
 
 
 @router.get("/changes", response_model=paging.Listing[shapes.Change])
@@ -55,4 +56,4 @@ def list_changes(
     with station.store.read() as connection:
         rows = measurements.changes_after(connection, cursor, limit)
     following = rows[-1].change if rows else cursor
-    return paging.answer({"items": list(map(shapes.change_json, rows)), "next": str(following)})
+    return paging.answer({"items": shapes.changes_json(rows), "next": str(following)})

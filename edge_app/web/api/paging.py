@@ -6,9 +6,10 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
+import orjson
 from fastapi import Depends, Query, Response
 from pydantic import BaseModel
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
 from edge_app.camera.timestamps import parse_time
 from edge_app.errors import InputError
@@ -22,6 +23,7 @@ Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Identifier = Annotated[str | None, Query(max_length=64)]
 Cursor = Annotated[str | None, Query(max_length=200, description="`next` of the page before.")]
 
+_JSON_OPTIONS = orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
 _TIME = "ISO 8601; without an offset, in the station's time zone."
 
 
@@ -67,7 +69,8 @@ def listing(items: list[dict[str, Any]], following: Position | None) -> Response
 
 def answer(content: Any, status: int = 200) -> Response:
     """Rows were checked when they were stored; checking them again would triple a page's time."""
-    return Response(to_json(content, inf_nan_mode="null"), status, media_type="application/json")
+    body = orjson.dumps(content, to_jsonable_python, _JSON_OPTIONS)
+    return Response(body, status, media_type="application/json")
 
 
 def _restore_plus(text: str) -> str:

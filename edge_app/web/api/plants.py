@@ -32,4 +32,5 @@ def _plants(station: Station, selection: Selection) -> tuple[list[dict[str, Any]
     with station.store.read() as connection:
         page = listing.list_plants(connection, selection)
         latest = listing.latest_measurements(connection, [plant.id for plant in page.rows])
-    return [shapes.plant_json(plant, latest.get(plant.id)) for plant in page.rows], page.next
+    shown = dict(zip(latest, shapes.measurements_json(list(latest.values())), strict=True))
+    return [shapes.plant_json(plant, shown.get(plant.id)) for plant in page.rows], page.next

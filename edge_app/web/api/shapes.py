@@ -1,12 +1,15 @@
 """What the API answers: each shape's schema, and how a row becomes one."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, Literal
 
+import orjson
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Row
+from sqlalchemy import JSON, Dialect, Row, Text, TypeDecorator, cast
 
-from edge_app.store import captures
+from edge_app.store import captures, tables
 from edge_app.store.captures import Failure, Origin
 from edge_app.vision.results import TRAITS
 
@@ -109,30 +112,55 @@ class WholeCapture(Capture):
     measurements: list[OutlinedMeasurement]
 
 
-_MEASUREMENT_COLUMNS = [n for n in Measurement.model_fields if n not in ("centre_px", "raw")]
-_RAW_COLUMNS = [(trait, f"raw_{trait}") for trait in TRAITS]
+class _StoredJson(TypeDecorator[orjson.Fragment]):
+    """Goes into an answer unparsed, which saves a third of a long history's time."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> orjson.Fragment:
+        return orjson.Fragment(value or "null")
 
 
-def measurement_json(row: Row[Any], *more: str) -> dict[str, Any]:
-    values = row._mapping
-    shape = {name: values[name] for name in (*_MEASUREMENT_COLUMNS, *more)}
-    shape["centre_px"] = values["centre_x_px"], values["centre_y_px"]
-    shape["raw"] = {trait: values[column] for trait, column in _RAW_COLUMNS}
-    return shape
+_PLAIN = [name for name in Measurement.model_fields if name not in ("centre_px", "raw")]
+_CAPTURE_COLUMNS = [name for name in Capture.model_fields if name != "pictures"]
+_CENTRE = ["centre_x_px", "centre_y_px"]
+_RAW = [f"raw_{trait}" for trait in TRAITS]
+
+# Just what `measurements_json` needs.
+MEASUREMENT_COLUMNS = [
+    cast(column, _StoredJson) if isinstance(column.type, JSON) else column
+    for column in tables.measurements.c[(*_PLAIN, *_CENTRE, *_RAW)]
+]
 
 
-def change_json(row: Row[Any]) -> dict[str, Any]:
-    return measurement_json(row, "change", "withdrawn")
+def measurements_json(rows: Sequence[Row[Any]], *more: str) -> list[dict[str, Any]]:
+    if not rows:
+        return []
+    names, place_of = [*_PLAIN, *more], rows[0]._fields.index
+    plain, centre, raw = (itemgetter(*map(place_of, group)) for group in (names, _CENTRE, _RAW))
+    return [
+        dict(
+            zip(names, plain(row), strict=True),
+            centre_px=centre(row),
+            raw=dict(zip(TRAITS, raw(row), strict=True)),
+        )
+        for row in map(tuple, rows)
+    ]
 
 
-def plant_json(row: Row[Any], latest: Row[Any] | None) -> dict[str, Any]:
+def changes_json(rows: Sequence[Row[Any]]) -> list[dict[str, Any]]:
+    return measurements_json(rows, "change", "withdrawn")
+
+
+def plant_json(row: Row[Any], latest: dict[str, Any] | None) -> dict[str, Any]:
     shape = {name: getattr(row, name) for name in Plant.model_fields if name != "latest"}
-    return shape | {"latest": latest and measurement_json(latest)}
+    return shape | {"latest": latest}
 
 
 def capture_json(row: Row[Any], *more: str) -> dict[str, Any]:
-    names = [name for name in Capture.model_fields if name != "pictures"]
-    shape = {name: getattr(row, name) for name in (*names, *more)}
+    values = row._mapping
+    shape = {name: values[name] for name in (*_CAPTURE_COLUMNS, *more)}
     address = f"/api/v1/captures/{row.id}/pictures"
     return shape | {"pictures": {kind: f"{address}/{kind}" for kind in picture_kinds(row)}}
 
