@@ -4,6 +4,7 @@ Leaves rise and sink through the day, so each whole day is first reduced to its 
 is done on square roots, along which a lettuce grows in a nearly straight line.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
@@ -67,7 +68,7 @@ def daily_medians(days: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.
     return medians(days), medians(values)
 
 
-def fit_curve(days: ArrayLike, values: ArrayLike) -> Curve | None:
+def fit_curve(days: ArrayLike, values: ArrayLike | Sequence[float | None]) -> Curve | None:
     """Smooth readings, of which any may be None. Returns None if all are."""
     times, readings = np.asarray(days, float), np.asarray(values, float)
     known = np.isfinite(readings)

@@ -13,7 +13,7 @@ import numpy as np
 
 from edge_app.crop.growth import DAY_S
 from edge_app.crop.likeness import silhouette
-from edge_app.crop.pairing import CONVINCING_LIKENESS, Layout, Motion, Pairing, Pairs
+from edge_app.crop.pairing import ABOVE_CHANCE, CONVINCING_LIKENESS, Layout, Motion, Pairing, Pairs
 from edge_app.vision.results import Plant
 
 Memory = dict[str, Any]
@@ -151,7 +151,7 @@ def _rearranged(pairs: Pairs, pairing: Pairing) -> bool:
     """Whether the plants that stand in known places are, as a whole, other plants."""
     alike = pairs.mean_likeness()
     if alike is not None:
-        return alike < np.clip(pairs.chance_likeness + 0.2, UNLIKE, CONVINCING_LIKENESS)
+        return alike < np.clip(pairs.chance_likeness + ABOVE_CHANCE, UNLIKE, CONVINCING_LIKENESS)
     if len(pairs.now) < 6:
         return False
     # Thinning and respacing can leave the same holes filled; only thinning keeps the sizes' order.

@@ -20,6 +20,7 @@ SILHOUETTE_GROWTH = 1.7
 SILHOUETTE_CROWDED_DAYS = 2.0
 CROWDED_COVER = 0.3
 CONVINCING_LIKENESS = 0.6
+ABOVE_CHANCE = 0.2
 MAX_TURN_AND_ZOOM = 0.15
 
 
@@ -89,7 +90,9 @@ class Pairing:
             return best
         for shift_px in self._likely_shifts_px():
             moved = self._settle(Motion(shift_px=shift_px))
-            convincing = (moved.mean_likeness(at_least=4) or 0) >= CONVINCING_LIKENESS
+            # Plants that all look alike would fit any shift by a whole pitch.
+            wanted = max(CONVINCING_LIKENESS, moved.chance_likeness + ABOVE_CHANCE)
+            convincing = (moved.mean_likeness(at_least=4) or 0) >= wanted
             if convincing and self._most_paired(moved) and _support(moved) > _support(best):
                 best = moved
         return best

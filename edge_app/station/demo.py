@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime, time, timedelta, tzinfo
 
 import numpy as np
@@ -28,6 +29,7 @@ _RED_ZONE = [[0.01, 0.02], [0.324, 0.02], [0.324, 0.98], [0.01, 0.98]]
 # By day, the plants that are lifted onto a scale and put back.
 _WEIGHED = {7: (3, 7, 15), 16: (9, 19, 8), 26: (17, 5, 14), 34: (10, 25, 18, 22, 1)}
 _NOTES = {12: "Raised the feed to EC 1.8.", 24: "Lamps on for two more hours a day."}
+_NIGHT_CAPTURE_DAY = 32
 _LEAF_G_PER_CM2 = 0.05
 
 
@@ -57,6 +59,9 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
                     _weigh(connection, capture, _CROP[index], day)
                 if day in _NOTES:
                     crops.add_note(connection, green.id, moment, _NOTES[day])
+            if day == _NIGHT_CAPTURE_DAY:
+                night = replace(frame, colour=frame.colour // 24)
+                intake.take_in(station, MAIN_CAMERA, night, moment + 0.4 * _DAY, Origin.REQUEST)
             yield
     finally:
         painter.shutdown(cancel_futures=True)

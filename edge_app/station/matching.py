@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from edge_app.crop.identity import Ending, expected_centres_px, match_plants
+from edge_app.crop.identity import expected_centres_px, match_plants
 from edge_app.station.crops import backfill, events, membership, readings
 from edge_app.station.crops.corrected import calibrations_of, corrected
 from edge_app.store import captures, plants, tables
@@ -94,10 +94,8 @@ def _follow(
         plants.change(connection, name, closed_at=now, closed_reason=ending)
     captures.change(connection, capture.id, shift_px=abs(complex(*matching.shift_px)))
     for crop in standing:
-        endings: list[Ending | None] = [
-            matching.closed.get(name) for name, plant in known.items() if plant.crop_id == crop.id
-        ]
-        events.note_changes(connection, crop, now, endings)
+        own = [plant for plant in known.values() if plant.crop_id == crop.id]
+        events.note_changes(connection, crop, now, own, matching.closed)
 
 
 def _complete(

@@ -24,7 +24,7 @@ class NoteKind(str, Enum):
 
 def add(connection: Connection, camera: str | None, **values: Any) -> Crop:
     count = connection.execute(select(func.count()).select_from(crops)).scalar_one()
-    defaults = {
+    defaults: dict[str, Any] = {
         "id": new_id(),
         "camera": camera,
         "name": f"Crop {count + 1}",

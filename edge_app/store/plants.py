@@ -1,5 +1,6 @@
 """Plants: the identities that measurements are filed under."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, update
@@ -23,8 +24,8 @@ def get(connection: Connection, plant_id: str) -> Plant | None:
     return where(connection, plants.c.id == plant_id).get(plant_id)
 
 
-def with_ids(connection: Connection, plant_ids: set[str | None]) -> dict[str, Plant]:
-    return where(connection, plants.c.id.in_(plant_ids - {None}))
+def with_ids(connection: Connection, plant_ids: Iterable[str | None]) -> dict[str, Plant]:
+    return where(connection, plants.c.id.in_(set(plant_ids) - {None}))
 
 
 def open_under(connection: Connection, camera: str) -> dict[str, Plant]:

@@ -23,7 +23,7 @@ _environment.globals.update(words=wording)
 _templates = Jinja2Templates(env=_environment)
 
 
-def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     """Every template also has `settings`, `words`, and `local`, a `wording.LocalTime`."""
     shared = {"settings": request.app.state.station.settings, "local": local_time(request)}
     return _templates.TemplateResponse(request, template, shared | values, status)

@@ -102,7 +102,15 @@ class LocalTime:
 
     def day(self, moment: datetime | date) -> str:
         day = self.date_of(moment)
-        return f"{day:%-d %b}" if abs(self.days_until(day)) < 180 else f"{day:%-d %b %Y}"
+        text = f"{day:%-d %b}" if abs(self.days_until(day)) < 180 else f"{day:%-d %b %Y}"
+        return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+    def span(self, first: datetime, last: datetime) -> str:
+        start, end = self.date_of(first), self.date_of(last)
+        if start == end:
+            return self.day(end)
+        same_month = (start.year, start.month) == (end.year, end.month)
+        return f"{start.day if same_month else self.day(start)} to {self.day(end)}"
 
     def weekday(self, moment: datetime | date) -> str:
         return f"{self.date_of(moment):%a} {self.day(moment)}"

@@ -1,6 +1,6 @@
 """What a crop's weighed heads say of the station's weights, before and after correction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from enum import Enum
 
@@ -94,7 +94,7 @@ def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:
     now_g = last.fresh_weight_g if last and not crop.harvested_at else None
     return Accuracy(
         state=State.APPLIED if applied else State.NO_BETTER if fit else State.TOO_FEW_HEADS,
-        correction=fit and Correction(**{n: getattr(fit, n) for n in Correction.__annotations__}),
+        correction=Correction(*(getattr(fit, f.name) for f in fields(Correction))) if fit else None,
         wants_more=bool(applied and now_g and applied.far_outside(now_g)),
         restating=restating.stale_until(connection, crop.camera) is not None,
         heads=listed,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from edge_app.store.captures import HAS_PICTURES
 from edge_app.store.crop_tables import crop_readings
@@ -34,8 +34,8 @@ def plant_album(connection: Connection, plant_id: str, zone: tzinfo) -> list[Pic
     return [Picture(*row) for row in _daily(connection.execute(query).all(), zone)]
 
 
-def _daily(rows: Sequence[Row[Any]], zone: tzinfo) -> list[Row[Any]]:
-    best: dict[date, tuple[int, Row[Any]]] = {}
+def _daily(rows: Sequence[Sequence[Any]], zone: tzinfo) -> list[Sequence[Any]]:
+    best: dict[date, tuple[int, Sequence[Any]]] = {}
     ordered = sorted(rows, key=lambda row: row[0])
     for row in ordered:
         local = row[0].astimezone(zone)

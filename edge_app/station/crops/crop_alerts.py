@@ -82,7 +82,7 @@ def _messages(
             f"The plants are {loss:.0%} smaller than at this hour in the last days. "
             "Check water, pumps and heat."
         )
-    if not ready and checks.stalled(histories, cover, is_open(Kind.GROWTH_STALLED)):
+    elif not ready and checks.stalled(histories, cover, is_open(Kind.GROWTH_STALLED)):
         messages[about(Kind.GROWTH_STALLED)] = (
             "The plants have hardly grown in three days. Check feed, light and temperature."
         )

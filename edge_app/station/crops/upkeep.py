@@ -5,7 +5,7 @@ from edge_app.station.crops import editing, membership, restating, weighing
 from edge_app.station.crops.crop_alerts import review_crops
 from edge_app.station.crops.station_alerts import review_station
 from edge_app.station.station import Station
-from edge_app.store.captures import Capture, Status
+from edge_app.store.captures import Capture, Origin, Status
 from edge_app.store.columns import utc_now
 
 
@@ -16,7 +16,8 @@ def follow_crops(station: Station, capture: Capture) -> None:
                 editing.notice_turnover(connection, crop, station.settings.zone)
             review_crops(connection, capture.camera)
         if clock.is_set():
-            review_station(station, connection, utc_now())
+            now = utc_now() if capture.origin == Origin.IMPORT else capture.captured_at
+            review_station(station, connection, now)
 
 
 def keep_crops_current(station: Station) -> None:

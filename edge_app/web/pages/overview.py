@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from edge_app.crop.alerts import NOT_WATCHED, Kind
 from edge_app.crop.calibration import OUTSIDE_WEIGHED_RANGE
+from edge_app.station.crops.curves import crop_growth
 from edge_app.station.crops.report import Report, report_on
 from edge_app.station.health import check_health
 from edge_app.station.station import Station
@@ -15,7 +16,9 @@ from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.pages.bench_map import BenchMap, bench_map
-from edge_app.web.templating import render
+from edge_app.web.pages.charts import TimeChart, time_chart
+from edge_app.web.templating import local_time, render
+from edge_app.web.wording import LocalTime
 
 router = APIRouter()
 
@@ -39,14 +42,17 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         )
         lagging = {alert.plant_id for alert in opened if alert.plant_id}
         benches = [_bench(connection, name, lagging) for name in camera_names(station, connection)]
-    # A station that only imports files has a camera in name alone.
-    benches = [bench for bench in benches if bench.map or bench.crops]
-    reports = [pair for bench in benches for pair in bench.crops]
+        # A station that only imports files has a camera in name alone.
+        benches = [bench for bench in benches if bench.map or bench.crops]
+        reports = [pair for bench in benches for pair in bench.crops]
+        alone = len(benches) == len(reports) == 1
+        chart = _growth_chart(connection, *reports[0], local_time(request)) if alone else None
     told = any(alert.kind in (Kind.CAMERA_SILENT, Kind.DISK_LOW) for alert in opened)
     return render(
         request,
         "overview.html",
         benches=benches,
+        chart=chart,
         health=health,
         problems=[] if told else health.problems,
         alerts=[alert for alert in opened if not alert.dismissed_at],
@@ -77,6 +83,14 @@ def _bench(connection: Connection, camera: str, lagging: set[str]) -> Bench:
     weights_g = {head.measurement_id: head.fresh_weight_g for _, r in reports for head in r.heads}
     drawn = capture and bench_map(connection, capture, weights_g, lagging)
     return Bench(camera, shown or reports, drawn)
+
+
+def _growth_chart(
+    connection: Connection, crop: Crop, report: Report, local: LocalTime
+) -> TimeChart | None:
+    growth = crop_growth(connection, crop, report.fresh_weight_g)
+    weights = growth.curves["fresh_weight_g"]
+    return time_chart(weights, local, "g", growth.forecast, crop.target_weight_g)
 
 
 def _has_outgrown_weighing(crop: Crop, report: Report) -> bool:

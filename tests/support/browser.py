@@ -1,0 +1,59 @@
+"""Chromium on a station that is served from a thread of the test's own process."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+
+from edge_app.web.app import create_app
+from edge_app.web.service import listen
+
+PHONE = {"width": 390, "height": 844}
+PATIENCE_MS = 120_000
+
+
+@contextmanager
+def serve(station, open_to_all=True):
+    """Gives the station's address."""
+    app = create_app(station, open_to_all=open_to_all)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (path := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    playwright.expect.set_options(timeout=PATIENCE_MS)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(chromium):
+    """Phone-sized. A script's error, or a request to another host, fails the test."""
+    faults = []
+
+    def on_request(request):
+        if not request.url.removeprefix("blob:").startswith("http://127.0.0.1:"):
+            faults.append(request.url)
+
+    with chromium.new_context(viewport=PHONE) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", on_request)
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        page.on("dialog", lambda question: question.accept())
+        yield page
+    assert not faults

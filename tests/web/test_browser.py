@@ -1,0 +1,178 @@
+"""The dashboard's main paths, as a grower takes them on a phone."""
+
+from datetime import timedelta
+
+import pytest
+
+from edge_app.store.columns import utc_now
+from tests.support.browser import PHONE, chromium, page, serve  # noqa: F401 - fixtures
+from tests.support.greenhouse import HOLES, Greenhouse, bench_frame, radii
+from tests.support.toys import ToyCamera
+from tests.support.web import PASSWORD, set_password
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+@pytest.fixture
+def house(make_station):
+    return Greenhouse(make_station, start=utc_now() - timedelta(days=8, minutes=5))
+
+
+@pytest.fixture
+def phone(page, house):  # noqa: F811
+    """On the overview of a crop with a week of history, in which plant 6 lags."""
+    for day in (2, 4, 6, 8):
+        house.show(day, radii(day) | {HOLES[5]: 8 + day // 2})
+    with serve(house.station) as address:
+        page.goto(address)
+        yield page
+
+
+def press(phone, name):
+    phone.get_by_role("button", name=name).click()
+
+
+def follow(phone, name):
+    phone.get_by_role("link", name=name).first.click()
+    phone.wait_for_load_state()
+
+
+def see(phone, text):
+    expect(phone.get_by_text(text).first).to_be_visible()
+
+
+def fits(phone):
+    return phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_the_three_answers_are_on_the_first_screen_and_every_page_fits(phone):
+    for text in ("Average head", "Likely", "A plant is lagging"):
+        expect(phone.get_by_text(text).first).to_be_in_viewport(ratio=1)
+    for link in (
+        "A plant is lagging",
+        "Crop 1",
+        "Calibrate",
+        "Crops",
+        "Add a crop",
+        "Captures",
+        "12 plants",
+        "Station",
+    ):
+        assert fits(phone)
+        follow(phone, link)
+    assert fits(phone)
+
+
+def test_plants_are_coloured_tapped_and_reached_by_keyboard(phone):
+    lagging = phone.get_by_role("button", name="Plant 6, 44 g, lagging")
+    expect(lagging).to_have_attribute("data-shade", "0")
+    phone.get_by_label("Number").check()
+    phone.get_by_role("button", name="Plant 1", exact=True).focus()
+    for key in ("ArrowRight", "ArrowDown", "Enter"):
+        phone.keyboard.press(key)
+    expect(phone.get_by_role("dialog")).to_contain_text("Plant 6")
+    follow(phone, "History and pictures")
+    phone.get_by_role("group", name="Weight over time").first.press("ArrowLeft")
+    expect(phone.locator("output").first).to_contain_text(" g (")
+    assert phone.get_by_alt_text("The plant, outlined").count() == 4
+
+
+def test_heads_are_weighed_by_tap_and_by_sheet(phone, house):
+    follow(phone, "Crop 1")
+    follow(phone, "Calibrate")
+    phone.get_by_role("button", name="Plant 1", exact=True).click()
+    phone.get_by_label("Weight on your scale").fill("140,5")
+    press(phone, "Save")
+    see(phone, "The weight was saved.")
+    for rows, words in (
+        ("2;heavy", '"heavy" is not a weight'),
+        ("2;156\n3;157", "Corrected with 3"),
+    ):
+        sheet = {
+            "name": "w.csv",
+            "mimeType": "text/csv",
+            "buffer": f"Plant;Weight\n{rows}".encode(),
+        }
+        phone.get_by_label("Sheet of weights").set_input_files(sheet)
+        press(phone, "Upload")
+        see(phone, words)
+    heads = house.get(f"/crops/{house.crop()['id']}/calibration")["heads"]
+    assert [head["weight_g"] for head in heads] == [140.5, 156, 157]
+
+
+def test_a_crop_is_set_up_in_a_zone_and_harvested(phone, house):
+    follow(phone, "Crops")
+    follow(phone, "Add a crop")
+    for label, text in {"Name": "Rex", "Head count": "500", "Trim loss": "7,5"}.items():
+        phone.get_by_label(label).fill(text)
+    picture = phone.locator(".picture")
+    size = picture.bounding_box()
+    for x, y in ((0.05, 0.05), (0.5, 0.05), (0.5, 0.95), (0.05, 0.95)):
+        picture.click(position={"x": x * size["width"], "y": y * size["height"]})
+    phone.get_by_label("Corner 1").press("ArrowRight")
+    press(phone, "Save the crop")
+    see(phone, "6 of 6 measured")
+    crop = house.crop()
+    assert (crop["head_count"], crop["trim_loss"]) == (500, 0.075)
+    assert crop["zone"][0] == pytest.approx([0.06, 0.05], abs=0.006)
+    phone.get_by_label("What happened").fill("New feed")
+    press(phone, "Add note")
+    expect(phone.get_by_role("link", name="Note 1")).to_be_visible()
+    with phone.expect_download() as download:
+        phone.get_by_role("link", name="Daily figures").click()
+    assert len(download.value.path().read_text().splitlines()) == 5
+    press(phone, "Mark as harvested")
+    see(phone, "Past crops")
+
+
+def test_the_time_lapse_slides_and_plays(phone, house):
+    follow(phone, "Crop 1")
+    first, *_, last = (f"/captures/{capture['id']}" for capture in house.items("/captures"))
+    phone.get_by_role("slider").press("Home")
+    expect(phone.locator(".time-lapse a")).to_have_attribute("href", first)
+    press(phone, "Play")
+    expect(phone.locator(".time-lapse a")).to_have_attribute("href", last)
+
+
+def test_a_history_is_split_and_joined(phone):
+    follow(phone, "A plant is lagging")
+    for button, heading in (("Split", "Plant 13"), ("Join", "Plant 6")):
+        phone.get_by_text("mixed this plant up").click()
+        press(phone, button)
+        expect(phone.get_by_role("heading", level=1)).to_have_text(heading)
+        phone.wait_for_load_state()
+
+
+def test_a_new_station_over_a_closed_canopy(page, make_station):  # noqa: F811
+    camera = ToyCamera(*(bench_frame(radii(9), bench_hidden=True) for _ in range(60)))
+    house = Greenhouse(make_station, camera=camera)
+    set_password(house.station)
+    with serve(house.station, open_to_all=False) as address:
+        page.goto(address)
+        page.get_by_label("Password").fill(PASSWORD)
+        press(page, "Sign in")
+        press(page, "Capture now")
+        see(page, "Raw depth")
+        follow(page, "Overview")
+        page.get_by_label("From camera to bench").fill("100")
+        press(page, "Save")
+        see(page, "Nothing needs you")
+        follow(page, "Station")
+        press(page, "Aiming view")
+        see(page, "95 cm away")
+        press(page, "Aiming view")
+        page.get_by_label("Name").fill("Grafana")
+        press(page, "Create a token")
+        expect(page.get_by_role("dialog")).to_be_visible()
+        token = {
+            "Authorization": f"Bearer {page.get_by_role('dialog').locator('input').input_value()}"
+        }
+        assert house.client.get("/api/v1/crops", headers=token).status_code == 200
+        press(page, "Done")
+        press(page, "Revoke Grafana")
+        see(page, "The token was revoked.")
+        assert house.client.get("/api/v1/crops", headers=token).status_code == 401
+        press(page, "Capture now")
+        see(page, "100 cm away, not seen")
+        follow(page, "Overview")
+        see(page, "12 of 12 measured")
