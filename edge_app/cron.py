@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from itertools import pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -67,7 +68,24 @@ class Schedule:
                     yield run
 
     def in_words(self) -> str:
-        return "Only on request" if self.is_off else CronSim(self._fields, _ANY_TIME).explain()
+        if self.is_off:
+            return "Only on request"
+        parsed = CronSim(self._fields, _ANY_TIME)
+        minutes = sorted(60 * int(h) + int(m) for h in parsed.hours for m in parsed.minutes)
+        every_day = self._fields.split()[2:] == ["*"] * 3
+        return (every_day and _daily_in_words(minutes)) or parsed.explain()
+
+
+def _daily_in_words(minutes_of_day: list[int]) -> str | None:
+    """The usual schedules, as a grower would say them."""
+    times = [f"{minute // 60:02}:{minute % 60:02}" for minute in minutes_of_day]
+    if len(times) <= 3:
+        return f"Every day at {' and '.join(filter(None, [', '.join(times[:-1]), times[-1]]))}"
+    gap, *other_gaps = {later - earlier for earlier, later in pairwise(minutes_of_day)}
+    if other_gaps:
+        return None
+    count, unit = (gap, "minute") if gap % 60 else (gap // 60, "hour")
+    return f"Every {unit if count == 1 else f'{count} {unit}s'} from {times[0]} to {times[-1]}"
 
 
 def find_zone(name: str) -> ZoneInfo:

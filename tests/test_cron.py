@@ -55,6 +55,21 @@ def test_asking_after_each_run_gives_the_same_runs_as_asking_once(line, day):
     assert moment > end - timedelta(days=1)
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("0 9-16 * * *", "Every hour from 09:00 to 16:00"),
+        ("*/30 6-18 * * *", "Every 30 minutes from 06:00 to 18:30"),
+        ("@daily", "Every day at 00:00"),
+        ("0 9,12,17 * * *", "Every day at 09:00, 12:00 and 17:00"),
+        ("0 9 * * 1", "At 09:00 on Monday"),
+        ("Off", "Only on request"),
+    ],
+)
+def test_in_words(line, words):
+    assert Schedule(line, AMSTERDAM).in_words() == words
+
+
 def test_nicknames():
     assert runs("@Daily", "2025-06-02T12:00", 1) == ["2025-06-03T00:00+02:00"]
 

@@ -6,6 +6,8 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edge_app.store import credentials
 from edge_app.web.context import ThisStation
@@ -68,3 +70,26 @@ async def require_sign_in(request: Request, access: Granted) -> None:
             f"?{urlencode({'next': wanted})}" if request.method == "GET" and wanted != "/" else ""
         )
         raise HTTPException(303, "sign in first", {"Location": f"/sign-in{back}"})
+
+
+class GuardBodies:
+    """FastAPI reads a body before it runs a route's guards. A stranger's is not read at all."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        admitted = scope.get("method", "GET") in SAFE_METHODS or not scope["path"].startswith(
+            "/api/"
+        )
+
+        async def receive_if_admitted() -> Message:
+            nonlocal admitted
+            if not admitted:
+                request = Request(scope)
+                sent = request, request.app.state.station, await _bearer(request)
+                await require_access(request, await run_in_threadpool(_access, *sent))
+                admitted = True
+            return await receive()
+
+        await self.app(scope, receive_if_admitted, send)

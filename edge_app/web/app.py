@@ -22,7 +22,7 @@ from edge_app.store.errors import BusyError
 from edge_app.store.folder import station_id
 from edge_app.store.pictures import MissingPictureError
 from edge_app.web import routers, sign_in
-from edge_app.web.access import require_access, require_sign_in
+from edge_app.web.access import GuardBodies, require_access, require_sign_in
 from edge_app.web.api.shapes import Problem
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.protection import MAX_BODY_BYTES, BrowserProtection
@@ -88,6 +88,7 @@ def create_app(
     app.add_exception_handler(HTTPException, _refusal)
     app.add_exception_handler(RosetteError, _plain_error)
     app.add_exception_handler(RequestValidationError, _invalid_request)
+    app.add_middleware(GuardBodies)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(BrowserProtection)
     if open_to_all:

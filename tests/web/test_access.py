@@ -161,6 +161,24 @@ def test_a_body_over_the_limit_is_refused(station, wrap):
     assert with_token(station).post("/api/v1/tokens", content=body).status_code == 413
 
 
+def test_the_body_of_one_who_may_not_write_is_never_read(make_station):
+    station = make_station(sections_enabled=True)
+    read = []
+
+    def body():
+        read.append(True)
+        yield b"{"
+
+    for client, status in ((stranger(station), 401), (with_token(station, read_only=True), 403)):
+        for path, kind in {
+            "tokens": "application/json",
+            "sections/trays": "multipart/form-data; boundary=b",
+        }.items():
+            answer = client.post(f"/api/v1/{path}", content=body(), headers={"Content-Type": kind})
+            assert answer.status_code == status
+    assert read == []
+
+
 def test_the_demo_answers_only_to_this_machines_own_names(station):
     app = create_app(station, open_to_all=True)
     assert TestClient(app, base_url="http://localhost").get("/api/v1/plants").status_code == 200
