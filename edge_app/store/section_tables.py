@@ -35,6 +35,8 @@ fruits = Table(
     # Empty until the fruit is labelled. The key is the label without its letter case.
     Column("sample", String(MAX_LABEL_LENGTH), nullable=False),
     Column("sample_key", Text, nullable=False, index=True),
+    # The key, spelt so that "line 9" sorts before "line 10".
+    Column("sample_order", Text, nullable=False, index=True),
     # What was measured never changes: a Placement, and Traits for each kind of section.
     Column("found_section", String(12), nullable=False),
     Column("placement", Json, nullable=False),

@@ -1,5 +1,6 @@
 """Trays, their fruits, and the samples that labels make of those."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -95,12 +96,12 @@ def list_samples(
     connection: Connection, search: str, after: str, limit: int
 ) -> tuple[list[Record], str | None]:
     """In the order of their labels, and what to give as `after` for the next page."""
-    key = fruits.c.sample_key
+    key = fruits.c.sample_order
     query = select(key).distinct().where(key > after, _matches(search)).order_by(key)
     keys = list(connection.scalars(query.limit(limit + 1)))
     cuts = defaultdict(list)
     for fruit in _fruits(connection, key.in_(keys[:limit])):
-        cuts[_key(fruit["sample"])].append(fruit)
+        cuts[_order(fruit["sample"])].append(fruit)
     samples = [sample_record(cuts[each]) for each in keys[:limit]]
     return samples, keys[limit - 1] if len(keys) > limit else None
 
@@ -155,11 +156,15 @@ def _record(row: Row[Any]) -> Record:
 
 
 def _labelled(text: str) -> Record:
-    return {"sample": clean_label(text), "sample_key": _key(text)}
+    return {"sample": clean_label(text), "sample_key": _key(text), "sample_order": _order(text)}
 
 
 def _key(label: str) -> str:
     return " ".join(normalize("NFKC", label).casefold().split())
+
+
+def _order(label: str) -> str:
+    return re.sub("[0-9]+", lambda digits: f"{len(digits[0]):02}{digits[0]}", _key(label))
 
 
 def _matches(search: str) -> ColumnElement[bool]:

@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("sample", sa.String(80), nullable=False),
         sa.Column("sample_key", sa.Text(), nullable=False),
+        sa.Column("sample_order", sa.Text(), nullable=False),
         sa.Column("found_section", sa.String(12), nullable=False),
         sa.Column("placement", sa.JSON(), nullable=False),
         sa.Column("readings", sa.JSON(), nullable=False),
@@ -47,6 +48,7 @@ def upgrade() -> None:
         ("section_trays", "captured_at", "id"),
         ("section_fruits", "tray_id"),
         ("section_fruits", "sample_key"),
+        ("section_fruits", "sample_order"),
         ("section_fruits", "captured_at", "id"),
     ):
         op.create_index("_".join(["ix", table, *columns]), table, columns)
