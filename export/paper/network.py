@@ -1,6 +1,7 @@
 """torchvision's Mask R-CNN on two fused RepVGG streams, with a branch for the five traits."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -52,7 +53,7 @@ class FusedPyramid(nn.Module):
         self.smoothers = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for width in widths)
 
     def forward(self, colour: Tensor, depth: Tensor) -> dict[str, Tensor]:
-        with half_precision(colour.device):
+        with half_precision(colour.device) if self.training else nullcontext():
             merged = self.pyramid(self.streams(self.colour_stem(colour), self.depth_stem(depth)))
             levels = [smooth(maps) for smooth, maps in zip(self.smoothers, merged, strict=True)]
         # torchvision computes boxes in the maps' type, and bfloat16 would round them to 4 px.
