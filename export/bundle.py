@@ -19,8 +19,8 @@ def varieties_of(entries: Sequence[Entry]) -> list[str]:
 
 
 def ranges_of(entries: Sequence[Entry]) -> dict[str, tuple[float, float]]:
-    values = {trait: [entry.traits[trait] for entry in entries] for trait in TRAITS}
-    return {trait: (min(own), max(own)) for trait, own in values.items()}
+    values = {t: [entry.traits[t] for entry in entries if t in entry.traits] for t in TRAITS}
+    return {trait: (min(own), max(own)) for trait, own in values.items() if own}
 
 
 def describe_bundle(

@@ -11,7 +11,9 @@ from typing import Annotated, Any
 import typer
 
 from edge_app.errors import InputError, RosetteError
+from edge_app.vision.bundle import SHIPPED
 from export.paper.design import Part, Size
+from export.sections import cli as sections
 from export.training.run_folder import read_recipe
 from export.training.splits import Scheme
 
@@ -23,6 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.add_typer(sections.app, name="sections")
 
 Data = Annotated[Path, typer.Argument(help="Weighed plants, in the Wageningen download's layout.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `fit` wrote.")]
@@ -117,6 +120,27 @@ def fit(
     fit_edge(Run(folder, recipe))
     if then_evaluate:
         evaluate(folder)
+
+
+@app.command()
+def fine_tune(
+    data: Data,
+    start_from: Annotated[
+        Path,
+        typer.Option(
+            "--from", help="An edge bundle.  [default: the shipped one]", show_default=False
+        ),
+    ] = SHIPPED,
+    run: Annotated[Path, typer.Option(help="Where to work.")] = Path("runs/fine-tuned"),
+    effort: Effort = 1.0,
+    seed: Seed = 0,
+) -> None:
+    """Adapt `edge` to your own weighed plants, and score it before and after."""
+    from export.edge.fine_tune import fine_tune_run
+    from export.edge.run import Recipe, Run
+
+    recipe = Recipe(str(data.resolve()), None, str(start_from.resolve()), effort=effort, seed=seed)
+    print(fine_tune_run(Run(run, recipe)))
 
 
 @app.command("export")

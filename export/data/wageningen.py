@@ -35,7 +35,7 @@ class WeighedPlant:
 
     @property
     def traits(self) -> np.ndarray:
-        return np.array([self.entry.traits[trait] for trait in TRAITS])
+        return np.array([self.entry.traits.get(trait, np.nan) for trait in TRAITS])
 
     @property
     def bench_colour(self) -> np.ndarray:
@@ -52,12 +52,12 @@ class WeighedPlant:
         return self.view.depth.depth_m
 
 
-def weighed_entries(folder: Path) -> tuple[list[Entry], Intrinsics]:
-    """The plants that have all five traits. Raises InputError when none has."""
+def weighed_entries(folder: Path, needed: Sequence[str] = TRAITS) -> tuple[list[Entry], Intrinsics]:
+    """The plants that have the needed traits. Raises InputError when none has."""
     truth = read_ground_truth(folder)
-    entries = [entry for entry in truth.entries if set(TRAITS) <= set(entry.traits)]
+    entries = [entry for entry in truth.entries if set(needed) <= set(entry.traits)]
     if not entries:
-        raise InputError(f"{folder}: no plant has both pictures and all five traits")
+        raise InputError(f"{folder}: no plant has both pictures and {', '.join(needed)}")
     return entries, truth.intrinsics
 
 

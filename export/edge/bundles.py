@@ -10,9 +10,10 @@ from rich.progress import track
 
 from edge_app.camera.simulated import View, plant_crop, render
 from edge_app.errors import InputError
-from edge_app.vision.bundle import read_description
+from edge_app.vision.bundle import load_bundle, read_description
 from edge_app.vision.canopy import CHANNELS, CONTEXT, MAP_CELLS, canopy_maps
 from edge_app.vision.finder import OFFSET_UNIT_PX, SIZE_MULTIPLE_PX, STRIDE_PX, finder_inputs
+from edge_app.vision.intervals import Spread
 from edge_app.vision.results import TRAITS
 from edge_app.vision.working_view import working_view
 from export.bundle import add_spreads, describe_bundle, ranges_of, varieties_of
@@ -76,10 +77,13 @@ def _export(run: Run, model: Model, scene: Example, canopies: Example) -> None:
     folder, entries = run.bundle(model), run.training_entries(model.split)
     folder.mkdir(exist_ok=True)
     varieties, ranges = varieties_of(entries), ranges_of(entries)
+    spreads: dict[str, Spread] = {}
     if run.recipe.start_from:
         parent = read_description(Path(run.recipe.start_from))
         finder, varieties = parent["networks"]["finder"], parent["varieties"]
         shutil.copy(Path(run.recipe.start_from, finder["file"]), folder)
+        inherited = load_bundle(Path(run.recipe.start_from))
+        ranges, spreads = inherited.training_ranges | ranges, inherited.spreads
     else:
         network = Finder()
         network.load_state_dict(trained_weights(run.finder(model.split)))
@@ -101,6 +105,7 @@ def _export(run: Run, model: Model, scene: Example, canopies: Example) -> None:
     }
     networks = {"finder": finder, "traits": traits}
     describe_bundle(folder, "edge", networks, varieties, ranges, settings)
+    add_spreads(folder, spreads)
 
 
 def _onnx(

@@ -3,7 +3,7 @@
 from edge_app.errors import InputError
 from edge_app.vision.bundle import DESCRIPTION_FILE
 from export.edge.bundles import export_run
-from export.edge.run import Run
+from export.edge.run import Model, Run
 from export.evaluation.held_out import measure_held_out
 from export.evaluation.report import report
 from export.training.splits import Scheme
@@ -13,7 +13,7 @@ def evaluate_run(run: Run) -> None:
     """Exports first, where a bundle is missing or older than its checkpoint."""
     if not run.recipe.hold_out or set(run.recipe.hold_out) == {Scheme.ALL.value}:
         raise InputError(f"{run.folder} held no plants out; fit it again with --hold-out folds")
-    if not all(_is_current(run, index) for index in range(len(run.models))):
+    if not all(_is_current(run, model) for model in run.models):
         export_run(run)
     groups = dict.fromkeys((m.split.scheme, m.ablation) for m in run.models if m.split.held_out)
     for scheme, ablation in groups:
@@ -22,7 +22,6 @@ def evaluate_run(run: Run) -> None:
         report(f"Held out: {name}", outcomes, run.folder / "scores" / name)
 
 
-def _is_current(run: Run, index: int) -> bool:
-    model = run.models[index]
+def _is_current(run: Run, model: Model) -> bool:
     description = run.bundle(model) / DESCRIPTION_FILE
     return description.exists() and description.stat().st_mtime >= run.traits(model).stat().st_mtime

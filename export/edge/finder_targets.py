@@ -5,7 +5,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
-from torch.nn.functional import max_pool2d
 
 from edge_app.vision.finder import OFFSET_UNIT_PX, SMALLEST_PLANT_PX, STRIDE_PX
 
@@ -46,10 +45,12 @@ def finder_loss(plant_logits: Tensor, centres: Tensor, plant: Tensor, targets: T
     plant_logits, plant = plant_logits.float(), plant.float()
     likelihood, right, down, log_radius, weight = targets.float().unbind(1)
 
-    near_edge = max_pool2d(plant, 3, 1, 1) + max_pool2d(-plant, 3, 1, 1)
+    near_edge = sum(
+        (plant - plant.roll(2 * step, axis)).abs() for step in (-1, 1) for axis in (1, 2)
+    )
     found = plant_logits.sigmoid()
     overlap = (2 * (found * plant).sum((1, 2)) + 200) / ((found + plant).sum((1, 2)) + 200)
-    mask_loss = 2 * cross_entropy(plant_logits, plant, 1 + near_edge) + (1 - overlap).mean()
+    mask_loss = 2 * cross_entropy(plant_logits, plant, 1 + near_edge / 2) + (1 - overlap).mean()
 
     # Without this, scenes packed with plants would drown those with a few.
     share = (weight.sum((1, 2), keepdim=True) + 600).rsqrt()

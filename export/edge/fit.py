@@ -66,6 +66,7 @@ def _trait_job(run: Run, model: Model, views: Views, recipe: TraitRecipe) -> Job
     rows = views.rows_of([entry.name for entry in entries])
     if run.recipe.start_from:
         network = tunable_traits(Path(run.recipe.start_from))
+        views = views.filled_in_by(network)
     else:
         names = varieties_of(entries)
         design = ABLATIONS[model.ablation] if model.ablation else TraitDesign()

@@ -1,7 +1,7 @@
 """Train the trait network on augmented canopy maps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +65,16 @@ class Views:
     def each(self) -> int:
         return len(self.maps) // len(self.names)
 
+    @torch.no_grad()
+    def filled_in_by(self, network: TraitNetwork) -> "Views":
+        """A trait that nobody measured keeps the network's estimate, so that it does not drift."""
+        network.to(self.maps.device).eval()
+        parts = zip(self.maps.split(256), self.context.split(256), strict=True)
+        estimates = torch.cat([network(maps.float(), context)[0].log() for maps, context in parts])
+        return replace(
+            self, log_traits=self.log_traits.where(self.log_traits.isfinite(), estimates)
+        )
+
     def rows_of(self, names: Sequence[str]) -> Tensor:
         firsts = torch.tensor([self.names.index(name) for name in names]) * self.each
         return (firsts[:, None] + torch.arange(self.each)).flatten().to(self.maps.device)
@@ -112,6 +122,8 @@ def trait_job(
         return zip(picks, torch.rand(*shape, 4, generator=generator).to(rows.device), strict=True)
 
     def loss(pick: Tensor, chance: Tensor) -> Tensor:
+        # A few plants of one size would throw the batch norms' statistics off.
+        network.train(not fine_tuning)
         maps, heads = views.maps[pick].float(), (chance < 0.5)[:, :, None, None]
         maps = torch.where(heads[:, 0:1], maps.flip(2), maps)
         maps = torch.where(heads[:, 1:2], maps.flip(3), maps)

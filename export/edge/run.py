@@ -6,6 +6,7 @@ from pathlib import Path
 
 from edge_app.camera.wageningen import Entry
 from edge_app.frame import Frame, Intrinsics
+from edge_app.vision.results import TRAITS
 from export.data.wageningen import frame_of, weighed_entries
 from export.training.run_folder import read_recipe, start_or_resume
 from export.training.splits import Scheme, Split, splits_of
@@ -47,7 +48,9 @@ class Run:
 
     @cached_property
     def _data(self) -> tuple[list[Entry], Intrinsics]:
-        return weighed_entries(Path(self.recipe.data))
+        # Few growers dry a plant or spread out its leaves, so fine-tuning asks only for a scale.
+        needed = ("fresh_weight_g",) if self.recipe.start_from else TRAITS
+        return weighed_entries(Path(self.recipe.data), needed)
 
     @property
     def entries(self) -> list[Entry]:

@@ -24,11 +24,15 @@ def report(title: str, outcomes: Sequence[Outcome], stem: Path) -> dict[str, Any
     """Print the scores, and save them, each plant's values and a plot, under `stem`."""
     figures = scores(outcomes)
     stem.parent.mkdir(parents=True, exist_ok=True)
-    stem.with_suffix(".json").write_text(json.dumps(figures, indent=2) + "\n")
+    stem.with_suffix(".json").write_text(json.dumps(_without_nan(figures), indent=2) + "\n")
     _save_values(outcomes, stem.with_suffix(".csv"))
     _plot(outcomes, figures).savefig(stem.with_suffix(".png"), dpi=110)
     _print(title, figures)
     return figures
+
+
+def _without_nan(figures: dict[str, Any]) -> dict[str, Any]:
+    return json.loads(json.dumps(figures), parse_constant=lambda _: None)
 
 
 def _print(title: str, figures: dict[str, Any]) -> None:

@@ -10,8 +10,11 @@ from export.evaluation.held_out import Outcome
 
 
 def true_and_estimated(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray]:
-    """Plants by TRAITS. A plant that got no number counts as 0, so that missing it costs."""
-    true = [[outcome.entry.traits[trait] for trait in TRAITS] for outcome in outcomes]
+    """Plants by TRAITS. A true value that nobody measured is NaN, and so are that trait's scores.
+
+    A plant that got no number counts as 0, so that missing it costs.
+    """
+    true = [[outcome.entry.traits.get(trait, np.nan) for trait in TRAITS] for outcome in outcomes]
     estimated = [[getattr(o.plant, trait, None) or 0.0 for trait in TRAITS] for o in outcomes]
     return np.array(true), np.array(estimated)
 
@@ -25,7 +28,7 @@ def trait_scores(true: np.ndarray, estimated: np.ndarray) -> dict[str, Any]:
         "mape": np.mean(np.abs(estimated / true - 1), axis=0),
         "nrmse": np.sqrt(squares) / np.where(variances > 0, np.ptp(true, axis=0), np.nan),
     }
-    nmse = float(np.sum(squares / np.mean(true**2, axis=0)))
+    nmse = float(np.nansum(squares / np.mean(true**2, axis=0)))
     by_trait = {name: dict(zip(TRAITS, row.tolist(), strict=True)) for name, row in figures.items()}
     return {"plants": len(true), "nmse": nmse, **by_trait}
 
@@ -48,7 +51,7 @@ def scores(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "variety_named_wrongly": sum(p.variety not in (None, e.variety) for e, p in weighed),
         "interval_coverage": {
             trait: sum(
-                p.intervals[trait][0] <= e.traits[trait] <= p.intervals[trait][1]
+                p.intervals[trait][0] <= e.traits.get(trait, np.nan) <= p.intervals[trait][1]
                 for e, p in weighed
                 if trait in p.intervals
             )

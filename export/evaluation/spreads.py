@@ -24,6 +24,8 @@ def fit_spreads(known: Sequence[Outcome], strange: Sequence[Outcome] = ()) -> di
     strange_misses, strange_weights_g = _log_misses(strange)
     spreads = {}
     for column, trait in enumerate(TRAITS):
+        if np.isnan(misses[:, column]).any():
+            continue
         # Leaning on the mean keeps both ends sensible when the plants are all of one size.
         mean = misses[:, column].mean()
         ends = mean + np.linalg.solve(

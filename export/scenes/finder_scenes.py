@@ -61,7 +61,7 @@ class FinderScenes:
         else:
             stand = _any_of(self._stands, rng)
             scene = _pasted_scene(stand, rng, repaint=rng.random() < 0.7)
-        if not weighed and rng.random() < 0.1:
+        if not weighed and rng.random() < 0.14:
             thin(scene, rng)
         depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.65 else None
         return finder_inputs(photograph(scene.colour, rng), depth), scene.labels

@@ -182,9 +182,9 @@ class _Learner:
 
 
 def half_precision(device: torch.device) -> AbstractContextManager:
-    """bfloat16 on a GPU, and no change elsewhere."""
-    on_gpu = device.type == "cuda"
-    return torch.autocast(device.type, torch.bfloat16, enabled=on_gpu, cache_enabled=False)
+    """bfloat16 where the hardware has it, and no change elsewhere."""
+    native = device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
 
 
 def _parameter_groups(job: Job, schedule: Schedule) -> list[dict[str, Any]]:
