@@ -14,7 +14,7 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
+import httpx2
 import numpy as np
 
 from benchmarks.history import FullBench, build_history
@@ -85,7 +85,7 @@ def _cpu_s(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def _read_during_captures(client: httpx.Client, requests: dict[str, Callable[[], str]]) -> None:
+def _read_during_captures(client: httpx2.Client, requests: dict[str, Callable[[], str]]) -> None:
     def read(_: int) -> list[int]:
         statuses: list[int] = []
         while not statuses or not writer.done():

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
+import httpx2
 
 from benchmarks.history import FullBench
 from tests.support.service import Service, create_token, free_port
@@ -46,7 +46,7 @@ def _as_installed(data_dir: Path, captures: int) -> None:
     command = [sys.executable, "-m", "edge_app", "serve", "--port", str(port)]
     with (
         subprocess.Popen(command, env=variables, stderr=subprocess.PIPE) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as client,
+        httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as client,
     ):
         try:
             assert process.stderr is not None
@@ -57,7 +57,7 @@ def _as_installed(data_dir: Path, captures: int) -> None:
             process.terminate()
 
 
-def _capture(client: httpx.Client, pid: int, count: int) -> None:
+def _capture(client: httpx2.Client, pid: int, count: int) -> None:
     """After each capture its overlay is fetched, as an open dashboard does."""
     for number in range(count + 1):
         if number:

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection, select
@@ -18,7 +19,7 @@ DATABASE_NAME = "rosette.db"
 PICTURES_NAME = "pictures"
 IN_USE_LOCK = "in-use.lock"
 
-_MIGRATION_WAIT_S = 600
+_UPGRADE_S = 600
 
 
 class Store:
@@ -38,8 +39,7 @@ class Store:
             check_owner(folder)
             held.enter_context(lock(folder / IN_USE_LOCK, "a restore is running", shared=True))
             held.callback(self.database.close)
-            with self.lock("migration", "the database is being upgraded", _MIGRATION_WAIT_S):
-                self._prepare(check_s)
+            self._prepare(check_s)
             self._held = held.pop_all()
 
     def lock(self, name: str, busy: str, wait_s: float = 0) -> AbstractContextManager[None]:
@@ -58,24 +58,29 @@ class Store:
         self.close()
 
     def _prepare(self, check_s: float) -> None:
-        if not self.database.path.exists():
-            self._create()
-        revision = migrations.stored_revision(self.database)
+        changing = partial(self.lock, "migration", "the database is being upgraded", _UPGRADE_S)
+        with changing():
+            if not self.database.path.exists():
+                self._create()
+            migrations.stored_revision(self.database)
+        # A full check takes minutes, for which no other command should wait.
         self.database.check(check_s)
-        if revision != migrations.revisions()[-1]:
-            with whole_file(self.folder / f"before-upgrade-from-{revision}.db") as partial:
-                self.database.copy_to(partial)
-            migrations.upgrade(self.database)
-        with self.database.driver() as raw:
-            raw.execute("PRAGMA journal_mode = WAL")
+        with changing():
+            revision = migrations.stored_revision(self.database)
+            if revision != migrations.revisions()[-1]:
+                with whole_file(self.folder / f"before-upgrade-from-{revision}.db") as copy:
+                    self.database.copy_to(copy)
+                migrations.upgrade(self.database)
+            with self.database.driver() as raw:
+                raw.execute("PRAGMA journal_mode = WAL")
 
     def _create(self) -> None:
         """Under another name, so that a database file without tables always means damage."""
         if (log := self.folder / f"{DATABASE_NAME}-wal").exists():
             # SQLite would play the old log into the new file.
             raise self.database.damaged(f"it is gone, but {log.name} is still there")
-        with whole_file(self.database.path) as partial:
-            fresh = Database(partial)
+        with whole_file(self.database.path) as unfinished:
+            fresh = Database(unfinished)
             migrations.upgrade(fresh)
             fresh.close()
 

@@ -61,6 +61,14 @@ def test_a_real_recording_gives_its_one_frame(recording):
     assert 500 < frame.intrinsics.fx < 700
 
 
+def test_a_recording_of_several_frames_is_played_through_once(device, tmp_path):
+    path = device.show(FRAME, depth_units=0.00025).record(tmp_path / "bench.db3", 4)
+    frames = list(find_sources(tmp_path)[0].frames())
+    assert [frame.source for frame in frames[:4]] == [f"{path.name}#{n}" for n in (1, 2, 3, 4)]
+    assert np.array_equal(frames[-1].colour, FRAME.colour)
+    assert frames[-1].intrinsics.depth_scale == pytest.approx(0.00025)
+
+
 def test_a_truncated_recording_is_refused_in_one_line(recording, tmp_path, capfd):
     (cut := tmp_path / "cut.bag").write_bytes(recording.read_bytes()[:50_000])
     with pytest.raises(InputError, match=r"cut\.bag: not a playable"):

@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 
 from edge_app.errors import ModelError
@@ -15,7 +15,7 @@ from tests.support.toys import PLACES, rows, store_frame
     [("row", []), ("colour", ["interrupted"]), ("pictures", [None]), ("measurements", [None])],
 )
 def test_a_restart_finishes_what_a_kill_cut_short(tmp_path, station, step, left):
-    with Service(tmp_path, FatalCamera(step)) as doomed, pytest.raises(httpx.TransportError):
+    with Service(tmp_path, FatalCamera(step)) as doomed, pytest.raises(httpx2.TransportError):
         doomed.client.post("/api/v1/captures")
     assert len(check_store(station.store, set())) == len(left)
 

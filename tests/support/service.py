@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 import time_machine
 
 from edge_app import cli
@@ -58,7 +58,7 @@ class Service:
         scheme = "https" if "tls_certificate" in values else "http"
         self.url = f"{scheme}://127.0.0.1:{values['port']}"
         headers = {"Authorization": f"Bearer {create_token(self.data_dir)}"}
-        self.client = httpx.Client(
+        self.client = httpx2.Client(
             base_url=self.url, headers=headers, timeout=PATIENCE_S, verify=verify, trust_env=False
         )
 
@@ -78,7 +78,7 @@ class Service:
             assert self.process.is_alive(), self.log
             try:
                 return self.client.get("/healthz")
-            except httpx.TransportError:
+            except httpx2.TransportError:
                 return None
 
         wait_for(answers)

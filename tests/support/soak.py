@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-import httpx
+import httpx2
 from sqlalchemy import func, select
 
 from edge_app.store import captures, measurements, tables
@@ -95,7 +95,7 @@ def _capture_until_killed(service, chance):
     else:
         service.wait_until_up()
         threading.Timer(chance.uniform(0, 0.25), service.process.kill).start()
-        with suppress(httpx.TransportError):
+        with suppress(httpx2.TransportError):
             while True:
                 answer = service.client.post("/api/v1/captures")
                 # 409 while the service takes up what the last kill left.

@@ -10,11 +10,13 @@ import signal
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from edge_app import isolation
 from edge_app.camera.realsense import RealSense
 from edge_app.frame import Intrinsics
 
@@ -53,6 +55,25 @@ class SoftwareDevice:
             pytest.skip(f"needs the RealSense SDK: {error}")
         quick = {"warm_up_frames": 3, "reset_wait_s": 0, "timeout_s": 120, "frame_wait_s": 60}
         return RealSense(make_context=self, **quick | options)
+
+    def record(self, path, count):
+        """Has the SDK write a recording of at least so many framesets."""
+        self.camera()
+        isolation.first(partial(self._record, path, count), 120)
+        return path
+
+    def _record(self, path, count):
+        import pyrealsense2 as rs
+
+        pipeline, config = rs.pipeline(self()), rs.config()
+        config.enable_record_to_file(str(path))
+        pipeline.start(config)
+        for _ in range(count):
+            pipeline.wait_for_frames(60_000)
+        pipeline.stop()
+        # The file is closed when these go.
+        del pipeline, config
+        yield
 
     def __call__(self):
         import pyrealsense2 as rs

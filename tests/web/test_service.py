@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 import edge_app
@@ -112,7 +112,7 @@ def test_tls_by_a_setting(tmp_path):
     trust = ssl.create_default_context(cafile=pair["tls_certificate"])
     with Service(tmp_path, verify=trust, **pair) as service:
         assert service.client.get("/api/v1/plants").status_code == 200
-        with pytest.raises(httpx.TransportError):
+        with pytest.raises(httpx2.TransportError):
             service.client.get(service.url.replace("https", "http"))
 
 
@@ -123,7 +123,7 @@ def test_what_keeps_it_from_starting_is_said_in_one_line(rosette, toy_model, tmp
         return result.err
 
     with Service(tmp_path) as service:
-        assert "Address already in use" in refusal(httpx.URL(service.url).port)
+        assert "Address already in use" in refusal(httpx2.URL(service.url).port)
         assert "a service is already running" in refusal(free_port())
     monkeypatch.setenv("ROSETTE_TLS_CERTIFICATE", __file__)
     assert "not a matching, unencrypted PEM pair" in refusal(free_port())
