@@ -30,7 +30,8 @@ def test_a_scheduled_capture_of_a_real_plant_is_read_back_by_rest(tmp_path, shar
 
     with Service(tmp_path, camera, real_model=True, clock=clock, schedule="0 9 * * *") as service:
         (capture,) = wait_for(lambda: service.client.get("/api/v1/captures").json()["items"])
-        (found,) = service.client.get("/api/v1/plants").json()["items"]
+        plants = service.client.get("/api/v1/plants").json()["items"]
+        (found,) = [each for each in plants if each["latest"]["fresh_weight_g"]]
         history = service.client.get("/api/v1/measurements", params={"plant_id": found["id"]})
         overlay = service.client.get(capture["pictures"]["overlay"])
 
