@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import Enum
 from pathlib import Path
 
@@ -15,18 +16,19 @@ from edge_app.errors import DarkFrameError, InputError, ModelError, RosetteError
 from edge_app.frame import Frame
 from edge_app.sections.hdrm import DepthCorrection
 from edge_app.settings import Settings
-from edge_app.station import clock, measuring
+from edge_app.station import clock, measuring, scene
 from edge_app.station.measuring import Measurer
 from edge_app.station.station import MAIN_CAMERA, Station, open_cameras, open_station
-from edge_app.store import backup, credentials, retention
+from edge_app.store import backup, cameras, captures, credentials, retention
 from edge_app.store.columns import utc_now
-from edge_app.vision.results import Prior, Survey
+from edge_app.vision.results import Bench, Prior, Survey
 
 # A D415 sees nothing nearer than 0.45 m, and a grown head stands 0.3 m tall.
 LOWEST_M, HIGHEST_M = 0.75, 1.6
 _MOST_TILT_DEGREES = 15
 _DIM, _MOST_GLARE, _MOST_HOLES = 50, 0.25, 0.3
 _STALE_BACKUP_DAYS = 3
+_LATE = timedelta(minutes=20)
 
 
 class Verdict(str, Enum):
@@ -47,10 +49,12 @@ def examine(settings: Settings) -> Iterator[Finding]:
     """Takes one frame, in turn with a running service, and stores nothing."""
     yield check_clock(settings)
     with ExitStack() as held:
-        station = measure = None
+        station = measure = remembered = None
         try:
             station = held.enter_context(open_station(settings, check_s=math.inf))
             yield from _check_store(station)
+            yield _check_schedule(station)
+            remembered = _bench_in_use(station)
         except RosetteError as error:
             yield Finding("database", Verdict.FAIL, str(error))
         try:
@@ -63,7 +67,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
             yield _check_depth_correction(settings.depth_correction)
         if station is not None:
             held.enter_context(station.turn())
-        yield from _check_camera(settings, measure)
+        yield from _check_camera(settings, measure, remembered)
 
 
 def check_clock(settings: Settings) -> Finding:
@@ -103,6 +107,22 @@ def _check_store(station: Station) -> Iterator[Finding]:
         yield Finding("password", Verdict.WARN, "nobody can sign in; run `rosette password`")
 
 
+def _check_schedule(station: Station) -> Finding:
+    with station.store.read() as connection:
+        camera = cameras.get(connection, MAIN_CAMERA)
+    words = station.schedule.in_words()
+    if station.schedule.is_off or (camera and camera.due_at and camera.due_at > utc_now() - _LATE):
+        return Finding("schedule", Verdict.OK, words)
+    advice = "start the service with `sudo systemctl start rosette`, or `rosette serve`"
+    return Finding("schedule", Verdict.WARN, f"{words}, but nothing keeps to it; {advice}")
+
+
+def _bench_in_use(station: Station) -> Bench | None:
+    with station.store.read() as connection:
+        last = captures.latest(connection, MAIN_CAMERA, measured=True)
+    return None if last is None else scene.bench_from_json(last.bench or last.prior["bench"])
+
+
 def _check_backups(settings: Settings) -> Finding:
     snapshots = backup.snapshots_in(settings.backup_folder)
     if not snapshots:
@@ -124,7 +144,9 @@ def _check_depth_correction(path: Path) -> Finding:
         return Finding("depth", Verdict.FAIL, f"{error}; check the depth_correction setting")
 
 
-def _check_camera(settings: Settings, measure: Measurer | None) -> Iterator[Finding]:
+def _check_camera(
+    settings: Settings, measure: Measurer | None, remembered: Bench | None
+) -> Iterator[Finding]:
     try:
         frame, slow_link = open_cameras(settings)[MAIN_CAMERA].grab()
     except CameraError as error:
@@ -146,7 +168,10 @@ def _check_camera(settings: Settings, measure: Measurer | None) -> Iterator[Find
         yield Finding("mounting", Verdict.SKIP, "needs light")
         return
     yield check_light(frame)
-    yield check_mounting(survey) if survey else Finding("mounting", Verdict.SKIP, "needs the model")
+    if survey is None:
+        yield Finding("mounting", Verdict.SKIP, "needs the model")
+    else:
+        yield check_mounting(survey, remembered)
 
 
 def check_light(frame: Frame) -> Finding:
@@ -164,13 +189,16 @@ def check_light(frame: Frame) -> Finding:
     return Finding("light", Verdict.OK, f"good, with depth in {1 - holes:.0%} of the view")
 
 
-def check_mounting(survey: Survey) -> Finding:
-    if survey.bench is None:
+def check_mounting(survey: Survey, remembered: Bench | None = None) -> Finding:
+    bench = survey.bench or remembered
+    if bench is None:
         advice = "clear a patch of it, or type its distance on the dashboard"
         return Finding("mounting", Verdict.WARN, f"the bench is not visible; {advice}")
-    distance_m = survey.bench.distance_m
-    tilt = math.degrees(math.acos(min(1.0, abs(survey.bench.normal[2]))))
-    seen = f"{distance_m:.2f} m above the bench, tilted {tilt:.0f}°, {len(survey.plants)} plants"
+    distance_m = bench.distance_m
+    tilt = math.degrees(math.acos(min(1.0, abs(bench.normal[2]))))
+    which = "the bench" if survey.bench else "the remembered bench"
+    seen = f"{distance_m:.2f} m above {which}, tilted {tilt:.0f}°"
+    seen += f", plants in view: {len(survey.plants)}"
     if distance_m < LOWEST_M:
         advice = f"raise it to {LOWEST_M} m or more, or grown heads come too near for depth"
     elif distance_m > HIGHEST_M:

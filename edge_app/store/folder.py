@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from edge_app.store import migrations, tables
 from edge_app.store.database import Database
-from edge_app.store.errors import StoreError
+from edge_app.store.errors import DamagedDatabaseError, StoreError
 from edge_app.store.files import disk_errors, whole_file
 from edge_app.store.locks import lock
 from edge_app.store.pictures import Pictures
@@ -76,9 +76,13 @@ class Store:
 
     def _create(self) -> None:
         """Under another name, so that a database file without tables always means damage."""
-        if (log := self.folder / f"{DATABASE_NAME}-wal").exists():
-            # SQLite would play the old log into the new file.
-            raise self.database.damaged(f"it is gone, but {log.name} is still there")
+        # A new one would hide the loss, and SQLite would play an old log into it.
+        for name in (f"{DATABASE_NAME}-wal", PICTURES_NAME):
+            if (self.folder / name).exists():
+                raise DamagedDatabaseError(
+                    f"the database {self.database.path} is gone, but {name} is still there; bring "
+                    "back a backup with `rosette restore`, or empty the folder to start afresh"
+                )
         with whole_file(self.database.path) as unfinished:
             fresh = Database(unfinished)
             migrations.upgrade(fresh)

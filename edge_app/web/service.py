@@ -46,8 +46,8 @@ def run_service(station: Station, listener: socket.socket, open_to_all: bool = F
     """Serves until SIGINT or SIGTERM, then lets a running capture finish."""
     settings = station.settings
     _check_tls(settings)
-    _return_freed_memory()
     with station.store.lock("service", f"a service is already running on {settings.data_dir}"):
+        _return_freed_memory()
         scheduler = Scheduler(station)
         config = uvicorn.Config(
             create_app(station, scheduler, open_to_all),

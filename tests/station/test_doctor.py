@@ -11,8 +11,9 @@ from edge_app.station import doctor
 from edge_app.store import tables
 from edge_app.store.columns import utc_now
 from edge_app.vision.results import Bench, Prior
+from tests.support.service import Service
 from tests.support.software_device import SoftwareDevice
-from tests.support.toys import ToyCamera, dark_frame, rows, toy_frame, toy_measure
+from tests.support.toys import ToyCamera, dark_frame, rows, store_frame, toy_frame, toy_measure
 
 FRAME = toy_frame()
 
@@ -64,6 +65,18 @@ def test_camera_faults(examine, toy_model, tmp_path, plan, check, advice):
 )
 def test_light_and_mounting(examine, toy_model, frame, check, advice):
     assert re.match(advice, examine(ToyCamera(frame))[check])
+
+
+def test_a_closed_canopy_over_a_known_bench_is_no_fault(examine, toy_model, station):
+    store_frame(station)
+    found = examine(ToyCamera(toy_frame(bench_hidden=True)))
+    assert found["mounting"].startswith("ok: 1.00 m above the remembered bench")
+
+
+def test_a_schedule_that_no_service_keeps(examine, toy_model, tmp_path):
+    assert "start the service" in examine()["schedule"]
+    with Service(tmp_path, schedule="0 0 29 2 *"):
+        assert examine()["schedule"].startswith("ok")
 
 
 def test_a_tilted_camera():

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 import time_machine
+from apscheduler import events
 
 from edge_app.station import scheduler, systemd
 from edge_app.store import cameras, tables
@@ -17,18 +18,25 @@ def at(text):
     return datetime.fromisoformat(f"{text}+00:00")
 
 
+def captures_among(job_events):
+    return sum(event.job_id == "capture" for event in job_events)
+
+
 class Running:
     def __init__(self, station, monkeypatch):
         self.station, self.scheduler = station, scheduler.Scheduler(station)
         self.pulses = []
         monkeypatch.setattr(systemd, "notify", self.pulses.append)
+        self.begun, self.ended = [], []
+        self.scheduler._jobs.add_listener(self.begun.append, events.EVENT_JOB_SUBMITTED)
+        ends = events.EVENT_JOB_EXECUTED | events.EVENT_JOB_ERROR
+        self.scheduler._jobs.add_listener(self.ended.append, ends)
 
     def settle(self):
         """Waits until the scheduler has seen the time, and has done what was due."""
-        for _ in range(2):
-            wanted = len(self.pulses) + 2
-            wait_for(lambda wanted=wanted: len(self.pulses) >= wanted)
-            wait_for(lambda: self.scheduler._capturing_since is None)
+        wanted = len(self.pulses) + 4
+        wait_for(lambda: len(self.pulses) >= wanted)
+        wait_for(lambda: captures_among(self.begun) == captures_among(self.ended))
 
     def move_to(self, text):
         self.clock.move_to(at(text))
@@ -89,7 +97,8 @@ def test_after_days_off_one_capture_is_taken_and_the_gap_is_recorded(start):
     with start("2025-06-03 09:10") as running:
         pass
     assert running.history() == [("2025-06-01 09:00", "missed"), ("2025-06-03 09:10", "measured")]
-    assert rows(running.station, tables.captures)[0].cause.startswith("48 scheduled captures")
+    (gap,) = rows(running.station, tables.captures, tables.captures.c.failure == "missed")
+    assert gap.cause.startswith("48 scheduled captures")
 
 
 def test_a_restart_between_runs_takes_no_extra_capture(start):

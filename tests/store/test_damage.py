@@ -49,10 +49,11 @@ def test_every_command_says_so_and_leaves_the_file_alone(
     assert path.read_bytes() == before
 
 
-def test_a_log_without_its_database_is_not_played_into_a_new_one(rosette, tmp_path):
+@pytest.mark.parametrize("left", ["rosette.db-wal", "pictures"])
+def test_a_lost_database_is_not_silently_replaced(rosette, tmp_path, left):
     (tmp_path / "data").mkdir()
-    (tmp_path / "data" / f"{DATABASE_NAME}-wal").write_bytes(b"recent captures")
-    assert "rosette.db-wal is still there" in rosette("token", "list").err
+    (tmp_path / "data" / left).touch()
+    assert f"{left} is still there" in rosette("token", "list").err
     assert not (tmp_path / "data" / DATABASE_NAME).exists()
 
 

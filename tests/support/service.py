@@ -113,7 +113,18 @@ def _serve(variables, log, camera, real_model, clock):
     if not real_model:
         use_toy_model()
     if clock is not None:
-        start = scheduler.Scheduler.start
-        scheduler.Scheduler.start = lambda self: (time_machine.travel(clock).start(), start(self))
+        _start_scheduler_at(clock)
     sys.argv = ["rosette", "serve"]
     cli.main()
+
+
+def _start_scheduler_at(clock):
+    start = scheduler.Scheduler.start
+
+    def start_at_clock(self):
+        # Time stands still until the first run is planned, however slow the machine.
+        time_machine.travel(clock, tick=False).start()
+        start(self)
+        time_machine.travel(clock).start()
+
+    scheduler.Scheduler.start = start_at_clock
