@@ -11,7 +11,7 @@ from edge_app.frame import Intrinsics
 from edge_app.vision.paper_inputs import resized
 from edge_app.vision.results import Bench, Mask
 
-MOST_TILES = 32
+MOST_TILES = 64
 _MARGIN_SHARE = 0.02
 _SAME_SCALE = 0.1
 _SAME_LEVEL_M = 0.02
@@ -86,7 +86,7 @@ def plan_tiles(subjects: Sequence[Subject], lens: Intrinsics, camera: TrainingCa
     sides_px = np.array([_side_px(subject, lens, camera) for subject in subjects])[:, None]
     distances_m = np.array([subject.bench.distance_m for subject in subjects])
 
-    # There is one candidate around each plant: a row here, and the plants are the columns.
+    # Each candidate is centred on a plant, as in training. They are rows, and plants columns.
     frame_px = np.array([lens.width, lens.height])
     corners_px = (boxes_px[:, :2] + boxes_px[:, 2:] - sides_px) // 2
     corners_px = np.clip(corners_px, 0, np.maximum(frame_px - sides_px, 0))
