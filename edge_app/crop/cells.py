@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from unicodedata import normalize
 
 from dateutil import parser
-from openpyxl.utils.datetime import from_excel
 
 from edge_app.errors import InputError
 
 MIN_WEIGHT_G, MAX_WEIGHT_G = 0.01, 5_000.0
 GRAMS = {"g": 1.0, "gram": 1.0, "kg": 1000.0, "oz": 28.3495, "lb": 453.592}
 
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
 _WEIGHT = re.compile(r"'?\+?(?P<number>[\d.,]*\d)(?P<power>e[+-]?\d{1,2})?(?P<unit>[a-z]*)\.?")
 _GROUPED = re.compile(r"[1-9](?P<mark>[.,])\d{3}")
 
@@ -81,7 +81,7 @@ def _date(row: int, cell: object, day_first: bool, last_day: date) -> date:
         return cell.date() if isinstance(cell, datetime) else cell
     text = str(cell).strip()[:60]
     if re.fullmatch(r"\d{5}(?:\.\d+)?", text):
-        return from_excel(float(text)).date()
+        return _SPREADSHEET_EPOCH + timedelta(days=int(float(text)))
     year_first = bool(re.match(r"\d{4}", text))
     # Dots mean day.month wherever they are written.
     day_first = not year_first and (day_first or bool(re.match(r"\d+\.\s?\d+\.", text)))

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import islice
 
-import openpyxl
-
 from edge_app.crop.cells import read_dates, read_weights_g
 from edge_app.errors import InputError
 
@@ -68,6 +66,9 @@ def _text_tables(data: bytes) -> Iterator[list[Row]]:
 
 
 def _sheets(data: bytes) -> list[list[Row]]:
+    # Imported late, to keep its 10 MB out of the idle service.
+    import openpyxl
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:

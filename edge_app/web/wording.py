@@ -48,7 +48,7 @@ FLAGS = {
 
 # Why a whole crop has no weight; the first that applies is shown.
 WITHOUT_WEIGHT = {
-    Flag.BENCH_UNKNOWN.value: "Leaves hide the bench. Type in its distance to get weights.",
+    Flag.BENCH_UNKNOWN.value: "Leaves hide the bench. Weights come once its distance is known.",
     Flag.NO_DEPTH.value: "Without depth, weights come from heads that you put on a scale.",
     Flag.DEPTH_TOO_NOISY.value: "The plants are too small for the depth at this distance.",
     Flag.CUT_BY_FRAME.value: "No plant is wholly in the picture. Hang the camera higher.",

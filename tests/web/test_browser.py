@@ -154,7 +154,7 @@ def test_a_new_station_over_a_closed_canopy(page, make_station):  # noqa: F811
         press(page, "Capture now")
         see(page, "Raw depth")
         follow(page, "Overview")
-        page.get_by_label("From camera to bench").fill("100")
+        page.get_by_label("Camera to bench").fill("100")
         press(page, "Save")
         see(page, "Nothing needs you")
         follow(page, "Station")

@@ -80,7 +80,9 @@ def test_pages_hold_through_a_crops_whole_life(house):
     house.grow((12, 14, 16, 18))
     house.send("POST", "/crops", name="Travelling", zone=LEFT_HALF, figures_only=True)
     house.show(19, radii(19, HOLES[3:]))
-    assert "Ready to harvest" in crawl(house)["/"]
+    overview = crawl(house)["/"]
+    assert "Ready to harvest" in overview
+    assert "nor wilt or slow growth in Travelling" in overview
     house.grow((20, 21), radii_px={})
     assert "Harvested" in crawl(house)["/"]
     house.show(23, radii(0))

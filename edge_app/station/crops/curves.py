@@ -43,10 +43,12 @@ class Growth:
     harvest: Forecast
 
 
-def crop_growth(connection: Connection, crop: Crop, weight_g: float | None) -> Growth:
+def crop_growth(
+    connection: Connection, crop: Crop, weight_g: float | None, since: datetime | None = None
+) -> Growth:
     """`weight_g` is the mean head now, from which the forecast starts."""
     columns = [*WEIGHT_COLUMNS, "light_g", "heavy_g", *_CROP_TRAITS]
-    series = readings.with_plants(connection, crop, columns)
+    series = readings.with_plants(connection, crop, columns, since)
     days = [to_day(row[0]) for row in series]
     table = np.array([row[1:] for row in series], float).reshape(-1, len(columns))
     values = dict(zip(columns, table.T, strict=True))

@@ -165,9 +165,8 @@ def _histories(connection: Connection, as_of: datetime, rows: Sequence[Row[Any]]
         columns.plant_id.in_(followed), columns.captured_at.between(as_of - restating.RECENT, as_of)
     )
     series: dict[str, list[tuple[float | None, ...]]] = {name: [] for name in followed}
-    for name, at, *values in connection.execute(
-        query.order_by(columns.plant_id, columns.captured_at)
-    ):
+    query = query.order_by(columns.plant_id, columns.captured_at)
+    for name, at, *values in connection.execute(query).all():
         series[name].append((to_day(at), *values))
     return [
         History(name, (row.centre_x_px, row.centre_y_px), *np.array(series[name], float).T)

@@ -55,8 +55,7 @@ def _camera_faults(
     if hidden and not (settings and settings.typed_distance_m):
         yield (
             Kind.BENCH_UNKNOWN,
-            "Leaves hide the bench, and heights and weights are measured from it. "
-            "Type in how far below the camera it is.",
+            "Leaves hide it, and weights depend on it. Type in how far below the camera it is.",
         )
 
 

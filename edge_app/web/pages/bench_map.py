@@ -17,7 +17,7 @@ from edge_app.web import wording
 
 SHADES = 5
 # The colours span at least this much of the usual value, so that an even crop looks even.
-_LEAST_SPREAD = 0.2
+_LEAST_SPREAD = 1 / 3
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The first page: how heavy, when ready, and whether anything needs the grower."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
@@ -21,6 +22,8 @@ from edge_app.web.templating import local_time, render
 from edge_app.web.wording import LocalTime
 
 router = APIRouter()
+
+_CHARTED = timedelta(days=45)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         outgrown=[crop for crop, report in reports if _has_outgrown_weighing(crop, report)],
         live_cameras=list(station.cameras),
         not_watched=NOT_WATCHED,
+        unwatched=[crop for crop, report in reports if not _growth_is_watched(crop, report)],
     )
 
 
@@ -88,9 +92,16 @@ def _bench(connection: Connection, camera: str, lagging: set[str]) -> Bench:
 def _growth_chart(
     connection: Connection, crop: Crop, report: Report, local: LocalTime
 ) -> TimeChart | None:
-    growth = crop_growth(connection, crop, report.fresh_weight_g)
+    growth = crop_growth(
+        connection, crop, report.fresh_weight_g, report.as_of and report.as_of - _CHARTED
+    )
     weights = growth.curves["fresh_weight_g"]
     return time_chart(weights, local, "g", growth.forecast, crop.target_weight_g)
+
+
+def _growth_is_watched(crop: Crop, report: Report) -> bool:
+    """It takes single plants' sizes, and the density is known whenever they have one."""
+    return not crop.figures_only and (report.plants_per_m2 is not None or not report.seen)
 
 
 def _has_outgrown_weighing(crop: Crop, report: Report) -> bool:
