@@ -52,7 +52,7 @@ def exported(run: Run, split: Split) -> Path:
         return folder
     network, fitted = trained_network(run, split)
     entries = run.training_entries(split)
-    samples = [run.samples[entry.name] for entry in entries[:: len(entries) // _EXAMPLES + 1]]
+    samples = run.samples(split.training[:: len(entries) // _EXAMPLES + 1])
     examples = [(sample.colour, sample.depth_m) for sample in samples]
     detector = export_detector(network, examples, folder)
     finder = read_description(SHIPPED)["networks"]["finder"]

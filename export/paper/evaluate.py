@@ -37,7 +37,7 @@ def evaluate_run(run: Run) -> None:
 
 def _try(run: Run, split: Split) -> list[tuple[Outcome, Sighting]]:
     bundle = load_bundle(exported(run, split), threads=1)
-    samples = [run.samples[name] for name in split.held_out]
+    samples = run.samples(split.held_out)
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         found = pool.map(partial(see, bundle.networks["detector"]), samples)
         return [

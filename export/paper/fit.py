@@ -63,10 +63,11 @@ class SteadySchedule(Schedule):
 def fit_run(run: Run) -> None:
     """Trains each model that is not trained yet, from where it stopped."""
     designs = {split: run.design(split) for split in run.splits}
-    outlined = sum(not sample.model_labelled for sample in run.samples.values())
-    lost = [name for name, sample in run.samples.items() if not sample.mask.any()]
+    samples = run.samples()
+    outlined = sum(not sample.model_labelled for sample in samples)
+    lost = [sample.entry.name for sample in samples if not sample.mask.any()]
     run.start_or_resume()
-    print(f"Masks: {outlined} read, {len(run.samples) - outlined - len(lost)} model-labelled.")
+    print(f"Masks: {outlined} read, {len(samples) - outlined - len(lost)} model-labelled.")
     if lost:
         print(f"No plant was found in {', '.join(lost)}: scored, but not trained on.")
     for split, design in designs.items():
@@ -96,7 +97,7 @@ def in_pytorch(network: PaperNetwork, device: torch.device) -> Detector:
 
 def _fit(run: Run, split: Split, network: PaperNetwork) -> None:
     device, varieties = best_device(), run.design(split).varieties
-    learning, validation = with_validation([run.samples[name] for name in split.training])
+    learning, validation = with_validation(run.samples(split.training))
     benches_m = [sample.bench_m for sample in learning if sample.bench_m]
     if len(learning) < 2 or not benches_m:
         raise InputError(f"{run.recipe.data}: too few plants were found on a bench to train on")

@@ -1,6 +1,7 @@
 """One run of the `paper` preset: its recipe, its splits, and where their files lie."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from edge_app.errors import InputError
 from edge_app.frame import Intrinsics
 from export.data.wageningen import weighed_entries
 from export.paper.design import Design, Part, Size
-from export.paper.samples import UNNAMED, Sample, read_samples
+from export.paper.masks import Outline
+from export.paper.samples import UNNAMED, Sample, outlines_of, read_samples
 from export.training.run_folder import read_recipe, start_or_resume
 from export.training.splits import Scheme, Split, splits_of
 
@@ -37,6 +39,7 @@ class Recipe:
 class Run:
     folder: Path
     recipe: Recipe
+    _prepared: dict[str, Sample] = field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
@@ -54,10 +57,16 @@ class Run:
         return self._data[1]
 
     @cached_property
-    def samples(self) -> dict[str, Sample]:
-        masks = Path(self.recipe.masks) if self.recipe.masks else None
-        side_px = Size(self.recipe.size).dimensions.side_px
-        return read_samples(*self._data, masks, side_px)
+    def _outlines(self) -> dict[str, Outline]:
+        return outlines_of(self._data[0], Path(self.recipe.masks)) if self.recipe.masks else {}
+
+    def samples(self, names: Collection[str] | None = None) -> list[Sample]:
+        """Those named, or all. Each is prepared once."""
+        entries = [entry for entry in self._data[0] if names is None or entry.name in names]
+        if missing := [entry for entry in entries if entry.name not in self._prepared]:
+            side_px = Size(self.recipe.size).dimensions.side_px
+            self._prepared.update(read_samples(missing, self.lens, self._outlines, side_px))
+        return [self._prepared[entry.name] for entry in entries]
 
     @cached_property
     def splits(self) -> list[Split]:

@@ -52,10 +52,9 @@ class Sample:
 
 
 def read_samples(
-    entries: Sequence[Entry], lens: Intrinsics, masks: Path | None, side_px: int
+    entries: Sequence[Entry], lens: Intrinsics, outlines: Mapping[str, Outline], side_px: int
 ) -> dict[str, Sample]:
-    """By name. The shipped finder labels the plants that the masks file leaves out."""
-    outlines = _outlines_of(entries, masks) if masks else {}
+    """By name. The shipped finder labels the plants that have no outline."""
     shipped = load_bundle(threads=1)
 
     def read(entry: Entry) -> Sample:
@@ -66,7 +65,8 @@ def read_samples(
         return {sample.entry.name: sample for sample in samples}
 
 
-def _outlines_of(entries: Sequence[Entry], masks: Path) -> Mapping[str, Outline]:
+def outlines_of(entries: Sequence[Entry], masks: Path) -> dict[str, Outline]:
+    """By the plant's name. Raises InputError when the file covers none of them."""
     outlines = read_outlines(masks)
     keys = {entry.name: picture_key(entry.colour_path.name) for entry in entries}
     if not (found := {name: outlines[key] for name, key in keys.items() if key in outlines}):
