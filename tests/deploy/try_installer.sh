@@ -1,0 +1,136 @@
+#!/usr/bin/env bash
+# Takes this tree through a station's life in a throwaway Debian, booted with its own systemd.
+#
+#   sudo tests/deploy/try_installer.sh bookworm|trixie [ROOT]
+#
+# Needs debootstrap, systemd-container, curl and the internet. A ROOT that is named is made if it
+# is missing, and kept. The station gets a network of its own, and only the installer uses ours.
+set -euo pipefail
+
+tree=$(readlink -f "$(dirname "$0")/../..")
+scratch=$(mktemp -d -p /var/tmp)
+root=${2:-$scratch/root}
+settings=$root/etc/rosette/rosette.toml
+container=''
+
+clear_up() {
+  [[ ! $container ]] || { kill "$container" && wait "$container"; } || true
+  rm -rf --one-file-system "$scratch"
+}
+trap clear_up EXIT
+
+inside() {
+  nsenter --target "$init" --mount --pid --uts --ipc --root --wd \
+    env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 \
+    PIP_CERT=/etc/ssl/certs/ca-certificates.crt "$@"
+}
+installer() { inside /srv/rosette/deploy/install.sh "$@" 2>&1 | tee "$scratch/said"; }
+said() { grep --quiet -- "$1" "$scratch/said"; }
+property() { inside systemctl show --value --property "$1" "${2:-rosette}"; }
+rows() { inside rosette export | wc -l; }
+
+status() {
+  nsenter --target "$init" --net curl --silent --noproxy '*' --max-time 600 --output /dev/null \
+    --cookie "$scratch/cookies" --cookie-jar "$scratch/cookies" --write-out '%{http_code}' \
+    "${@:2}" "http://127.0.0.1:8000$1"
+}
+
+signs_in() {
+  rm -f "$scratch/cookies"
+  [[ $(status /api/v1/captures) == 401 && $(status /sign-in --data "password=$password") == 303 &&
+    $(status /api/v1/captures) == 200 ]]
+}
+
+check() {
+  if "${@:2}"; then echo "ok: $1"; else echo "FAILED: $1" && exit 1; fi
+}
+
+not() { ! "$@"; }
+
+eventually() {
+  for _ in {1..240}; do
+    "$@" 2>/dev/null && return
+    sleep 1
+  done
+  return 1
+}
+
+boot() {
+  systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --resolv-conf=off \
+    --link-journal=no --console=passive --hostname=bench5 --directory="$root" &
+  container=$!
+  booted() {
+    init=$(pgrep --parent "$container" --exact systemd) &&
+      [[ $(inside systemctl is-system-running --wait) =~ running|degraded ]]
+  }
+  eventually booted
+}
+
+[[ -d $root ]] || debootstrap --variant=minbase \
+  --include=ca-certificates,dbus,sudo,systemd-sysv,udev "$1" "$root" >/dev/null
+# For a network whose proxy has a certificate of its own.
+cp -r /usr/local/share/ca-certificates "$root/usr/local/share"
+chroot "$root" update-ca-certificates >/dev/null
+echo '127.0.1.1 bench5' >>"$root/etc/hosts"
+mkdir -p "$root/srv/rosette"
+tar -C "$tree" -c README.md pyproject.toml deploy edge_app export systemd |
+  tar -C "$root/srv/rosette" -x
+boot
+
+check "it installs" installer
+password=$(awk '/^Password:/ {print $2}' "$scratch/said")
+check "it prints the address" said 'http://bench5.local:8000'
+check "the printed password signs in" signs_in
+check "the service is not root's" test "$(ps -o uid= "$(pgrep -P "$init" -x rosette)")" -gt 0
+check "the backup timer is set" inside systemctl --quiet is-active rosette-backup.timer
+inside rosette doctor >"$scratch/said" || true
+check "doctor asks the SDK for a camera" said 'no RealSense camera is connected'
+
+inside install --directory --owner=rosette /media/stick
+printf 'camera = "simulated"\nbackup_dir = "/media/stick"\n' >>"$settings"
+inside systemctl restart rosette
+token=$(inside rosette token create trial)
+check "the service takes a capture" \
+  test "$(status /api/v1/captures --request POST --oauth2-bearer "$token")" == 201
+check "it measures inside its sandbox" test "$(rows)" -gt 1
+check "the backup unit writes to a stick" inside systemctl start rosette-backup
+
+# With a shorter watchdog, to save waiting.
+inside mkdir /run/systemd/system/rosette.service.d
+inside sh -c 'printf "[Service]\nWatchdogSec=20\nTimeoutAbortSec=5\nRestartSec=1\n" \
+  >/run/systemd/system/rosette.service.d/quick.conf; systemctl daemon-reload'
+inside systemctl restart rosette
+sleep 30
+check "a live service feeds the watchdog" test "$(property NRestarts)" == 0
+inside systemctl kill --kill-whom=main --signal=STOP rosette
+restarted() { [[ $(property NRestarts) == 1 && $(property ActiveState) == active ]]; }
+check "a frozen service is restarted" eventually restarted
+inside sh -c 'rm -r /run/systemd/system/rosette.service.d; systemctl daemon-reload'
+
+rows_before=$(rows)
+version=$(inside rosette --version)
+sed -i 's/^version = .*/version = "99.0"/' "$root/srv/rosette/pyproject.toml"
+sed -i 's/rosette serve$/& --broken/' "$root/srv/rosette/systemd/rosette.service"
+check "an upgrade that cannot start fails" not installer
+check "the old release runs again" test "$(inside rosette --version)" == "$version"
+check "and answers" signs_in
+
+cp "$tree/systemd/rosette.service" "$root/srv/rosette/systemd"
+check "it upgrades" installer
+check "to the new version" test "$(inside rosette --version)" == 99.0
+check "after a backup" test -f "$root$(grep '^/media/stick/.*[.]db$' "$scratch/said")"
+check "with the same password" signs_in
+
+check "it uninstalls" installer --uninstall
+check "the service is gone" test "$(status /healthz)" == 000
+check "so is the program" not test -e "$root/opt/rosette" -o -e "$root/usr/local/bin/rosette"
+check "and every unit and rule" test -z "$(find "$root"/etc/{systemd,udev} -name '*rosette*')"
+check "uninstalling again does no harm" installer --uninstall
+
+check "it installs over the data that was kept" installer
+kill "$container" && wait "$container"
+boot
+check "after a reboot the password signs in" eventually signs_in
+check "the measurements are there" test "$(rows)" -ge "$rows_before"
+check "so are the settings" grep --quiet /media/stick "$settings"
+du --summarize --human-readable "$root/opt/rosette"
