@@ -89,15 +89,16 @@ def canopy_maps(
     cells = (plants * MAP_CELLS + along) * MAP_CELLS + across
 
     def cell_sums(values: np.ndarray) -> np.ndarray:
-        return np.bincount(cells, values, count * MAP_CELLS**2).reshape(count, MAP_CELLS, MAP_CELLS)
+        sums = np.bincount(cells, values, count * MAP_CELLS**2)
+        return sums.astype(np.float32).reshape(count, MAP_CELLS, MAP_CELLS)
 
-    cover = cell_sums(area_m2) / cell_m[:, None, None] ** 2
+    cover = cell_sums(area_m2) / np.square(cell_m, dtype=np.float32)[:, None, None]
     # Where the camera sees under a leaf, the top one is what a view from above would show.
     on_top = np.exp(height_m / _TOP_BIAS_M)
     scale = np.minimum(cover, 1) / np.maximum(cell_sums(on_top), 1e-9)
     values = height_m, in_contact(labels)[rows, columns], *(colour[rows, columns].T / 255)
     layers = [cover, np.minimum(cover, 1), *(cell_sums(on_top * value) * scale for value in values)]
-    smoothed = _smoothed(np.stack(layers, axis=1).astype(np.float32), SMOOTHING_M / cell_m)
+    smoothed = _smoothed(np.stack(layers, axis=1), SMOOTHING_M / cell_m)
     maps = np.concatenate([smoothed[:, :1], smoothed[:, 2:] / (smoothed[:, 1:2] + 1e-3)], axis=1)
 
     off_axis = np.hypot(middle_x_m, middle_y_m) / (distances_m - typical_m)

@@ -19,7 +19,7 @@ from edge_app.vision.silhouette import Silhouette, silhouettes
 from edge_app.vision.working_view import WorkingView, working_view
 
 # Familiarity is about 0.5 for the plant at the 70th percentile of oddness in its own variety.
-NAMING_FAMILIARITY = 0.5
+NAMING_FAMILIARITY = 0.8
 STRANGE_FAMILIARITY = 0.05
 _STAGES = ("complete_depth", "find_plants", "find_bench", "estimate_traits")
 _PLANTS_A_BATCH = 32

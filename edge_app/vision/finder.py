@@ -4,6 +4,7 @@ The network marks plant pixels, marks each plant's centre, and points every pixe
 of its own plant. That parts rosettes that touch.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,9 +16,12 @@ from edge_app.vision.depth import CompletedDepth
 STRIDE_PX = 4
 SIZE_MULTIPLE_PX = 32
 OFFSET_UNIT_PX = 16
-CENTRE_THRESHOLD = 0.3
+CLEAR_CENTRE, FAINT_CENTRE = 0.33, 0.15
 SMALLEST_PLANT_PX = 14
 _RELIEF_GAIN = 8
+_CLEARANCES_IN_RADII = (0.8, 1.0, 1.25)
+# Only a closed canopy hides centres; a faint one among seedlings is a hole or a stain.
+_SMALLEST_FAINT_RADIUS_PX = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,24 +107,30 @@ def _seeds(
 ) -> list[tuple[int, int, float]]:
     """Row, column and radius of each centre, in reading order."""
     likelihood, log_radius = centre_maps[0], centre_maps[3]
-    peaks = likelihood >= np.maximum(cv2.dilate(likelihood, np.ones((3, 3))), CENTRE_THRESHOLD)
-    candidates = np.argwhere(peaks)[np.argsort(-likelihood[peaks], kind="stable")].tolist()
-    seen_count = len(candidates)
-    candidates += [
-        [int(y) // STRIDE_PX, int(x) // STRIDE_PX]
-        for x, y in known_centres_px
-        if 0 <= y < logits.shape[0] and 0 <= x < logits.shape[1] and logits[int(y), int(x)] > 0
-    ]
-    claimed_by_seen, claimed_by_known = np.zeros((2, *likelihood.shape), np.uint8)
+    peaks = likelihood >= np.maximum(cv2.dilate(likelihood, np.ones((3, 3))), FAINT_CENTRE)
+    ranked = np.argwhere(peaks)[np.argsort(-likelihood[peaks], kind="stable")].tolist()
+    clear_count = np.count_nonzero(likelihood[peaks] >= CLEAR_CENTRE)
+    known = [[int(y // STRIDE_PX), int(x // STRIDE_PX)] for x, y in known_centres_px]
+    solid = logits[STRIDE_PX // 2 :: STRIDE_PX, STRIDE_PX // 2 :: STRIDE_PX] > 0
+
+    def on_leaves(places: list[list[int]]) -> list[list[int]]:
+        rows, columns = solid.shape
+        return [[y, x] for y, x in places if 0 <= y < rows and 0 <= x < columns and solid[y, x]]
+
+    # The less sure a centre is, the farther it must keep from those before it.
+    tiers = ranked[:clear_count], on_leaves(known), on_leaves(ranked[clear_count:])
+    claimed = np.zeros((len(tiers), *likelihood.shape), np.uint8)
     seeds = []
-    for rank, (row, column) in enumerate(candidates):
-        if (claimed_by_seen if rank < seen_count else claimed_by_known)[row, column]:
-            continue
-        radius_px = float(np.exp(np.clip(log_radius[row, column], 0, 6)))
-        seeds.append((row, column, radius_px))
-        # A remembered place counts only well clear of every centre that was seen.
-        for claimed, share in ((claimed_by_seen, 0.7), (claimed_by_known, 1.0)):
-            cv2.circle(claimed, (column, row), max(round(share * radius_px / STRIDE_PX), 1), 1, -1)
+    for tier, candidates in enumerate(tiers):
+        for row, column in candidates:
+            if claimed[tier, row, column]:
+                continue
+            radius_px = math.exp(min(max(log_radius[row, column], 0), 6))
+            if tier == len(tiers) - 1 and radius_px < _SMALLEST_FAINT_RADIUS_PX:
+                continue
+            seeds.append((row, column, radius_px))
+            for own, share in zip(claimed, _CLEARANCES_IN_RADII, strict=True):
+                cv2.circle(own, (column, row), max(round(share * radius_px / STRIDE_PX), 1), 1, -1)
     return sorted(seeds)
 
 

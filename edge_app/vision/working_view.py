@@ -44,7 +44,7 @@ def working_view(frame: Frame) -> WorkingView:
 
 def require_light(colour: np.ndarray) -> None:
     """Raise DarkFrameError unless a tenth of the picture is lit; a lamp or caption is not."""
-    level = float(np.quantile(colour[::8, ::8].max(axis=2), 0.9))
+    level = float(np.quantile(colour[::16, ::16].max(axis=2), 0.9))
     if level < DARKEST_LEVEL:
         raise DarkFrameError(
             f"the frame is too dark to measure (brightness {level:.0f} of 255, "

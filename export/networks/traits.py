@@ -13,8 +13,11 @@ from export.networks.repvgg import RepVggBlock, depth_stem
 from export.networks.trait_head import ResidualTraitHead
 from export.networks.variety import VarietyModel
 
-_LANDMARKS = 768
-_MOST_COLOUR_SHARE = 0.75
+_LANDMARKS = 512
+_MOST_COLOUR_SHARE = 0.7
+# Area, the three heights and the overall colour come first, and matter most.
+_SHAPE_SCALES = (1.2, 1.6, 2.7, 2.7) + (6.7,) * (SHAPE_FEATURES - 4)
+_COLOUR_SCALES = (3.1, 2.4, 3.1) + (5.7,) * (COLOUR_FEATURES - 3)
 _STEM_WIDTH = 8
 _WIDTHS = (16, 32, 48)
 
@@ -87,8 +90,10 @@ class TraitNetwork(nn.Module):
         self.register_buffer("spread", torch.ones(every))
         self.register_buffer("trend", torch.zeros(self.trend_features + 1, len(TRAITS)))
         self.variety = VarietyModel(COLOUR_FEATURES, varieties)
-        self.shape_kernel = KernelRegression(SHAPE_FEATURES, len(TRAITS), _LANDMARKS)
-        self.colour_kernel = KernelRegression(every, len(TRAITS), _LANDMARKS)
+        self.shape_kernel = KernelRegression(_SHAPE_SCALES, len(TRAITS), _LANDMARKS)
+        self.colour_kernel = KernelRegression(
+            _SHAPE_SCALES + _COLOUR_SCALES, len(TRAITS), _LANDMARKS
+        )
         self.regressor = FusedRegressor(design, (every if design.features else 1) + 1)
 
     def forward(self, maps: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
