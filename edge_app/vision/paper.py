@@ -1,15 +1,15 @@
 """The `paper` preset: its Mask R-CNN, run in tiles over the whole frame.
 
 That network knows one plant at a time, from one height. So the finder first locates the bench
-and the plants, and a plant is weighed only where both networks outline the same thing.
+and the plants. Each plant gets a tile, and is weighed if both networks outline the same thing.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from edge_app.errors import InputError
 from edge_app.frame import Frame, Intrinsics
 from edge_app.vision.bench import Footing
 from edge_app.vision.bundle import Bundle
@@ -18,13 +18,13 @@ from edge_app.vision.edge import survey_with
 from edge_app.vision.finder import Finding
 from edge_app.vision.intervals import intervals_of
 from edge_app.vision.paper_detections import Detection, detect, overlap
-from edge_app.vision.paper_inputs import completed_depth_m
-from edge_app.vision.paper_tiles import Subject, TrainingCamera, plan_tiles
+from edge_app.vision.paper_tiles import Subject, Tiler, TrainingCamera
 from edge_app.vision.results import TRAITS, Flag, Mask, Plant, Prior, Survey
 from edge_app.vision.silhouette import Silhouette
 from edge_app.vision.working_view import WorkingView
 
-LEAST_OVERLAP = 0.5
+MOST_PLANTS = 100
+LEAST_OVERLAP = 0.6
 # Rescaling cannot undo perspective, and the paper's plants stand within 10° of the axis.
 MOST_DISTANCE_CHANGE = 0.15
 MOST_SLANT_DEG = 15.0
@@ -48,30 +48,29 @@ def _with_traits(
     lens, plants = frame.intrinsics, list(plants)
     camera = TrainingCamera(*(bundle.settings[key] for key in ("side_px", "focal_px", "bench_m")))
     measurable = [index for index, plant in enumerate(plants) if not plant.flags]
-    benches = [replace(footing.bench, distance_m=float(own_m)) for own_m in footing.distances_m]
-    heights_m = np.clip(footing.heights_m, 0, min(footing.bench.distance_m, camera.bench_m) / 2)
-    subjects = [Subject(plants[n].mask, benches[n], heights_m[n]) for n in measurable]
-    tiles = plan_tiles(subjects, lens, camera)
-    depth_m, all_flags = completed_depth_m(frame), cautions(finding, footing.bench)
-    for tile in tiles:
-        detections = detect(
-            bundle.networks["detector"],
-            *tile.inputs(frame.colour, depth_m, lens, camera),
-            corner_px=(tile.left_px, tile.top_px),
-            zoom=tile.side_px / camera.side_px,
+    if len(measurable) > MOST_PLANTS:
+        raise InputError(
+            f"the paper model weighs up to {MOST_PLANTS} plants a frame, and this one has "
+            f"{len(measurable)}; use the shipped model"
         )
-        for number in tile.subjects:
-            subject, index = subjects[number], measurable[number]
-            if (found := _detection_of(subject, detections)) is None:
-                plants[index] = replace(plants[index], flags=_OUTSIDE)
-                continue
+    tiler = Tiler(frame, [plant.mask for plant in plants], camera)
+    all_flags = cautions(finding, footing.bench)
+    heights_m = np.clip(footing.heights_m, 0, min(footing.bench.distance_m, camera.bench_m) / 2)
+    for index in measurable:
+        plant = plants[index]
+        bench = replace(footing.bench, distance_m=float(footing.distances_m[index]))
+        subject = Subject(index, plant.centre_px, bench, float(heights_m[index]))
+        tile = tiler.tile(subject)
+        detections = detect(
+            bundle.networks["detector"], tile.colour, tile.depth_m, tile.corner_px, tile.zoom
+        )
+        found = next((d for d in detections if overlap(d.mask, plant.mask) > LEAST_OVERLAP), None)
+        if found is None:
+            plants[index] = replace(plant, flags=_OUTSIDE)
+        else:
             strange = () if _seen_as_in_training(subject, lens, camera) else _OUTSIDE
             plants[index] = _weighed(found, subject, lens, bundle, all_flags[index] + strange)
     return plants
-
-
-def _detection_of(subject: Subject, detections: Sequence[Detection]) -> Detection | None:
-    return next((d for d in detections if overlap(d.mask, subject.mask) > LEAST_OVERLAP), None)
 
 
 def _seen_as_in_training(subject: Subject, lens: Intrinsics, camera: TrainingCamera) -> bool:
@@ -85,9 +84,7 @@ def _weighed(
     found: Detection, subject: Subject, lens: Intrinsics, bundle: Bundle, flags: tuple[Flag, ...]
 ) -> Plant:
     """The network cannot tell a variety that it has never seen, so none is named for sure."""
-    left, top = found.mask.left_px, found.mask.top_px
-    mask = Mask(left, top, found.mask.pixels[: lens.height - top, : lens.width - left].copy())
-    shape = Silhouette.of(mask, lens.width, lens.height)
+    shape = Silhouette.of(_within_frame(found.mask, lens), lens.width, lens.height)
     traits = dict(zip(TRAITS, found.traits.tolist(), strict=True))
     flags = tuple(dict.fromkeys(flags + outside_training_range(traits, bundle.training_ranges)))
     return replace(
@@ -97,3 +94,9 @@ def _weighed(
         closest_variety=bundle.varieties[found.variety],
         flags=flags,
     )
+
+
+def _within_frame(mask: Mask, lens: Intrinsics) -> Mask:
+    left, top = mask.left_px, mask.top_px
+    pixels = mask.pixels[max(-top, 0) : lens.height - top, max(-left, 0) : lens.width - left]
+    return Mask(max(left, 0), max(top, 0), pixels.copy())

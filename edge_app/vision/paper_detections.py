@@ -62,7 +62,7 @@ def overlap(first: Mask, second: Mask) -> float:
 def _pasted(cells: np.ndarray, box_px: np.ndarray) -> Mask:
     """Stretch a mask's few cells over its box, to where RoIAlign sampled them in training."""
     left, top, right, bottom = box_px.tolist()
-    column, row = int(left), int(top)
+    column, row = math.floor(left), math.floor(top)
     size_px = max(math.ceil(right) - column, 1), max(math.ceil(bottom) - row, 1)
     across, down = (len(cells) / max(span, 1) for span in (right - left, bottom - top))
     to_cells = [[across, 0, (column - left) * across - 0.5], [0, down, (row - top) * down - 0.5]]

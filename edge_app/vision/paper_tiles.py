@@ -1,4 +1,4 @@
-"""Cut a frame into tiles that look as if the paper's camera had taken them."""
+"""Cut tiles from a frame that look as if the paper's camera had taken them: a plant in each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_app.errors import InputError
-from edge_app.frame import Intrinsics
-from edge_app.vision.paper_inputs import resized
+from edge_app.frame import Frame, Intrinsics
+from edge_app.vision.paper_inputs import completed_depth_m, resized
 from edge_app.vision.results import Bench, Mask
 
-MOST_TILES = 64
-_MARGIN_SHARE = 0.02
-_SAME_SCALE = 0.1
-_SAME_LEVEL_M = 0.02
+_TRAY_GREY = 170
+# Neighbours are painted out with a margin, since stereo depth smears their edges.
+_MARGIN_SHARE = 0.015
 
 
 @dataclass(frozen=True)
@@ -28,96 +26,75 @@ class TrainingCamera:
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A plant to weigh: its pixels, the bench under it, and how high its leaves stand."""
+    """A plant to weigh: its place, the bench under it, and how high its leaves stand."""
 
-    mask: Mask
+    index: int
+    centre_px: tuple[int, int]
     bench: Bench
     height_m: float
 
-    @property
-    def box_px(self) -> tuple[int, int, int, int]:
-        rows, columns = self.mask.window
-        return columns.start, rows.start, columns.stop, rows.stop
-
     def ray(self, lens: Intrinsics) -> np.ndarray:
-        left, top, right, bottom = self.box_px
-        return lens.rays(np.array((left + right) / 2), np.array((top + bottom) / 2))
+        return lens.rays(*np.array(self.centre_px))
 
     def depth_m(self, lens: Intrinsics) -> float:
         share = 1 - self.height_m / self.bench.distance_m
         return float(share * self.bench.depths_m(self.ray(lens)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tile:
-    """A square of the frame, which may reach past its right and lower edges.
+    """The network's inputs. `zoom` is the frame's pixels for each of theirs."""
 
-    `subjects` index the plants that are weighed in it, and in no other.
-    """
-
-    left_px: int
-    top_px: int
-    side_px: int
-    bench: Bench
-    subjects: tuple[int, ...]
-
-    def inputs(
-        self, colour: np.ndarray, depth_m: np.ndarray, lens: Intrinsics, camera: TrainingCamera
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """At the network's size, with the bench level and as far away as it was in training."""
-        window = np.s_[
-            self.top_px : self.top_px + self.side_px, self.left_px : self.left_px + self.side_px
-        ]
-        below, beside = (self.side_px - side for side in depth_m[window].shape)
-        colour, depth_m = (
-            cv2.copyMakeBorder(part[window], 0, below, 0, beside, cv2.BORDER_CONSTANT, value=blank)
-            for part, blank in ((colour, (120,) * 3), (depth_m, (0,)))
-        )
-        colour, depth_m = resized(colour, depth_m, (camera.side_px,) * 2)
-        steps_px = (np.arange(camera.side_px) + 0.5) * self.side_px / camera.side_px - 0.5
-        rays = lens.rays(*np.meshgrid(self.left_px + steps_px, self.top_px + steps_px))
-        levelled_m = camera.bench_m - self.bench.heights_m(rays * depth_m[..., None])
-        return colour, np.where(depth_m > 0, levelled_m, 0).astype(np.float32)
+    colour: np.ndarray
+    depth_m: np.ndarray
+    corner_px: tuple[int, int]
+    zoom: float
 
 
-def plan_tiles(subjects: Sequence[Subject], lens: Intrinsics, camera: TrainingCamera) -> list[Tile]:
-    """Few tiles, such that each plant lies whole in one. Raises InputError past MOST_TILES."""
-    boxes_px = np.array([subject.box_px for subject in subjects])
-    sides_px = np.array([_side_px(subject, lens, camera) for subject in subjects])[:, None]
-    distances_m = np.array([subject.bench.distance_m for subject in subjects])
+class Tiler:
+    """`masks` are those of all the frame's plants, which a subject's `index` points into."""
 
-    # Each candidate is centred on a plant, as in training. They are rows, and plants columns.
-    frame_px = np.array([lens.width, lens.height])
-    corners_px = (boxes_px[:, :2] + boxes_px[:, 2:] - sides_px) // 2
-    corners_px = np.clip(corners_px, 0, np.maximum(frame_px - sides_px, 0))
-    margins_px = (_MARGIN_SHARE * sides_px)[:, None]
-    firsts_px = np.maximum(boxes_px[:, :2] - margins_px, 0)
-    lasts_px = np.minimum(boxes_px[:, 2:] + margins_px, frame_px)
-    holds = np.all(firsts_px >= corners_px[:, None], axis=2)
-    holds &= np.all(lasts_px <= (corners_px + sides_px)[:, None], axis=2)
-    holds &= np.abs(sides_px.T / sides_px - 1) < _SAME_SCALE
-    holds &= np.abs(distances_m - distances_m[:, None]) < _SAME_LEVEL_M
-    np.fill_diagonal(holds, True)
+    def __init__(self, frame: Frame, masks: Sequence[Mask], camera: TrainingCamera) -> None:
+        assert frame.intrinsics is not None
+        self._lens, self._camera = frame.intrinsics, camera
+        self._colour, self._depth_m = frame.colour, completed_depth_m(frame)
+        self._labels = np.zeros(self._depth_m.shape, np.uint16)
+        for number, mask in enumerate(masks, 1):
+            self._labels[mask.window][mask.pixels] = number
 
-    tiles: list[Tile] = []
-    waiting = np.ones(len(subjects), bool)
-    while waiting.any():
-        if len(tiles) == MOST_TILES:
-            raise InputError(
-                f"the paper model would need over {MOST_TILES} tiles for this frame; "
-                "hang the camera lower, or use the shipped model"
+    def tile(self, subject: Subject) -> Tile:
+        """The plant alone, on a level bench that is as far away as it was in training."""
+        lens, camera, size_px = self._lens, self._camera, (self._camera.side_px,) * 2
+        # The scale is matched at the leaves, which perspective enlarges more than the bench.
+        span_m = camera.side_px * (camera.bench_m - subject.height_m) / camera.focal_px
+        side_px = round(span_m * lens.fx / subject.depth_m(lens))
+        left, top = (middle_px - side_px // 2 for middle_px in subject.centre_px)
+        colour, depth_m, labels = (
+            _square(picture, left, top, side_px, blank)
+            for picture, blank in (
+                (self._colour, _TRAY_GREY),
+                (self._depth_m, 0),
+                (self._labels, 0),
             )
-        best = int(np.argmax((holds & waiting).sum(axis=1) + 0.5 * waiting))
-        held = np.flatnonzero(holds[best] & waiting)
-        left, top = corners_px[best].tolist()
-        tiles.append(
-            Tile(left, top, int(sides_px[best, 0]), subjects[best].bench, tuple(held.tolist()))
         )
-        waiting[held] = False
-    return tiles
+        colour, depth_m = resized(colour, depth_m, size_px)
+        labels = cv2.resize(labels, size_px, interpolation=cv2.INTER_NEAREST_EXACT)
+
+        zoom = side_px / camera.side_px
+        steps_px = (np.arange(camera.side_px) + 0.5) * zoom - 0.5
+        points_m = lens.rays(*np.meshgrid(left + steps_px, top + steps_px)) * depth_m[..., None]
+        depth_m = np.where(depth_m > 0, camera.bench_m - subject.bench.heights_m(points_m), 0)
+
+        own = labels == subject.index + 1
+        margin = np.ones((2 * round(_MARGIN_SHARE * camera.side_px) + 1,) * 2, np.uint8)
+        neighbours = (cv2.dilate(((labels > 0) & ~own).view(np.uint8), margin) > 0) & ~own
+        colour[neighbours], depth_m[neighbours] = _TRAY_GREY, camera.bench_m
+        return Tile(colour, depth_m.astype(np.float32), (left, top), zoom)
 
 
-def _side_px(subject: Subject, lens: Intrinsics, camera: TrainingCamera) -> int:
-    """Matches the scale at the leaves, which perspective enlarges more than the bench."""
-    span_m = camera.side_px * (camera.bench_m - subject.height_m) / camera.focal_px
-    return round(span_m * lens.fx / subject.depth_m(lens))
+def _square(picture: np.ndarray, left: int, top: int, side_px: int, blank: int) -> np.ndarray:
+    """It is `blank` where it reaches past the picture."""
+    square = np.full((side_px, side_px, *picture.shape[2:]), blank, picture.dtype)
+    seen = picture[max(top, 0) : top + side_px, max(left, 0) : left + side_px]
+    square[max(-top, 0) :, max(-left, 0) :][: seen.shape[0], : seen.shape[1]] = seen
+    return square

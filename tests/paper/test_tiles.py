@@ -9,10 +9,11 @@ import pytest
 
 from edge_app.camera.simulated import View, plant_crop, render
 from edge_app.errors import InputError
+from edge_app.frame import Frame
 from edge_app.vision.bundle import load_bundle
 from edge_app.vision.measure import measure
-from edge_app.vision.paper_tiles import Subject, TrainingCamera, plan_tiles
-from edge_app.vision.results import Bench, Flag, Mask
+from edge_app.vision.paper_tiles import TrainingCamera
+from edge_app.vision.results import Flag
 
 CAMERA = TrainingCamera(side_px=400, focal_px=535.0, bench_m=0.9)
 
@@ -44,21 +45,21 @@ def frame_of(rows, columns, distance_m, tilt_deg=0):
     return render(plant_crop(rows, columns, 0.25), 16, View(960, 540, distance_m, tilt_deg)).frame
 
 
-def test_plants_on_tile_borders_are_weighed_once_and_whole():
-    patches = []
+def test_each_plant_is_weighed_once_whole_and_without_its_neighbours():
+    green_px = []
 
-    def counting(**tile):
-        patches.append(len((outputs := ruler(**tile))[0]))
+    def watched(**tile):
+        green_px.append((outputs := ruler(**tile))[-1][:, 0].sum())
         return outputs
 
     frame = frame_of(3, 6, 1.4)
-    plants = measure(frame, bundle_with(counting)).plants
-    assert len(plants) == 18 < sum(patches)
-    assert 1 < len(patches) < 18
+    plants = measure(frame, bundle_with(watched)).plants
+    weights = np.array([plant.fresh_weight_g for plant in plants])
+    assert len(plants) == 18
+    assert weights == pytest.approx(green_px, rel=0.1)
     # A plant that a tile cut would weigh less for each pixel that it has in the frame.
     whole_px = [plant.mask.area_px for plant in measure(frame, load_bundle(threads=1)).plants]
-    ratios = np.array([plant.fresh_weight_g for plant in plants]) / whole_px
-    assert ratios == pytest.approx(np.median(ratios), rel=0.15)
+    assert weights / whole_px == pytest.approx(np.median(weights / whole_px), rel=0.15)
 
 
 @pytest.mark.parametrize(("distance_m", "tilt_deg"), [(0.7, 0), (1.6, 0), (0.95, 20)])
@@ -88,10 +89,21 @@ def test_a_frame_without_depth_is_not_weighed():
     assert (plant.fresh_weight_g, plant.flags) == (None, (Flag.NO_DEPTH,))
 
 
-def test_too_many_tiles_are_refused():
-    subjects = [
-        Subject(Mask(160 * column, 160 * row, np.ones((40, 40), bool)), Bench(6.0), 0.05)
-        for row, column in np.ndindex(6, 11)
-    ]
-    with pytest.raises(InputError, match="over 64 tiles"):
-        plan_tiles(subjects, View(1920, 1080).intrinsics, CAMERA)
+def test_a_mask_that_reaches_past_the_frame_is_trimmed():
+    def generous(**tile):
+        boxes, *others = ruler(**tile)
+        return boxes + np.array([-8, 0, 0, 0]), *others
+
+    frame = frame_of(1, 1, 0.9)
+    left = measure(frame, load_bundle(threads=1)).plants[0].mask.left_px - 2
+    lens = replace(frame.intrinsics, ppx=frame.intrinsics.ppx - left)
+    shifted = Frame(np.roll(frame.colour, -left, 1), np.roll(frame.depth, -left, 1), lens)
+    (plant,) = measure(shifted, bundle_with(generous)).plants
+    assert plant.fresh_weight_g
+    assert plant.mask.left_px == 0
+
+
+def test_too_many_plants_are_refused(monkeypatch):
+    monkeypatch.setattr("edge_app.vision.paper.MOST_PLANTS", 17)
+    with pytest.raises(InputError, match="up to 17 plants a frame, and this one has 18"):
+        measure(frame_of(3, 6, 1.4), bundle_with(ruler))
