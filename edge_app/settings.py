@@ -21,6 +21,7 @@ else:
     import tomli as tomllib
 
 SYSTEM_FILE = Path("/etc/rosette/rosette.toml")
+SYSTEM_DATA_DIR = Path("/var/lib/rosette")
 _PATHS = (
     "data_dir",
     "depth_correction",
@@ -152,8 +153,11 @@ def load_settings() -> Settings:
     """Raises SettingsError, naming the setting and where it was set."""
     path = settings_file()
     _refuse_misspelt_variables()
+    values = _read_file(path) if path else {}
+    if path == SYSTEM_FILE:
+        values.setdefault("data_dir", SYSTEM_DATA_DIR)
     try:
-        return Settings(**(_read_file(path) if path else {}))
+        return Settings(**values)
     except ValidationError as error:
         raise SettingsError(_describe(error.errors()[0], path)) from error
 

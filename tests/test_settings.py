@@ -33,6 +33,13 @@ def test_by_default_only_this_machine_is_served(load):
     assert load("").host == "127.0.0.1"
 
 
+def test_an_installed_station_keeps_its_data_whatever_its_file_omits(load, monkeypatch, tmp_path):
+    monkeypatch.delenv("ROSETTE_DATA_DIR")
+    assert load("").data_dir == Path.home() / ".local/share/rosette"
+    monkeypatch.setattr("edge_app.settings.SYSTEM_FILE", tmp_path / "rosette.toml")
+    assert load("").data_dir == Path("/var/lib/rosette")
+
+
 def test_a_variable_outranks_the_file(load, monkeypatch):
     monkeypatch.setenv("ROSETTE_PORT", "9001")
     settings = load("port = 9000\nbackups_kept = 7")
