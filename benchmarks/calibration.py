@@ -24,7 +24,7 @@ def harvested(data: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The measured area, true weight and tray of each harvested plant that the model gave one."""
     with (data / "georgia-rafts" / "harvested.csv").open() as file:
         rows = list(csv.DictReader(file))
-    bundle = load_bundle()
+    bundle = load_bundle(threads=1)
     numbers = {row["frame"] for row in rows}
     found = {n: measure(georgia_frame(data, int(n)), bundle, Prior()).plants for n in numbers}
     heads = []

@@ -27,7 +27,7 @@ START = datetime(2023, 2, 1, tzinfo=timezone.utc)
 
 def follow(series: Iterable[tuple[datetime, Frame]]) -> tuple[list[dict[str, complex]], Follower]:
     """Each frame's plants by identity, with their places."""
-    bundle, follower, frames = load_bundle(), Follower(), []
+    bundle, follower, frames = load_bundle(threads=1), Follower(), []
     bench: Bench | None = None
     for at, frame in series:
         survey = measure(frame, bundle, Prior(bench, expected_centres_px(follower.known)))

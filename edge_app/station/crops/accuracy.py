@@ -1,12 +1,12 @@
 """What a crop's weighed heads say of the station's weights, before and after correction."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
 
 from sqlalchemy import Connection
 
-from edge_app.crop.calibration import Basis
+from edge_app.crop.calibration import Calibration
 from edge_app.station.crops import corrected, readings, restating, weighing
 from edge_app.store import captures, crops, plants
 from edge_app.store.crops import Crop
@@ -37,24 +37,6 @@ class WeighedHead:
 
 
 @dataclass(frozen=True)
-class Correction:
-    """grams = factor · estimate^exponent, from `heads` heads.
-
-    The errors are mean absolute shares of the scale's weight; `error_after` is cross-validated.
-    """
-
-    basis: Basis
-    factor: float
-    exponent: float
-    factor_only: bool
-    heads: int
-    lightest_g: float
-    heaviest_g: float
-    error_before: float | None
-    error_after: float
-
-
-@dataclass(frozen=True)
 class Accuracy:
     """`wants_more` says that the crop has grown far from the weighed heads.
 
@@ -62,7 +44,7 @@ class Accuracy:
     """
 
     state: State
-    correction: Correction | None
+    correction: Calibration | None
     wants_more: bool
     restating: bool
     heads: list[WeighedHead]
@@ -94,7 +76,7 @@ def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:
     now_g = last.fresh_weight_g if last and not crop.harvested_at else None
     return Accuracy(
         state=State.APPLIED if applied else State.NO_BETTER if fit else State.TOO_FEW_HEADS,
-        correction=Correction(*(getattr(fit, f.name) for f in fields(Correction))) if fit else None,
+        correction=fit,
         wants_more=bool(applied and now_g and applied.far_outside(now_g)),
         restating=restating.stale_until(connection, crop.camera) is not None,
         heads=listed,
