@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from edge_app.frame import Intrinsics
+from edge_app.vision.leaf_surface import LeafSurface, leaf_surface
 from edge_app.vision.results import Bench
 from edge_app.vision.working_view import WorkingView
 
@@ -18,19 +19,17 @@ CHANNELS = ("cover", "height_m", "contact", "red", "green", "blue")
 CONTEXT = ("cell_m", "silhouette_m2", "off_axis_tangent", "bench_red", "bench_green", "bench_blue")
 FINEST_CELL_M = 0.006
 SMOOTHING_M = 0.005
-TALLEST_M = 0.6
 CONTACT_REACH_PX = 3
 _SPAN_IN_RADII_OF_GYRATION = 4.0
 _TOP_BIAS_M = 0.03
-_POINTS_A_PLANT = 1500
 
 
 @dataclass(frozen=True, eq=False)
 class CanopyMaps:
     """`maps` is plants x CHANNELS x cells x cells, and `context` is plants x CONTEXT.
 
-    `cover` is 1 where leaves fill a cell, and more where the camera sees a flank too.
-    `contact` marks where a neighbour touches, and so may hide leaves.
+    `cover` is 1 where leaves fill a cell. `contact` marks where a neighbour touches, and so may
+    hide leaves.
     """
 
     maps: np.ndarray
@@ -38,10 +37,7 @@ class CanopyMaps:
 
     @property
     def projected_areas_m2(self) -> np.ndarray:
-        """From the side, a silhouette gains the near flank and a map loses the far one."""
-        cell_m, silhouette_m2 = self.context.T[:2]
-        mapped_m2 = np.minimum(self.maps[:, 0], 1).sum(axis=(1, 2)) * cell_m**2
-        return (silhouette_m2 + mapped_m2) / 2
+        return self.maps[:, 0].sum(axis=(1, 2)) * self.context[:, 0] ** 2
 
 
 def canopy_maps(
@@ -58,50 +54,36 @@ def canopy_maps(
     `light` is the bench's colour.
     """
     count = len(distances_m)
-    rows, columns, plants, pixels_each = _sample_pixels(labels, count)
+    leaves = leaf_surface(depth_m, labels, lens, normal, distances_m)
+    plants, pixels = leaves.plants, (leaves.rows, leaves.columns)
+    plan_m2 = np.bincount(plants, leaves.plan_m2, count) + 1e-9
 
-    def plant_sums(values: np.ndarray) -> np.ndarray:
-        return np.bincount(plants, values, count)
+    def plant_means(values: np.ndarray) -> np.ndarray:
+        return (np.bincount(plants, leaves.plan_m2 * values, count) / plan_m2).astype(np.float32)
 
-    down = np.array(normal, np.float32)
-    sideways = np.cross([0, 1, 0], down) / np.hypot(down[0], down[2])
-    axes = np.stack([sideways, np.cross(down, sideways), down]).astype(np.float32)
-    ray_x, ray_y, ray_down = axes @ lens.rays(columns, rows).T
-    bench_m, seen_m = distances_m.astype(np.float32)[plants], depth_m[rows, columns]
-    # A leaf's edge may carry the depth of the floor behind it, or none.
-    known = seen_m > 0
-    height_m = np.clip(bench_m - seen_m * ray_down, 0, np.minimum(TALLEST_M, 0.8 * bench_m))
-    typical_m = plant_sums(height_m * known) / np.maximum(plant_sums(known), 1)
-    height_m = np.where(known, height_m, typical_m[plants]).astype(np.float32)
-    z_m = (bench_m - height_m) / ray_down
-    area_m2 = pixels_each * z_m**2 / (lens.fx * lens.fy * ray_down)
-
-    silhouette_m2 = np.maximum(plant_sums(area_m2), 1e-9)
-    x_m, y_m = ray_x * z_m, ray_y * z_m
-    middle_x_m, middle_y_m = (plant_sums(area_m2 * axis) / silhouette_m2 for axis in (x_m, y_m))
-    x_m, y_m = x_m - middle_x_m[plants], y_m - middle_y_m[plants]
-    gyration_m = np.sqrt(plant_sums(area_m2 * (x_m**2 + y_m**2)) / silhouette_m2)
+    middles_m = plant_means(leaves.x_m), plant_means(leaves.y_m)
+    x_m, y_m = leaves.x_m - middles_m[0][plants], leaves.y_m - middles_m[1][plants]
+    gyration_m = np.sqrt(plant_means(x_m**2 + y_m**2))
     cell_m = np.maximum(_SPAN_IN_RADII_OF_GYRATION * gyration_m / MAP_CELLS, FINEST_CELL_M)
     across, along = (
-        np.clip(axis / cell_m[plants] + MAP_CELLS / 2, 0, MAP_CELLS - 1).astype(int)
+        np.clip(axis / cell_m[plants] + (MAP_CELLS - 1) / 2, 0, MAP_CELLS - 1.001)
         for axis in (x_m, y_m)
     )
-    cells = (plants * MAP_CELLS + along) * MAP_CELLS + across
+    cover = _shared_out(leaves, across, along, count) / cell_m[:, None, None] ** 2
 
-    def cell_sums(values: np.ndarray) -> np.ndarray:
-        sums = np.bincount(cells, values, count * MAP_CELLS**2)
-        return sums.astype(np.float32).reshape(count, MAP_CELLS, MAP_CELLS)
-
-    cover = cell_sums(area_m2) / np.square(cell_m, dtype=np.float32)[:, None, None]
     # Where the camera sees under a leaf, the top one is what a view from above would show.
-    on_top = np.exp(height_m / _TOP_BIAS_M)
-    scale = np.minimum(cover, 1) / np.maximum(cell_sums(on_top), 1e-9)
-    values = height_m, in_contact(labels)[rows, columns], *(colour[rows, columns].T / 255)
-    layers = [cover, np.minimum(cover, 1), *(cell_sums(on_top * value) * scale for value in values)]
-    smoothed = _smoothed(np.stack(layers, axis=1), SMOOTHING_M / cell_m)
-    maps = np.concatenate([smoothed[:, :1], smoothed[:, 2:] / (smoothed[:, 1:2] + 1e-3)], axis=1)
+    on_top = np.exp(leaves.height_m / _TOP_BIAS_M)
+    cells = _cells(plants, across + 0.5, along + 0.5)
+    values = 1, leaves.height_m, in_contact(labels)[pixels], *(colour[pixels].T / np.float32(255))
+    layers = np.stack([cover, *(_cell_sums(cells, on_top * v, count) for v in values)], axis=1)
+    layers[:, 1:] *= np.minimum(layers[:, :1], 1) / np.maximum(layers[:, 1:2], 1e-9)
+    smoothed = _smoothed(layers, SMOOTHING_M / cell_m)
+    maps = np.concatenate(
+        [np.minimum(smoothed[:, :1], 1), smoothed[:, 2:] / (smoothed[:, 1:2] + 1e-3)], axis=1
+    )
 
-    off_axis = np.hypot(middle_x_m, middle_y_m) / (distances_m - typical_m)
+    silhouette_m2 = np.bincount(plants, leaves.silhouette_m2, count)
+    off_axis = np.hypot(*middles_m) / (distances_m - plant_means(leaves.height_m))
     context = np.column_stack([cell_m, silhouette_m2, off_axis, np.tile(light / 255, (count, 1))])
     return CanopyMaps(maps, context.astype(np.float32))
 
@@ -117,21 +99,6 @@ def bench_colour(view: WorkingView, labels: np.ndarray, bench: Bench) -> np.ndar
     return np.median(colours, axis=0) if len(colours) else np.zeros(3)
 
 
-def _sample_pixels(
-    labels: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, columns and plant indices of enough pixels, and how many each one stands for."""
-    coarse = labels[::2, ::2]
-    large = np.bincount(coarse.ravel(), minlength=count + 1) > _POINTS_A_PLANT
-    small = ~large
-    large[0] = small[0] = False
-    chosen = small[labels]
-    chosen[::2, ::2] |= large[coarse]
-    rows, columns = np.nonzero(chosen)
-    numbers = labels[rows, columns]
-    return rows, columns, numbers.astype(int) - 1, np.float32(1) + np.float32(3) * large[numbers]
-
-
 def in_contact(labels: np.ndarray) -> np.ndarray:
     """Where two plants are within reach."""
     numbers, reach = labels.astype(np.uint16), np.ones((2 * CONTACT_REACH_PX + 1,) * 2, np.uint8)
@@ -139,9 +106,33 @@ def in_contact(labels: np.ndarray) -> np.ndarray:
     return cv2.dilate(numbers, reach) - 1 != cv2.erode(numbers - 1, reach)
 
 
+def _shared_out(
+    leaves: LeafSurface, across: np.ndarray, along: np.ndarray, count: int
+) -> np.ndarray:
+    """Each point's area among its four cells; in the nearest alone, the two grids would beat."""
+    cells = _cells(leaves.plants, across, along)
+    right, below = across - np.floor(across), along - np.floor(along)
+    rows = (0, leaves.plan_m2 * (1 - below)), (MAP_CELLS, leaves.plan_m2 * below)
+    corners = [
+        _cell_sums(cells + (down + beside), area_m2 * share, count)
+        for down, area_m2 in rows
+        for beside, share in ((0, 1 - right), (1, right))
+    ]
+    return np.sum(corners, axis=0)
+
+
+def _cells(plants: np.ndarray, across: np.ndarray, along: np.ndarray) -> np.ndarray:
+    return (plants * MAP_CELLS + along.astype(int)) * MAP_CELLS + across.astype(int)
+
+
+def _cell_sums(cells: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    sums = np.bincount(cells, values, count * MAP_CELLS**2)
+    return sums.astype(np.float32).reshape(count, MAP_CELLS, MAP_CELLS)
+
+
 def _smoothed(maps: np.ndarray, sigma_cells: np.ndarray) -> np.ndarray:
-    steps = np.arange(MAP_CELLS)
-    sigma_cells = np.maximum(sigma_cells, 0.7)[:, None, None, None]
+    steps = np.arange(MAP_CELLS, dtype=np.float32)
+    sigma_cells = np.maximum(sigma_cells, 0.6)[:, None, None, None]
     blur = np.exp(-0.5 * np.minimum((steps[:, None] - steps) ** 2 / sigma_cells**2, 60))
-    blur = (blur / blur.sum(axis=-1, keepdims=True)).astype(np.float32)
+    blur /= blur.sum(axis=-1, keepdims=True)
     return blur @ maps @ blur.swapaxes(-1, -2)

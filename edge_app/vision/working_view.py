@@ -10,7 +10,9 @@ from edge_app.frame import Frame, Intrinsics
 from edge_app.vision.depth import CompletedDepth, complete_depth
 
 LONG_SIDE_PX = 640
+FINEST_M_PER_PX = 0.0019
 DARKEST_LEVEL = 28
+_NEAREST_BENCH_M = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class WorkingView:
 def working_view(frame: Frame) -> WorkingView:
     """Shrink the frame, and complete its depth."""
     shrink = max(frame.width / LONG_SIDE_PX, frame.height / LONG_SIDE_PX, 1)
+    shrink = max(shrink, _shrink_for_low_camera(frame))
     size = max(round(frame.width / shrink), 1), max(round(frame.height / shrink), 1)
     colour = cv2.resize(frame.colour, size, interpolation=cv2.INTER_AREA)
     if frame.intrinsics is None:
@@ -40,6 +43,17 @@ def working_view(frame: Frame) -> WorkingView:
         np.copyto(depth, any_covered, where=depth == 0)
     depth[depth == np.iinfo(np.uint16).max] = 0  # The sensor's mark for out of range.
     return WorkingView(colour, complete_depth(depth * np.float32(lens.depth_scale)), lens)
+
+
+def _shrink_for_low_camera(frame: Frame) -> float:
+    """From close by, one head would be wider than the finder can take in."""
+    if frame.depth is None or frame.intrinsics is None:
+        return 1.0
+    sample = frame.depth[::16, ::16]
+    if not sample.any():
+        return 1.0
+    bench_m = float(np.quantile(sample[sample > 0], 0.8)) * frame.intrinsics.depth_scale
+    return FINEST_M_PER_PX * frame.intrinsics.fx / max(bench_m, _NEAREST_BENCH_M)
 
 
 def require_light(colour: np.ndarray) -> None:

@@ -14,11 +14,12 @@ from export.edge.fit_traits import (
     FINE_TUNING,
     TRAIT_RECIPE,
     TraitRecipe,
-    Views,
+    as_estimated,
     fit_closed_forms,
     trait_job,
 )
 from export.edge.run import Model, Run
+from export.edge.views import Views
 from export.edge.weights import tunable_traits
 from export.networks.traits import ABLATIONS, TraitDesign, TraitNetwork
 from export.scenes.finder_scenes import SIMULATED_CUTOUTS, FinderScenes
@@ -52,7 +53,13 @@ def _fit_finders(run: Run, plants: Sequence[WeighedPlant], device: torch.device)
 
 def _fit_traits(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
     recipe = (FINE_TUNING if run.recipe.start_from else TRAIT_RECIPE).scaled(run.recipe.effort)
-    views = Views.of(plants, recipe.views_a_plant, run.recipe.seed, device)
+    views = Views.of(
+        plants,
+        min(recipe.simulated_plants, len(plants) // 4),
+        recipe.views_a_plant,
+        run.recipe.seed,
+        device,
+    )
     for ablated, title in ((False, "Traits"), (True, "Ablations")):
         own = recipe.scaled(_ABLATION_EFFORT) if ablated else recipe
         models = [model for model in run.models if bool(model.ablation) == ablated]
@@ -66,12 +73,14 @@ def _trait_job(run: Run, model: Model, views: Views, recipe: TraitRecipe) -> Job
     rows = views.rows_of([entry.name for entry in entries])
     if run.recipe.start_from:
         network = tunable_traits(Path(run.recipe.start_from))
-        views = views.filled_in_by(network)
+        views = as_estimated(network, views)
     else:
         names = varieties_of(entries)
         design = ABLATIONS[model.ablation] if model.ablation else TraitDesign()
         network = TraitNetwork(max(len(names), 1), design)
         varieties = torch.tensor([names.index(e.variety) if e.variety else 0 for e in entries])
-        fit_closed_forms(network, views, rows, varieties.repeat_interleave(views.each).to(rows))
+        varieties = varieties.repeat_interleave(views.each).to(rows)
+        views = fit_closed_forms(network, views, rows, varieties)
+        rows = torch.cat([rows, views.simulated_rows])
     fine_tuning = run.recipe.start_from is not None
     return trait_job(network, views, rows, recipe, run.traits(model), run.recipe.seed, fine_tuning)

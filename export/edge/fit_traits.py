@@ -1,83 +1,38 @@
 """Train the trait network on augmented canopy maps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import torch
-from rich.progress import track
 from torch import Tensor
 from torch.nn.functional import smooth_l1_loss
 
-from export.data.wageningen import WeighedPlant
-from export.networks.features import SHAPE_FEATURES, CanopyFeatures
+from export.edge.views import Views
+from export.networks.features import SHAPE_FEATURES
 from export.networks.traits import TraitNetwork, colour_and_size
-from export.scenes.trait_views import trait_views
 from export.training.loop import Batch, Job, Schedule
-from export.training.parallel import made_in_parallel
 
 
 @dataclass(frozen=True)
 class TraitRecipe:
     schedule: Schedule
     views_a_plant: int
+    simulated_plants: int
     batch_size: int
 
     def scaled(self, effort: float) -> "TraitRecipe":
         views = max(round(self.views_a_plant * min(effort, 1) ** 0.5), 4)
-        return TraitRecipe(self.schedule.scaled(effort), views, self.batch_size)
+        return replace(self, schedule=self.schedule.scaled(effort), views_a_plant=views)
 
 
-TRAIT_RECIPE = TraitRecipe(Schedule(6, 250, 3e-3, 0.3), views_a_plant=128, batch_size=128)
-FINE_TUNING = TraitRecipe(Schedule(2, 100, 5e-4, 0.0), views_a_plant=40, batch_size=32)
-
-
-@dataclass(frozen=True, eq=False)
-class Views:
-    """Canopy maps with their raw features and log traits; each plant's lie together."""
-
-    names: list[str]
-    maps: Tensor
-    context: Tensor
-    features: Tensor
-    log_traits: Tensor
-
-    @classmethod
-    def of(
-        cls, plants: Sequence[WeighedPlant], count: int, seed: int, device: torch.device
-    ) -> "Views":
-        def make(index: int) -> list[Tensor]:
-            views = trait_views(plants[index], count, np.random.default_rng([seed, index]))
-            maps, context, log_traits = map(torch.from_numpy, views)
-            return [
-                maps,
-                context,
-                torch.cat(CanopyFeatures()(maps.float(), context), 1),
-                log_traits,
-            ]
-
-        made = track(made_in_parallel(make, range(len(plants))), "Viewing plants", len(plants))
-        rows = [[part.to(device, copy=True) for part in parts] for parts in made]
-        return cls([p.entry.name for p in plants], *map(torch.cat, zip(*rows, strict=True)))
-
-    @property
-    def each(self) -> int:
-        return len(self.maps) // len(self.names)
-
-    @torch.no_grad()
-    def filled_in_by(self, network: TraitNetwork) -> "Views":
-        """A trait that nobody measured keeps the network's estimate, so that it does not drift."""
-        network.to(self.maps.device).eval()
-        parts = zip(self.maps.split(256), self.context.split(256), strict=True)
-        estimates = torch.cat([network(maps.float(), context)[0].log() for maps, context in parts])
-        return replace(
-            self, log_traits=self.log_traits.where(self.log_traits.isfinite(), estimates)
-        )
-
-    def rows_of(self, names: Sequence[str]) -> Tensor:
-        firsts = torch.tensor([self.names.index(name) for name in names]) * self.each
-        return (firsts[:, None] + torch.arange(self.each)).flatten().to(self.maps.device)
+TRAIT_RECIPE = TraitRecipe(
+    Schedule(3, 250, 2e-3, 0.3), views_a_plant=64, simulated_plants=48, batch_size=32
+)
+FINE_TUNING = TraitRecipe(
+    Schedule(2, 100, 1e-3, 0.0), views_a_plant=40, simulated_plants=0, batch_size=32
+)
+_SIMULATED_IMPORTANCE = 6
 
 
 def importance(log_traits: Tensor) -> Tensor:
@@ -86,21 +41,44 @@ def importance(log_traits: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def fit_closed_forms(network: TraitNetwork, views: Views, rows: Tensor, varieties: Tensor) -> None:
-    """Everything but the convolutions has an exact solution. `varieties` has one index a row."""
+def fit_closed_forms(network: TraitNetwork, views: Views, rows: Tensor, varieties: Tensor) -> Views:
+    """Everything but the convolutions has an exact solution. `varieties` has one index a row.
+
+    Gives the views with each simulated plant labelled by the mean estimate over its views, which
+    teaches that the view must not matter, and nothing about weight.
+    """
     network.to(rows.device)
-    raw, targets = views.features[rows], views.log_traits[rows]
-    network.centre.copy_(raw.mean(0))
-    network.spread.copy_(raw.std(0) + 1e-3)
-    features, weights = network.standardised(raw), importance(targets)[:, 0] / views.each
-    network.variety.fit(*colour_and_size(features), varieties, views.each)
-    network.shape_kernel.fit(features[:, :SHAPE_FEATURES], targets, weights)
-    network.colour_kernel.fit(features, targets, weights)
-    terms = torch.cat([torch.ones_like(raw[:, :1]), features[:, : network.trend_features]], 1)
+    network.centre.copy_(views.features[rows].mean(0))
+    network.spread.copy_(views.features[rows].std(0) + 1e-3)
+    features = network.standardised(views.features)
+    shapes, weights = features[:, :SHAPE_FEATURES], importance(views.log_traits)[:, 0] / views.each
+    network.variety.fit(*colour_and_size(features[rows]), varieties, views.each)
+    network.colour_kernel.fit(features[rows], views.log_traits[rows], weights[rows])
+    network.shape_kernel.fit(shapes[rows], views.log_traits[rows], weights[rows])
+
+    by_plant = network.shape_kernel(shapes).unflatten(0, (-1, views.each)).mean(1)
+    views = views.filled_in(by_plant.repeat_interleave(views.each, 0))
+    rows = torch.cat([rows, views.simulated_rows])
+    targets, weights = (
+        views.log_traits[rows],
+        weights.nan_to_num(_SIMULATED_IMPORTANCE / views.each)[rows],
+    )
+    network.shape_kernel.fit(shapes[rows], targets, weights)
+
+    terms = torch.cat([torch.ones_like(targets[:, :1]), shapes[rows, : network.trend_features]], 1)
     ridge = 0.5 * torch.eye(terms.shape[1], device=terms.device)
     ridge[0, 0] = 0
     weighted = terms.T * weights
     network.trend.copy_(torch.linalg.solve(weighted @ terms + ridge, weighted @ targets))
+    return views
+
+
+@torch.no_grad()
+def as_estimated(network: TraitNetwork, views: Views) -> Views:
+    """A trait that nobody measured keeps the network's estimate, so that it does not drift."""
+    network.to(views.maps.device).eval()
+    parts = zip(views.maps.split(256), views.context.split(256), strict=True)
+    return views.filled_in(torch.cat([network(m.float(), c)[0].log() for m, c in parts]))
 
 
 def trait_job(

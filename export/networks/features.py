@@ -7,7 +7,7 @@ from edge_app.vision.canopy import MAP_CELLS
 
 SHAPE_FEATURES = 20
 COLOUR_FEATURES = 10
-_RING_RADII = (0.0, 0.4, 0.7, 1.0)
+_RING_RADII = (0.0, 0.35, 0.6, 0.85)
 _DIRECTIONS = 24
 _FLOOR_M = 0.01
 
@@ -42,7 +42,7 @@ class CanopyFeatures(nn.Module):
 
     def forward(self, maps: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
         cell_m, silhouette_m2, off_axis = context[:, 0:1], context[:, 1:2], context[:, 2:3]
-        cover = maps[:, :1].clamp(0, 1)
+        cover = maps[:, :1]
         layers = torch.cat([maps[:, 1:2], log_colours(maps, context)], 1)
         smooth = self._blurred(layers[:, :2] * cover) / (self._blurred(cover) + 1e-3)
         grain = (layers[:, :2] - smooth).abs().flatten(2)

@@ -48,7 +48,7 @@ class FusedRegressor(nn.Module):
     def __init__(self, design: TraitDesign, extras: int) -> None:
         super().__init__()
         self.colour_stem = RepVggBlock(4, _STEM_WIDTH)
-        self.depth_stem = depth_stem(4, _STEM_WIDTH)
+        self.depth_stem = depth_stem(3, _STEM_WIDTH)
         stages = [
             Stage(
                 width,
@@ -115,12 +115,12 @@ class TraitNetwork(nn.Module):
 
     def learnt(self, maps: Tensor, context: Tensor, features: Tensor, trust: Tensor) -> Tensor:
         """The fused network's estimate, as a correction to a linear trend in the features."""
-        cover, height_m, contact = maps[:, :1].clamp(max=1), maps[:, 1:2], maps[:, 2:3]
+        cover, height_m, contact = maps[:, :1], maps[:, 1:2], maps[:, 2:3]
         lightness, redness, blueness = log_colours(maps, context).clamp(-4, 4).chunk(3, 1)
         tones = torch.cat([lightness + 1, 2 * redness, 2 * blueness + 1], 1)
         colour = torch.cat([tones * cover * trust[:, :, None, None], cover], 1)
         height = height_m * cover / (10 * context[:, :1, None, None])
-        depth = torch.cat([height, cover, maps[:, :1].clamp(max=3) - cover, contact * cover], 1)
+        depth = torch.cat([height, cover, contact * cover], 1)
         shape = features[:, : self.trend_features]
         colours = [trust * features[:, SHAPE_FEATURES:]] if self.design.features else []
         extras = torch.cat([shape, *colours, trust], 1)

@@ -10,6 +10,7 @@ from edge_app.camera.simulated.raster import sight
 from edge_app.camera.simulated.rosette import Leaves, Seedling, grow, leaf_colours
 from edge_app.camera.simulated.sensor import smooth_noise, stereo_depth
 from edge_app.frame import Frame, Intrinsics
+from edge_app.vision.results import Bench
 
 D415_FOCAL_PER_WIDTH = 0.714
 HOLE_RADIUS_M = 0.016
@@ -28,12 +29,18 @@ class View:
     distance_m: float = 1.2
     tilt_deg: float = 0.0
     gutter_width_m: float | None = None
+    focal_per_width: float = D415_FOCAL_PER_WIDTH
 
     @property
     def intrinsics(self) -> Intrinsics:
-        focal_px = D415_FOCAL_PER_WIDTH * self.width
+        focal_px = self.focal_per_width * self.width
         middle = (self.width - 1) / 2, (self.height - 1) / 2
         return Intrinsics(self.width, self.height, focal_px, focal_px, *middle)
+
+    @property
+    def bench(self) -> Bench:
+        cos, sin = self._tilt
+        return Bench(self.distance_m * cos, (0.0, -sin, cos))
 
     def to_camera(self, leaves: Leaves) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         cos, sin = self._tilt
