@@ -57,7 +57,7 @@ eventually() {
 
 boot() {
   systemd-nspawn --quiet --boot --register=no --keep-unit --private-network --resolv-conf=off \
-    --link-journal=no --console=passive --hostname=bench5 --directory="$root" &
+    --link-journal=no --console=passive --directory="$root" &>"$scratch/console" &
   container=$!
   booted() {
     init=$(pgrep --parent "$container" --exact systemd) &&
@@ -70,7 +70,8 @@ boot() {
   --include=ca-certificates,dbus,sudo,systemd-sysv,udev "$1" "$root" >/dev/null
 # For a network whose proxy has a certificate of its own.
 cp -r /usr/local/share/ca-certificates "$root/usr/local/share"
-chroot "$root" update-ca-certificates >/dev/null
+chroot "$root" update-ca-certificates &>/dev/null
+echo bench5 >"$root/etc/hostname"
 echo '127.0.1.1 bench5' >>"$root/etc/hosts"
 mkdir -p "$root/srv/rosette"
 tar -C "$tree" -c README.md pyproject.toml deploy edge_app export systemd |
