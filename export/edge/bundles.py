@@ -79,11 +79,12 @@ def _export(run: Run, model: Model, scene: Example, canopies: Example) -> None:
     varieties, ranges = varieties_of(entries), ranges_of(entries)
     spreads: dict[str, Spread] = {}
     if run.recipe.start_from:
-        parent = read_description(Path(run.recipe.start_from))
-        finder, varieties = parent["networks"]["finder"], parent["varieties"]
-        shutil.copy(Path(run.recipe.start_from, finder["file"]), folder)
-        inherited = load_bundle(Path(run.recipe.start_from))
-        ranges, spreads = inherited.training_ranges | ranges, inherited.spreads
+        parent = load_bundle(Path(run.recipe.start_from))
+        ranges, spreads = parent.training_ranges | ranges, parent.spreads
+        varieties = list(parent.varieties)
+        finder = _copy_finder(Path(run.recipe.start_from), folder)
+    elif model.ablation:
+        finder = _copy_finder(run.bundle(Model(model.split)), folder)
     else:
         network = Finder()
         network.load_state_dict(trained_weights(run.finder(model.split)))
@@ -106,6 +107,12 @@ def _export(run: Run, model: Model, scene: Example, canopies: Example) -> None:
     networks = {"finder": finder, "traits": traits}
     describe_bundle(folder, "edge", networks, varieties, ranges, settings)
     add_spreads(folder, spreads)
+
+
+def _copy_finder(source: Path, folder: Path) -> dict[str, Any]:
+    finder = read_description(source)["networks"]["finder"]
+    shutil.copy(source / finder["file"], folder)
+    return finder
 
 
 def _onnx(

@@ -21,7 +21,7 @@ from export.training.parallel import made_in_parallel
 from export.training.splits import Split
 
 _SCENES_A_CHUNK = 8
-_WEIGHED_SHARE = 0.35
+_WEIGHED_SHARE = 0.45
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class FinderRecipe:
 
 
 FINDER_RECIPE = FinderRecipe(
-    base=Schedule(rounds=50, steps_a_round=200, learning_rate=4e-3),
-    tuning=Schedule(rounds=6, steps_a_round=100, learning_rate=1e-3),
-    scenes_a_round=1120,
-    batch_size=32,
+    base=Schedule(rounds=24, steps_a_round=200, learning_rate=5e-3),
+    tuning=Schedule(rounds=3, steps_a_round=70, learning_rate=7e-4),
+    scenes_a_round=400,
+    batch_size=8,
 )
 
 

@@ -17,7 +17,7 @@ from export.training.parallel import made_in_parallel
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """Maps with their raw features and log traits, `each` a plant: the named, then the simulated."""
+    """Maps, raw features and log traits, `each` a plant: the named, then the simulated."""
 
     names: list[str]
     each: int

@@ -14,6 +14,7 @@ from export.networks.trait_head import ResidualTraitHead
 from export.networks.variety import VarietyModel
 
 _LANDMARKS = 512
+_LEARNT_SHARE = 0.4
 _MOST_COLOUR_SHARE = 0.7
 # Area, the three heights and the overall colour come first, and matter most.
 _SHAPE_SCALES = (1.2, 1.6, 2.7, 2.7) + (6.7,) * (SHAPE_FEATURES - 4)
@@ -71,7 +72,7 @@ class FusedRegressor(nn.Module):
 
 
 class TraitNetwork(nn.Module):
-    """The mean, in logs, of the fused network and a kernel regression on the map's features.
+    """A weighted mean, in logs, of the fused network and a kernel regression on the map's features.
 
     Colour tells the known varieties apart, which helps, and misleads on any other. So both parts
     use it only as far as the plant looks familiar, and otherwise go by shape.
@@ -107,7 +108,9 @@ class TraitNetwork(nn.Module):
 
     def log_traits(self, maps: Tensor, context: Tensor, features: Tensor, trust: Tensor) -> Tensor:
         learnt = self.learnt(maps, context, features, trust)
-        return (learnt + self.kernel(features, trust)) / 2 if self.design.features else learnt
+        if not self.design.features:
+            return learnt
+        return _LEARNT_SHARE * learnt + (1 - _LEARNT_SHARE) * self.kernel(features, trust)
 
     def kernel(self, features: Tensor, trust: Tensor) -> Tensor:
         by_shape = self.shape_kernel(features[:, :SHAPE_FEATURES])
