@@ -4,10 +4,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edge_app.cli.output import say, with_progress
-from edge_app.settings import Settings
+from edge_app.settings import MAIN_CAMERA, Settings
 from edge_app.station import demo
 from edge_app.station.measuring import load_measurer
-from edge_app.station.station import MAIN_CAMERA, Station
+from edge_app.station.station import Station
 from edge_app.store.folder import Store
 from edge_app.web.service import listen, run_service
 

@@ -28,7 +28,11 @@ NEIGHBOURS = 8
 UNLIKE = 0.3
 UNMISTAKABLE = 0.85
 MAX_USUAL_STRAIN = 0.6
-SAME_SIZE_ORDER = 0.5
+SAME_SIZE_ORDER, CLOSE_SIZE_ORDER = 0.5, 0.8
+# While silhouettes last, the usual plant's growth is within this share of its neighbours'.
+EVEN_GROWTH = 0.1
+# Beyond this growth, a new leaf has changed some silhouettes altogether.
+NEW_LEAF_GROWTH = 1.2
 
 
 class Ending(str, Enum):
@@ -151,7 +155,14 @@ def _rearranged(pairs: Pairs, pairing: Pairing) -> bool:
     """Whether the plants that stand in known places are, as a whole, other plants."""
     alike = pairs.mean_likeness()
     if alike is not None:
-        return alike < np.clip(pairs.chance_likeness + ABOVE_CHANCE, UNLIKE, CONVINCING_LIKENESS)
+        if alike < np.clip(pairs.chance_likeness + ABOVE_CHANCE, UNLIKE, CONVINCING_LIKENESS):
+            return True
+        # Seen from the same angle, strangers look a little alike. Their sizes give them away.
+        return (
+            alike < CONVINCING_LIKENESS
+            and pairing.size_agreement(pairs) < CLOSE_SIZE_ORDER
+            and bool(np.median(pairing.odd_growth(pairs)) > EVEN_GROWTH)
+        )
     if len(pairs.now) < 6:
         return False
     # Thinning and respacing can leave the same holes filled; only thinning keeps the sizes' order.
@@ -170,7 +181,11 @@ def _trusted(pairs: Pairs, pairing: Pairing, misses: np.ndarray) -> np.ndarray:
     judged = ~np.isnan(pairs.likeness)
     # The best-kept silhouettes show how much likeness to expect after this much growth.
     expected = np.percentile(pairs.likeness[judged], 75) if judged.any() else 0.0
-    unlike = (pairs.likeness < expected - 0.45) & (expected > 0.75)
+    out_of_step = pairing.odd_growth(pairs) > 2 * EVEN_GROWTH
+    barely_grown = pairing.growth[pairs.now, pairs.before] < NEW_LEAF_GROWTH
+    fresh = expected > UNMISTAKABLE and 2 * barely_grown.sum() > len(barely_grown)
+    telling = fresh | (out_of_step & (expected > CONVINCING_LIKENESS))
+    unlike = (pairs.likeness < expected - 0.45) & telling
 
     trusted = np.ones(len(pairs.now), bool)
     for index, now in enumerate(pairs.now):

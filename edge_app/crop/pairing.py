@@ -105,6 +105,11 @@ class Pairing:
         )
         return float(np.corrcoef(now, before)[0, 1]) if min(np.ptp(now), np.ptp(before)) else 1.0
 
+    def odd_growth(self, pairs: Pairs) -> np.ndarray:
+        """How far each pair's growth lies from the usual, as a log ratio."""
+        growth = np.log(self.growth[pairs.now, pairs.before])
+        return np.abs(growth - np.median(growth)) if len(growth) else growth
+
     def _most_paired(self, pairs: Pairs) -> bool:
         return 2 * len(pairs.now) > min(self.growth.shape)
 

@@ -12,10 +12,11 @@ from edge_app.camera.simulated import Seedling, View, plant_crop
 from edge_app.camera.simulated.rosette import grow as grow_leaves
 from edge_app.camera.simulator import SimulatedCamera
 from edge_app.crop.figures import is_whole
+from edge_app.settings import MAIN_CAMERA
 from edge_app.station import intake
 from edge_app.station.crops import editing, weighing
 from edge_app.station.crops.crop_alerts import review_crops
-from edge_app.station.station import MAIN_CAMERA, Station
+from edge_app.station.station import Station
 from edge_app.store import crops, measurements
 from edge_app.store.captures import Capture, Origin
 from edge_app.store.columns import utc_now

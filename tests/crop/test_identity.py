@@ -120,6 +120,33 @@ def test_another_raft_on_the_same_grid_starts_new_plants():
     assert set(bench.closed.values()) == {Ending.REARRANGED}
 
 
+def test_strangers_that_look_a_little_alike_are_told_by_their_sizes():
+    rng = np.random.default_rng(0)
+    turns = np.linspace(0, 2 * np.pi, 60)
+    common = rng.normal(size=(24, 2, 4, 1))
+
+    def raft(shapes, radii_px):
+        plants = []
+        for index, ((cos, sin), radius_px) in enumerate(zip(shapes, radii_px, strict=True)):
+            waves = np.arange(2, 6)[:, None] * turns
+            reach = 1 + 0.07 * (cos * np.cos(waves) + sin * np.sin(waves)).sum(axis=0)
+            rim = 50 + radius_px * reach * np.array([np.cos(turns), np.sin(turns)])
+            pixels = cv2.fillPoly(np.zeros((100, 100), np.uint8), [rim.T.astype(np.int32)], 1) > 0
+            x, y = 100 * (index % 6), 90 * (index // 6)
+            plants.append(Plant((x + 50, y + 50), Mask(x, y, pixels), ()))
+        return plants
+
+    def shapes():
+        return common + rng.normal(size=common.shape)
+
+    sizes = rng.uniform(16, 24, 24)
+    for later_sizes, carried in ((sizes, 24), (rng.permutation(sizes), 0)):
+        bench = Follower()
+        first = bench.see(raft(shapes(), sizes), START, SIZE)
+        later = bench.see(raft(shapes(), later_sizes), START + timedelta(days=1), SIZE)
+        assert len(set(first) & set(later)) == carried
+
+
 def test_swapping_half_the_bench_keeps_the_other_half():
     bench = Bench()
     first = bench.look(CROP, 10)

@@ -72,7 +72,8 @@ def _silence(
     if answer is None:
         return f"No picture has arrived yet: {last.cause}."
     since = f"{answer.captured_at.astimezone(station.settings.zone):%-d %b, %H:%M}"
-    due = list(islice(station.schedule.runs_after(answer.captured_at), _MISSED_RUNS))
+    schedule = station.settings.schedule_of(camera)
+    due = list(islice(schedule.runs_after(answer.captured_at), _MISSED_RUNS))
     failed = select(_COLUMNS.id).where(_COLUMNS.camera == camera, _COLUMNS.status == Status.FAILED)
     failed = failed.where(_COLUMNS.captured_at > answer.captured_at).limit(_MISSED_RUNS)
     if (due and due[-1] < now - _CAPTURE_TAKES) or len(connection.execute(failed).all()) > 1:
