@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from edge_app.frame import Frame
-from edge_app.settings import Settings
+from edge_app.settings import MAIN_CAMERA, Settings
 from edge_app.station.capture import capture_now
-from edge_app.station.station import MAIN_CAMERA, Station
+from edge_app.station.station import Station
 from edge_app.store.folder import Store
 from edge_app.vision.results import Prior, Survey
 from tests.support.toys import LENS, ToyCamera, toy_frame, toy_measure

@@ -3,7 +3,6 @@
 import socket
 import sys
 
-from edge_app.cron import Schedule
 from edge_app.settings import Settings, load_settings
 
 
@@ -19,7 +18,9 @@ def urls(settings: Settings, own_addresses: list[str]) -> list[str]:
 
 def main() -> None:
     settings = load_settings()
-    print(f"Captures:  {Schedule(settings.schedule, settings.zone).in_words()} ({settings.zone})")
+    for camera in settings.serials:
+        which = f", with {camera}" if settings.cameras else ""
+        print(f"Captures:  {settings.schedule_of(camera).in_words()} ({settings.zone}){which}")
     print(f"Address:   {' or '.join(urls(settings, sys.argv[1:]))}")
 
 

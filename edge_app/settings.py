@@ -1,15 +1,26 @@
 """The station's settings, from `ROSETTE_*` variables and, below them, a TOML file."""
 
 import os
+import re
 import socket
 import sys
+from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import from_json
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 from tzlocal import get_localzone_name
 
 from edge_app.cron import Schedule, find_zone
@@ -22,6 +33,9 @@ else:
 
 SYSTEM_FILE = Path("/etc/rosette/rosette.toml")
 SYSTEM_DATA_DIR = Path("/var/lib/rosette")
+MAIN_CAMERA = "main"
+CAMERA_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
+MAX_CAMERAS = 16
 _PATHS = (
     "data_dir",
     "depth_correction",
@@ -44,6 +58,39 @@ def _system_zone() -> str:
         return "UTC"
 
 
+def _cron_line(line: str) -> str:
+    try:
+        return Schedule(line, ZoneInfo("UTC")).line
+    except InputError as error:
+        raise ValueError(error) from error
+
+
+CronLine = Annotated[str, AfterValidator(_cron_line)]
+
+
+class CameraSettings(BaseModel):
+    """A `[cameras.NAME]` table. Without a schedule it has the station's."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    serial: str | None = None
+    schedule: CronLine | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_names(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        for key in table:
+            if _plain(key) in cls.model_fields:
+                continue
+            hint = _did_you_mean(_plain(key), cls.model_fields)
+            if not hint and _plain(key) in Settings.model_fields:
+                hint = "; the station's settings go above the first [cameras.NAME]"
+            raise ValueError(f"a camera has no setting {key!r}{hint}")
+        return {_plain(key): value for key, value in table.items() if value != ""}
+
+
 class Settings(BaseSettings):
     """docs/settings.md describes each one."""
 
@@ -59,10 +106,11 @@ class Settings(BaseSettings):
     data_dir: Path = Path("~/.local/share/rosette")
     station_name: str = Field(default_factory=socket.gethostname, min_length=1, max_length=80)
     timezone: str = Field(default_factory=_system_zone)
-    schedule: str = "0 9-16 * * *"
+    schedule: CronLine = "0 9-16 * * *"
 
     camera: Literal["realsense", "simulated"] = "realsense"
     camera_serial: str | None = None
+    cameras: Annotated[dict[str, CameraSettings], NoDecode] = Field(default_factory=dict)
     camera_timeout_s: float = Field(default=45, gt=0, le=300)
     power_line_hz: int | None = None
     depth_correction: Path | None = None
@@ -91,6 +139,16 @@ class Settings(BaseSettings):
     def backup_folder(self) -> Path:
         return self.backup_dir or self.data_dir / "backups"
 
+    @property
+    def serials(self) -> dict[str, str | None]:
+        """Of each live camera, by its name."""
+        named = {name: camera.serial for name, camera in self.cameras.items()}
+        return named or {MAIN_CAMERA: self.camera_serial}
+
+    def schedule_of(self, camera: str) -> Schedule:
+        own = self.cameras[camera].schedule if camera in self.cameras else None
+        return Schedule(own or self.schedule, self.zone)
+
     @field_validator(*_PATHS)
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
@@ -104,13 +162,19 @@ class Settings(BaseSettings):
         except InputError as error:
             raise ValueError(error) from error
 
-    @field_validator("schedule")
+    @field_validator("cameras", mode="before")
     @classmethod
-    def _cron_line(cls, line: str) -> str:
-        try:
-            return Schedule(line, ZoneInfo("UTC")).line
-        except InputError as error:
-            raise ValueError(error) from error
+    def _camera_tables(cls, given: Any) -> Any:
+        tables = from_json(given) if isinstance(given, str) else given
+        if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+            raise ValueError('give each camera a line [cameras.NAME], and under it serial = "..."')
+        if len(tables) > MAX_CAMERAS:
+            raise ValueError(f"a station can have {MAX_CAMERAS} cameras")
+        for name in tables:
+            if not CAMERA_NAME.fullmatch(name):
+                allowed = "up to 40 letters, digits, dots, dashes and underscores"
+                raise ValueError(f"{name!r} cannot name a camera; use {allowed}")
+        return tables
 
     @field_validator("camera", mode="before")
     @classmethod
@@ -128,6 +192,18 @@ class Settings(BaseSettings):
     def _whole_tls(self) -> "Settings":
         if self.tls_key and not self.tls_certificate:
             raise ValueError("tls_key is set without tls_certificate")
+        return self
+
+    @model_validator(mode="after")
+    def _cameras_told_apart(self) -> "Settings":
+        if self.cameras and self.camera_serial:
+            raise ValueError("camera_serial is for a lone camera; move it to its [cameras.NAME]")
+        owners: dict[str, str] = {}
+        for name, serial in self.serials.items():
+            if serial is None and len(self.cameras) > 1 and self.camera == "realsense":
+                raise ValueError(f"camera {name} needs its serial, since there are several")
+            if serial and owners.setdefault(serial, name) != name:
+                raise ValueError(f"cameras {owners[serial]} and {name} have the same serial")
         return self
 
     @classmethod
@@ -185,15 +261,23 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path} is not valid TOML: {error}; {form}") from error
     values = {}
     for key, value in content.items():
-        name = key.lower().replace("-", "_")
+        name = _plain(key)
         if name not in Settings.model_fields:
-            close = get_close_matches(name, Settings.model_fields, n=1)
-            hint = f"; did you mean {close[0]}?" if close else ""
+            hint = _did_you_mean(name, Settings.model_fields)
             raise SettingsError(f"{path}: there is no setting {key!r}{hint}")
         if value != "":
             is_path = name in _PATHS and isinstance(value, str) and not value.startswith("~")
             values[name] = path.parent / value if is_path else value
     return values
+
+
+def _plain(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
+def _did_you_mean(name: str, known: Collection[str]) -> str:
+    close = get_close_matches(name, known, n=1)
+    return f"; did you mean {close[0]}?" if close else ""
 
 
 def _describe(problem: Any, path: Path | None) -> str:
@@ -202,6 +286,9 @@ def _describe(problem: Any, path: Path | None) -> str:
         return f"bad settings: {reason}"
     name = problem["loc"][0]
     variable = f"ROSETTE_{name.upper()}"
-    place = variable if os.environ.get(variable) or not path else f"{name} in {path}"
-    given = "" if repr(problem["input"]) in reason else f", not {problem['input']!r}"
+    key = ".".join(map(str, problem["loc"]))
+    place = variable if os.environ.get(variable) or not path else f"{key} in {path}"
+    # A table can hold a secret that was put in the wrong place.
+    unshown = name == "cameras" or isinstance(problem["input"], dict | list)
+    given = "" if unshown or repr(problem["input"]) in reason else f", not {problem['input']!r}"
     return f"bad setting {place}: {reason}{given}"

@@ -37,7 +37,7 @@ def _no_real_station(tmp_path_factory):
 def make_station(tmp_path, monkeypatch):
     """Opens a station on a real store, with the toy camera and measurer. Takes settings."""
     from edge_app.settings import Settings
-    from edge_app.station.station import MAIN_CAMERA, Station
+    from edge_app.station.station import Station
     from edge_app.store.folder import Store
     from tests.support.toys import ToyCamera, toy_measure
 
@@ -47,7 +47,8 @@ def make_station(tmp_path, monkeypatch):
         def make(camera=None, measure=toy_measure, **values):
             settings = Settings(**{"timezone": "UTC", "min_free_gb": 0, **values})
             store = opened.enter_context(Store(settings.data_dir))
-            return Station(settings, store, {MAIN_CAMERA: camera or ToyCamera()}, measure)
+            cameras = {name: camera or ToyCamera() for name in settings.serials}
+            return Station(settings, store, cameras, measure)
 
         yield make
 

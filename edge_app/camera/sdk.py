@@ -111,7 +111,8 @@ def _find_device(context: Any, serial: str | None) -> Any:
         raise NoCameraError("no RealSense camera is connected; check its cable and power")
     found = ", ".join(sorted(devices))
     if serial is None and len(devices) > 1:
-        raise NoCameraError(f"several cameras are connected ({found}); set camera_serial")
+        advice = "set camera_serial, or give each a [cameras.NAME] in the settings"
+        raise NoCameraError(f"several cameras are connected ({found}); {advice}")
     if serial is not None and serial not in devices:
         raise NoCameraError(f"no camera with serial number {serial} is connected, only {found}")
     return devices[serial or found]

@@ -16,6 +16,11 @@ class SimulatedCamera:
     view: View = field(default_factory=View)
     cycle: timedelta = timedelta(days=35)
 
+    @classmethod
+    def in_week(cls, week: int) -> "SimulatedCamera":
+        """A bench that is planted so many weeks after the first."""
+        return cls(cls.planted_at + timedelta(weeks=week))
+
     def frame_at(self, moment: datetime) -> Frame:
         age_days = (moment - self.planted_at) % self.cycle / timedelta(days=1)
         return render(self.crop, age_days, self.view, seed=int(moment.timestamp() * 1000)).frame

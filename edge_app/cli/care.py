@@ -32,7 +32,8 @@ def doctor(as_json: options.AsJson = False) -> None:
     for finding in examine(load_settings()):
         failed |= finding.verdict is Verdict.FAIL
         verdict = typer.style(f"{finding.verdict.value:4}", _COLOURS[finding.verdict], bold=True)
-        line = f"{verdict}  {finding.check:8}  {finding.message}"
+        which = f"{finding.camera}: " if finding.camera else ""
+        line = f"{verdict}  {finding.check:8}  {which}{finding.message}"
         typer.echo(json.dumps(asdict(finding)) if as_json else line)
     raise typer.Exit(failed)
 

@@ -1,6 +1,5 @@
 """Commands that measure frames from files."""
 
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -91,14 +90,13 @@ def ingest(
     """Measure and store pictures or a recording. Skips frames that are stored already."""
     from edge_app.camera.sources import find_sources
     from edge_app.camera.timestamps import parse_duration, parse_time
-    from edge_app.settings import load_settings
+    from edge_app.settings import CAMERA_NAME, load_settings
     from edge_app.station.ingest import Import, ingest
     from edge_app.station.measuring import load_measurer
     from edge_app.station.station import open_station
-    from edge_app.store.cameras import NAME_PATTERN
 
     settings = load_settings()
-    if camera is not None and not re.fullmatch(NAME_PATTERN, camera):
+    if camera is not None and not CAMERA_NAME.fullmatch(camera):
         raise InputError("--camera takes up to 40 letters, digits, dots, dashes and underscores")
     start = None if taken_at is None else parse_time(taken_at, settings.zone)
     wanted = Import(start, None if every is None else parse_duration(every), camera, bench_distance)

@@ -51,26 +51,36 @@ def serve(
 
 
 @app.command()
-def capture() -> None:
-    """Capture now and store it. Prints the capture's id."""
+def capture(
+    camera: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default each in turn.")
+    ] = None,
+) -> None:
+    """Capture now and store it. Prints each capture's id."""
     from edge_app.settings import load_settings
     from edge_app.station.capture import capture_now
     from edge_app.station.station import open_station
     from edge_app.store.errors import BusyError
 
+    failed = False
     with open_station(load_settings()) as station:
-        try:
-            taken = capture_now(station, wait_s=0)
-        except BusyError as error:
-            say(f"{error}; waiting for it")
-            taken = capture_now(station)
-    if taken.failure:
-        complain(taken.cause)
-        raise typer.Exit(1)
-    print(taken.id)
-    say(f"measured {counted(taken.plant_count, 'simulated plant' if taken.simulated else 'plant')}")
-    if taken.warning:
-        say(f"warning: {taken.warning}")
+        for name in station.cameras if camera is None else [camera]:
+            try:
+                taken = capture_now(station, camera=name, wait_s=0)
+            except BusyError as error:
+                say(f"{error}; waiting for it")
+                taken = capture_now(station, camera=name)
+            which = f"{name}: " if len(station.cameras) > 1 else ""
+            if taken.failure:
+                complain(f"{which}{taken.cause}")
+                failed = True
+                continue
+            print(taken.id)
+            noun = "simulated plant" if taken.simulated else "plant"
+            say(f"{which}measured {counted(taken.plant_count, noun)}")
+            if taken.warning:
+                say(f"{which}warning: {taken.warning}")
+    raise typer.Exit(failed)
 
 
 @app.command()

@@ -5,7 +5,7 @@ import logging
 from edge_app.camera.live import CameraBusyError, CameraError, FrozenCameraError, NoCameraError
 from edge_app.frame import Frame
 from edge_app.station import clock, failures, followups, intake
-from edge_app.station.station import MAIN_CAMERA, TURN_WAIT_S, Station
+from edge_app.station.station import TURN_WAIT_S, Station
 from edge_app.store import captures
 from edge_app.store.captures import Capture, Failure, Origin
 from edge_app.store.columns import utc_now
@@ -17,13 +17,14 @@ log = logging.getLogger(__name__)
 def capture_now(
     station: Station,
     origin: Origin = Origin.REQUEST,
-    camera: str = MAIN_CAMERA,
+    camera: str | None = None,
     wait_s: float = TURN_WAIT_S,
 ) -> Capture:
-    """The stored capture, measured or failed.
+    """The stored capture, measured or failed. By default it is the first camera's.
 
     Raises BusyError when another one outlasts `wait_s`, and StoreError when nothing can be stored.
     """
+    camera = station.live_camera(camera)
     with station.turn(wait_s):
         try:
             intake.finish_pending(station)
@@ -35,7 +36,7 @@ def capture_now(
     return capture
 
 
-def peek(station: Station, camera: str = MAIN_CAMERA, wait_s: float = 0) -> Frame:
+def peek(station: Station, camera: str, wait_s: float = 0) -> Frame:
     """A frame that is not stored, for aiming the camera. Raises BusyError or CameraError."""
     with station.turn(wait_s):
         return station.cameras[camera].grab()[0]

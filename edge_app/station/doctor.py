@@ -2,23 +2,23 @@
 
 import math
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum
 from pathlib import Path
 
 import numpy as np
 
-from edge_app.camera.live import CameraError
+from edge_app.camera.live import Camera, CameraError
 from edge_app.errors import DarkFrameError, InputError, ModelError, RosetteError
 from edge_app.frame import Frame
 from edge_app.sections.hdrm import DepthCorrection
 from edge_app.settings import Settings
 from edge_app.station import clock, measuring, scene
 from edge_app.station.measuring import Measurer
-from edge_app.station.station import MAIN_CAMERA, Station, open_cameras, open_station
+from edge_app.station.station import Station, open_cameras, open_station
 from edge_app.store import backup, cameras, captures, credentials, retention
 from edge_app.store.columns import utc_now
 from edge_app.vision.results import Bench, Prior, Survey
@@ -40,21 +40,26 @@ class Verdict(str, Enum):
 
 @dataclass(frozen=True)
 class Finding:
+    """`camera` says which one it is about, on a station that has several."""
+
     check: str
     verdict: Verdict
     message: str
+    camera: str | None = None
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
-    """Takes one frame, in turn with a running service, and stores nothing."""
+    """Takes one frame with each camera, in turn with a running service, and stores nothing."""
     yield check_clock(settings)
     with ExitStack() as held:
-        station = measure = remembered = None
+        station = measure = None
+        remembered = {}
         try:
             station = held.enter_context(open_station(settings, check_s=math.inf))
             yield from _check_store(station)
-            yield _check_schedule(station)
-            remembered = _bench_in_use(station)
+            for camera in station.cameras:
+                yield from _about(settings, camera, [_check_schedule(station, camera)])
+                remembered[camera] = _bench_in_use(station, camera)
         except RosetteError as error:
             yield Finding("database", Verdict.FAIL, str(error))
         try:
@@ -67,7 +72,14 @@ def examine(settings: Settings) -> Iterator[Finding]:
             yield _check_depth_correction(settings.depth_correction)
         if station is not None:
             held.enter_context(station.turn())
-        yield from _check_camera(settings, measure, remembered)
+        for camera, device in open_cameras(settings).items():
+            findings = _check_camera(device, measure, remembered.get(camera))
+            yield from _about(settings, camera, findings)
+
+
+def _about(settings: Settings, camera: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+    for finding in findings:
+        yield replace(finding, camera=camera) if len(settings.cameras) > 1 else finding
 
 
 def check_clock(settings: Settings) -> Finding:
@@ -107,19 +119,20 @@ def _check_store(station: Station) -> Iterator[Finding]:
         yield Finding("password", Verdict.WARN, "nobody can sign in; run `rosette password`")
 
 
-def _check_schedule(station: Station) -> Finding:
+def _check_schedule(station: Station, name: str) -> Finding:
     with station.store.read() as connection:
-        camera = cameras.get(connection, MAIN_CAMERA)
-    words = station.schedule.in_words()
-    if station.schedule.is_off or (camera and camera.due_at and camera.due_at > utc_now() - _LATE):
+        camera = cameras.get(connection, name)
+    schedule = station.settings.schedule_of(name)
+    words = schedule.in_words()
+    if schedule.is_off or (camera and camera.due_at and camera.due_at > utc_now() - _LATE):
         return Finding("schedule", Verdict.OK, words)
     advice = "start the service with `sudo systemctl start rosette`, or `rosette serve`"
     return Finding("schedule", Verdict.WARN, f"{words}, but nothing keeps to it; {advice}")
 
 
-def _bench_in_use(station: Station) -> Bench | None:
+def _bench_in_use(station: Station, camera: str) -> Bench | None:
     with station.store.read() as connection:
-        last = captures.latest(connection, MAIN_CAMERA, measured=True)
+        last = captures.latest(connection, camera, measured=True)
     return None if last is None else scene.bench_from_json(last.bench or last.prior["bench"])
 
 
@@ -145,10 +158,10 @@ def _check_depth_correction(path: Path) -> Finding:
 
 
 def _check_camera(
-    settings: Settings, measure: Measurer | None, remembered: Bench | None
+    camera: Camera, measure: Measurer | None, remembered: Bench | None
 ) -> Iterator[Finding]:
     try:
-        frame, slow_link = open_cameras(settings)[MAIN_CAMERA].grab()
+        frame, slow_link = camera.grab()
     except CameraError as error:
         yield Finding("camera", Verdict.FAIL, str(error))
         for check in ("usb", "light", "mounting"):

@@ -1,18 +1,32 @@
 """How the station is, from what it has stored."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
 from itertools import islice
 
+from sqlalchemy import Connection
+
 from edge_app.station import clock
-from edge_app.station.station import MAIN_CAMERA, Station
+from edge_app.station.station import Station
 from edge_app.store import captures, retention
-from edge_app.store.captures import Failure
+from edge_app.store.captures import Capture, Failure
 from edge_app.store.columns import utc_now
 from edge_app.store.folder import station_id
 
 VERSION = version("rosette-monitor")
+
+
+@dataclass(frozen=True)
+class CameraHealth:
+    name: str
+    serial: str | None
+    schedule: str
+    schedule_in_words: str
+    next_runs: list[datetime]
+    last_capture_at: datetime | None
+    last_measured_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -25,21 +39,25 @@ class Health:
     version: str
     now: datetime
     timezone: str
-    schedule: str
-    schedule_in_words: str
-    next_runs: list[datetime]
-    last_capture_at: datetime | None
-    last_measured_at: datetime | None
+    cameras: list[CameraHealth]
     disk_free_bytes: int
     picture_bytes: int
 
+    @property
+    def next_run(self) -> datetime | None:
+        return min((run for camera in self.cameras for run in camera.next_runs), default=None)
+
+    @property
+    def last_measured_at(self) -> datetime | None:
+        return max(filter(None, (camera.last_measured_at for camera in self.cameras)), default=None)
+
 
 def check_health(station: Station, scheduler_alive: bool = True) -> Health:
-    settings, schedule = station.settings, station.schedule
+    settings = station.settings
     with station.store.read() as connection:
         identifier = station_id(connection)
-        last = captures.latest(connection, MAIN_CAMERA)
-        measured = captures.latest(connection, MAIN_CAMERA, measured=True)
+        newest = {name: captures.latest(connection, name) for name in station.cameras}
+        cameras = [_camera_health(station, connection, *pair) for pair in newest.items()]
         picture_bytes = retention.picture_bytes(connection)
     free_bytes = station.store.free_bytes()
 
@@ -52,10 +70,8 @@ def check_health(station: Station, scheduler_alive: bool = True) -> Health:
         problems.append(damage)
     elif station.unrecorded:
         problems.append(f"the last capture could not be stored: {station.unrecorded}")
-    if last is not None and last.failure not in (None, Failure.DARK):
-        problems.append(f"the last capture failed: {last.cause}")
-    if last is not None and last.warning:
-        problems.append(f"the last capture had trouble: {last.warning}")
+    for last in filter(None, newest.values()):
+        problems += _troubles(last, several=len(newest) > 1)
     if free_bytes < settings.min_free_gb * 1e9:
         problems.append(f"the disk has only {free_bytes / 1e9:.1f} GB free")
 
@@ -66,11 +82,31 @@ def check_health(station: Station, scheduler_alive: bool = True) -> Health:
         version=VERSION,
         now=utc_now(),
         timezone=settings.timezone,
+        cameras=cameras,
+        disk_free_bytes=free_bytes,
+        picture_bytes=picture_bytes,
+    )
+
+
+def _camera_health(
+    station: Station, connection: Connection, name: str, last: Capture | None
+) -> CameraHealth:
+    schedule = station.settings.schedule_of(name)
+    measured = captures.latest(connection, name, measured=True)
+    return CameraHealth(
+        name=name,
+        serial=station.settings.serials.get(name),
         schedule=schedule.line,
         schedule_in_words=schedule.in_words(),
         next_runs=list(islice(schedule.runs_after(utc_now()), 5)),
         last_capture_at=None if last is None else last.captured_at,
         last_measured_at=None if measured is None else measured.captured_at,
-        disk_free_bytes=free_bytes,
-        picture_bytes=picture_bytes,
     )
+
+
+def _troubles(last: Capture, several: bool) -> Iterator[str]:
+    which = f"the last capture with {last.camera}" if several else "the last capture"
+    if last.failure not in (None, Failure.DARK):
+        yield f"{which} failed: {last.cause}"
+    if last.warning:
+        yield f"{which} had trouble: {last.warning}"

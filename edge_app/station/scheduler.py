@@ -6,6 +6,7 @@ import time
 from datetime import datetime, timedelta, timezone
 from itertools import islice, takewhile
 
+from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
@@ -13,7 +14,7 @@ from edge_app.cron import Schedule
 from edge_app.errors import RosetteError
 from edge_app.station import clock, failures, followups, intake, systemd
 from edge_app.station.capture import capture_now
-from edge_app.station.station import MAIN_CAMERA, TURN_WAIT_S, Station
+from edge_app.station.station import TURN_WAIT_S, Station
 from edge_app.store import cameras, captures
 from edge_app.store.captures import Failure, Origin, Status
 from edge_app.store.columns import utc_now
@@ -50,7 +51,10 @@ class Scheduler:
     def __init__(self, station: Station) -> None:
         self._station = station
         self._jobs = BackgroundScheduler(
-            timezone=timezone.utc, job_defaults={"misfire_grace_time": None, "coalesce": True}
+            timezone=timezone.utc,
+            job_defaults={"misfire_grace_time": None, "coalesce": True},
+            # Cameras that are due together queue here, and leave the pulse its thread.
+            executors={"in_turn": ThreadPoolExecutor(1)},
         )
         self._stopping = threading.Event()
         self._pulses = threading.Thread(target=self._send_pulses, name="pulse", daemon=True)
@@ -59,7 +63,8 @@ class Scheduler:
 
     def start(self) -> None:
         self._jobs.start()
-        self._plan()
+        for camera in self._station.cameras:
+            self._plan(camera)
         self._pulses.start()
 
     def stop(self) -> None:
@@ -73,21 +78,26 @@ class Scheduler:
     def alive(self) -> bool:
         return time.monotonic() - self._last_pulse < _SILENT_S
 
-    def _plan(self) -> None:
+    def _plan(self, camera: str) -> None:
         """One capture makes up for all that fell due while the station was off."""
-        trigger = CronTrigger(self._station.schedule)
+        trigger = self._trigger(camera)
         now = utc_now()
-        due_at = self._due_at()
+        due_at = self._due_at(camera)
         overdue = due_at is not None and due_at <= now and not trigger.schedule.is_off
         self._jobs.add_job(
             self._capture,
             trigger,
-            id="capture",
+            [camera],
+            id=f"capture {camera}",
+            executor="in_turn",
             replace_existing=True,
             next_run_time=now if overdue else trigger.get_next_fire_time(None, now),
         )
         if not overdue:
-            self._note_next_run()
+            self._note_next_run(camera)
+
+    def _trigger(self, camera: str) -> CronTrigger:
+        return CronTrigger(self._station.settings.schedule_of(camera))
 
     def _send_pulses(self) -> None:
         period_s = min(_PULSE_S, (systemd.watchdog_period_s() or 3 * _PULSE_S) / 3)
@@ -98,8 +108,9 @@ class Scheduler:
             if abs(jump_s) > _REPLAN_S:
                 log.warning("the clock jumped by %s", timedelta(seconds=round(jump_s)))
             if jump_s < -_REPLAN_S:
-                self._jobs.reschedule_job("capture", trigger=CronTrigger(self._station.schedule))
-                self._note_next_run()
+                for camera in self._station.cameras:
+                    self._jobs.reschedule_job(f"capture {camera}", trigger=self._trigger(camera))
+                    self._note_next_run(camera)
             self._jobs.add_job(self._pulse, id="pulse", replace_existing=True)
             if time.monotonic() >= next_upkeep:
                 next_upkeep = time.monotonic() + _RECURRING_S
@@ -125,48 +136,50 @@ class Scheduler:
             log.error("%s", error)
         followups.recurring(self._station)
 
-    def _capture(self) -> None:
+    def _capture(self, camera: str) -> None:
+        if self._stopping.is_set():
+            # It stays due, and is made up for at the next start.
+            return
         self._capturing_since = time.monotonic()
         try:
-            self._record_missed()
-            self._note_next_run()
-            capture = capture_now(self._station, Origin.SCHEDULE)
+            self._record_missed(camera)
+            self._note_next_run(camera)
+            capture = capture_now(self._station, Origin.SCHEDULE, camera)
             if capture.status == Status.MEASURED:
-                log.info("measured %d plants", capture.plant_count)
+                log.info("camera %s: measured %d plants", camera, capture.plant_count)
             else:
-                log.warning("the capture failed: %s", capture.cause)
+                log.warning("camera %s: the capture failed: %s", camera, capture.cause)
         except RosetteError as error:
             self._station.unrecorded = str(error)
-            log.error("the capture failed: %s", error)
+            log.error("camera %s: the capture failed: %s", camera, error)
         finally:
             self._capturing_since = None
 
-    def _record_missed(self) -> None:
-        due_at, now = self._due_at(), utc_now()
+    def _record_missed(self, camera: str) -> None:
+        due_at, now = self._due_at(camera), utc_now()
         if due_at is None or due_at > now:
             return
-        later = takewhile(lambda run: run <= now, self._station.schedule.runs_after(due_at))
+        schedule = self._station.settings.schedule_of(camera)
+        later = takewhile(lambda run: run <= now, schedule.runs_after(due_at))
         # The capture that follows stands for the last of them.
         missed = sum(1 for _ in islice(later, _MOST_MISSED))
         if missed:
             runs = "1 scheduled capture was" if missed == 1 else f"{missed} scheduled captures were"
             runs = f"at least {runs}" if missed == _MOST_MISSED else runs
             cause = f"{runs} missed: the station was off or busy, or its clock jumped"
-            failures.record(
-                self._station, MAIN_CAMERA, due_at, Origin.SCHEDULE, Failure.MISSED, cause
-            )
+            failures.record(self._station, camera, due_at, Origin.SCHEDULE, Failure.MISSED, cause)
 
-    def _due_at(self) -> datetime | None:
+    def _due_at(self, camera: str) -> datetime | None:
         with self._station.store.read() as connection:
-            camera = cameras.get(connection, MAIN_CAMERA)
-        return None if camera is None else camera.due_at
+            known = cameras.get(connection, camera)
+        return None if known is None else known.due_at
 
-    def _note_next_run(self) -> None:
+    def _note_next_run(self, camera: str) -> None:
         if not clock.is_set():
             return
-        due_at = next(self._station.schedule.runs_after(utc_now()), None)
+        due_at = next(self._station.settings.schedule_of(camera).runs_after(utc_now()), None)
         try:
             with self._station.store.write() as connection:
-                cameras.change(connection, MAIN_CAMERA, due_at=due_at)
+                cameras.change(connection, camera, due_at=due_at)
         except RosetteError as error:
             log.error("%s", error)

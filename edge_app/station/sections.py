@@ -17,7 +17,7 @@ from edge_app.sections.records import Record
 from edge_app.sections.results import Fruit
 from edge_app.sections.scale import scan_scale
 from edge_app.station import intake
-from edge_app.station.station import MAIN_CAMERA, Station
+from edge_app.station.station import Station
 from edge_app.store import sections
 from edge_app.store.captures import frame_values
 from edge_app.store.columns import new_id, utc_now
@@ -36,7 +36,7 @@ class StoredAlreadyError(InputError):
 def capture_tray(station: Station, samples: str = "") -> str:
     """The new tray's identifier. Raises CameraError, InputError, BusyError or StoreError."""
     with station.turn(_TURN_WAIT_S):
-        frame, _ = station.cameras[MAIN_CAMERA].grab()
+        frame, _ = station.cameras[station.live_camera()].grab()
         try:
             return _take_in(station, replace(frame, source="camera"), None, samples)
         except StoredAlreadyError as error:

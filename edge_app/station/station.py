@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 from edge_app.camera.live import Camera
 from edge_app.camera.realsense import RealSense
-from edge_app.cron import Schedule
+from edge_app.errors import InputError
 from edge_app.settings import Settings
 from edge_app.station.measuring import IsolatedMeasurer, Measurer
 from edge_app.store.folder import Store
-
-MAIN_CAMERA = "main"
 
 # Longer than the slowest capture that can still succeed.
 TURN_WAIT_S = 1200
@@ -27,9 +25,11 @@ class Station:
     measure: Measurer
     unrecorded: str | None = None
 
-    @property
-    def schedule(self) -> Schedule:
-        return Schedule(self.settings.schedule, self.settings.zone)
+    def live_camera(self, name: str | None = None) -> str:
+        """That name, or the first camera's. Raises InputError."""
+        if name is not None and name not in self.cameras:
+            raise InputError(f"there is no camera {name!r}, only {', '.join(self.cameras)}")
+        return name or next(iter(self.cameras))
 
     def turn(self, wait_s: float = TURN_WAIT_S) -> AbstractContextManager[None]:
         """One frame at a time is taken or measured, across all threads and processes."""
@@ -50,6 +50,8 @@ def open_cameras(settings: Settings) -> dict[str, Camera]:
     if settings.camera == "simulated":
         from edge_app.camera.simulator import SimulatedCamera
 
-        return {MAIN_CAMERA: SimulatedCamera()}
-    camera = RealSense(settings.camera_serial, settings.camera_timeout_s, settings.power_line_hz)
-    return {MAIN_CAMERA: camera}
+        return {name: SimulatedCamera.in_week(week) for week, name in enumerate(settings.serials)}
+    return {
+        name: RealSense(serial, settings.camera_timeout_s, settings.power_line_hz)
+        for name, serial in settings.serials.items()
+    }

@@ -6,8 +6,6 @@ from sqlalchemy import Connection, Row, insert, select, update
 
 from edge_app.store.tables import cameras
 
-NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$"
-
 
 def get(connection: Connection, name: str) -> Row[Any] | None:
     return connection.execute(select(cameras).where(cameras.c.name == name)).first()

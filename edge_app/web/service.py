@@ -68,7 +68,9 @@ def run_service(station: Station, listener: socket.socket, open_to_all: bool = F
         host, port = listener.getsockname()[:2]
         scheme = "https" if settings.tls_certificate else "http"
         log.info("serving on %s://%s:%d", scheme, f"[{host}]" if ":" in host else host, port)
-        log.info("captures: %s (%s)", station.schedule.in_words(), settings.timezone)
+        for camera in station.cameras:
+            when = settings.schedule_of(camera).in_words()
+            log.info("camera %s: %s (%s)", camera, when, settings.timezone)
         try:
             server.run([listener])
         finally:

@@ -19,7 +19,7 @@ def at(text):
 
 
 def captures_among(job_events):
-    return sum(event.job_id == "capture" for event in job_events)
+    return sum(event.job_id.startswith("capture") for event in job_events)
 
 
 class Running:

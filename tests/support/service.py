@@ -109,7 +109,7 @@ def _serve(variables, log, camera, real_model, clock):
         if name.startswith(("ROSETTE_", "WATCHDOG_", "NOTIFY_SOCKET")):
             del os.environ[name]
     os.environ.update(variables)
-    station.open_cameras = lambda settings: {station.MAIN_CAMERA: camera}
+    station.open_cameras = lambda settings: dict.fromkeys(settings.serials, camera)
     if not real_model:
         use_toy_model()
     if clock is not None:

@@ -35,9 +35,12 @@ def list_captures(station: ThisStation, selection: paging.Paged) -> Response:
     response_model=shapes.WholeCapture,
     responses={409: {"description": "Another capture is running."}},
 )
-def capture(station: ThisStation) -> Response:
+def capture(
+    station: ThisStation,
+    camera: Annotated[str | None, Query(max_length=40, description="By default the first.")] = None,
+) -> Response:
     """Captures now, and answers when it is stored. Its `status` says whether it worked."""
-    taken = capture_now(station, wait_s=0)
+    taken = capture_now(station, camera=camera, wait_s=0)
     with station.store.read() as connection:
         return paging.answer(_whole(connection, taken), 201)
 
