@@ -51,7 +51,7 @@ def cornell_frames(data: Path) -> list[Frame]:
 
 
 def cornell_finds(data: Path, bundle: Bundle) -> list[tuple[dict[int, Plant], list[Plant]]]:
-    """For each date, alone: the known plants that were found, and the extras not cut by the edge."""
+    """For each date, alone: the known plants that were found, and the uncut extras."""
     with (data / "cornell-raft/plant_centres.csv").open() as file:
         places_px = np.array([(row["x_px"], row["y_px"]) for row in csv.DictReader(file)], float)
     finds = []

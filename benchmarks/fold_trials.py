@@ -97,8 +97,8 @@ def crowding(run: Run, bundles: dict[str, Bundle]) -> None:
         within = (least_g <= true_g) & (true_g < most_g)
         weighed = within & ~np.isnan(estimated_g)
         print(
-            f"Pasted, {least_g} to {most_g} g: {weighed.sum()} of {within.sum()} weighed, mean bias "
-            f"{np.mean(estimated_g[weighed] / true_g[weighed]) - 1:+.1%}, bias of the total "
+            f"Pasted, {least_g} to {most_g} g: {weighed.sum()} of {within.sum()} weighed, "
+            f"mean bias {np.mean(estimated_g[weighed] / true_g[weighed]) - 1:+.1%}, bias of the total "
             f"{estimated_g[weighed].sum() / true_g[weighed].sum() - 1:+.1%}"
         )
 

@@ -1,0 +1,56 @@
+"""Parting plants, given what a perfect network would say."""
+
+import cv2
+import numpy as np
+
+from edge_app.vision.finder import part_plants
+from edge_app.vision.silhouette import silhouettes
+from export.edge.finder_targets import centre_targets
+
+PLACES = ((50, 60), (100, 60), (150, 66))
+
+
+def touching_discs():
+    labels = np.zeros((128, 224), np.int32)
+    for number, place in enumerate(PLACES, 1):
+        cv2.circle(labels, place, 28, number, -1)
+    logits = np.where(labels > 0, 5, -5).astype(np.float32)
+    return labels, logits, centre_targets(labels)[:4].astype(np.float32)
+
+
+def test_touching_plants_are_parted():
+    labels, logits, centre_maps = touching_discs()
+
+    found = part_plants(logits, centre_maps, ()).labels
+
+    assert found.max() == 3
+    for number, (x, y) in enumerate(PLACES, 1):
+        own, true = found == found[y, x], labels == number
+        assert (own & true).sum() / (own | true).sum() > 0.95
+
+
+def test_a_known_place_stands_in_for_a_centre_that_was_missed():
+    _, logits, centre_maps = touching_discs()
+    centre_maps[0, :, 20:30] = 0
+
+    assert len(part_plants(logits, centre_maps, ()).windows) == 2
+    assert len(part_plants(logits, centre_maps, PLACES).windows) == 3
+
+
+def test_a_known_place_makes_no_plant_of_bare_bench_and_splits_none():
+    _, logits, centre_maps = touching_discs()
+    known = ((200, 110), (60, 66), (-5, 900))
+    assert len(part_plants(logits, centre_maps, known).windows) == 3
+
+
+def test_masks_are_enlarged_to_the_frame_without_overlapping():
+    labels, logits, centre_maps = touching_discs()
+
+    shapes = silhouettes(part_plants(logits, centre_maps, ()), 3 * 224, 3 * 128)
+
+    owners = np.zeros((3 * 128, 3 * 224), int)
+    for shape in shapes:
+        owners[shape.mask.window] += shape.mask.pixels
+    assert owners.max() == 1
+    assert abs(owners.sum() / (9 * np.count_nonzero(labels)) - 1) < 0.02
+    assert not any(shape.cut_by_frame for shape in shapes)

@@ -1,0 +1,180 @@
+"""The shipped bundle on the simulated bench, whose true masks and sizes are known."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from benchmarks.viewpoints import changes
+from edge_app.camera.simulated import Seedling, View, plant_crop, render
+from edge_app.camera.simulated.sensor import smooth_noise
+from edge_app.errors import DarkFrameError
+from edge_app.frame import Frame
+from edge_app.vision.measure import measure
+from edge_app.vision.overlay import draw_overlay
+from edge_app.vision.results import TRAITS, Bench, Flag, Prior
+
+VIEW = View(640, 360, distance_m=1.2)
+CROP = plant_crop(3, 5, 0.22, red_columns=2)
+
+
+@cache
+def rendered(age_days=18, view=VIEW, crop=CROP):
+    return render(crop, age_days, view)
+
+
+def plant_at(survey, truth, number):
+    y, x = np.argwhere(truth.labels == number).mean(axis=0)
+    return min(survey.plants, key=lambda p: np.hypot(p.centre_px[0] - x, p.centre_px[1] - y))
+
+
+def weights_g(survey):
+    return np.array([plant.fresh_weight_g for plant in survey.plants], float)
+
+
+def test_each_red_and_green_plant_gets_a_mask_traits_and_intervals(bundle):
+    truth = rendered()
+
+    survey = measure(truth.frame, bundle)
+
+    assert len(survey.plants) == len(CROP)
+    assert survey.bench.distance_m == pytest.approx(1.2, abs=0.003)
+    assert survey.canopy_cover == pytest.approx(np.mean(truth.labels > 0), rel=0.1)
+    for number in range(1, len(CROP) + 1):
+        plant = plant_at(survey, truth, number)
+        true = truth.labels == number
+        shared_px = (true[plant.mask.window] & plant.mask.pixels).sum()
+        assert shared_px / (true.sum() + plant.mask.area_px - shared_px) > 0.85
+        assert plant.flags == ()
+        assert plant.diameter_cm == pytest.approx(truth.diameters_cm[number - 1], rel=0.25)
+        for trait in TRAITS:
+            low, high = plant.intervals[trait]
+            assert 0 < low < getattr(plant, trait) < high
+
+
+def test_the_same_frame_gives_the_same_numbers(bundle):
+    first, second = (weights_g(measure(rendered().frame, bundle)) for _ in range(2))
+    assert np.array_equal(first, second)
+
+
+def test_a_simulated_plant_is_not_taken_for_a_known_variety(bundle):
+    assert {plant.variety for plant in measure(rendered().frame, bundle).plants} == {None}
+
+
+def test_an_empty_bench_is_empty_and_a_dark_one_is_dark(bundle):
+    frame = rendered(crop=()).frame
+    assert measure(frame, bundle).plants == ()
+    with pytest.raises(DarkFrameError, match="too dark"):
+        measure(replace(rendered().frame, colour=rendered().frame.colour // 12), bundle)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 2000), (33, 17), (2000, 3)])
+def test_a_picture_of_any_shape_is_measured(bundle, size):
+    lens = VIEW.intrinsics.resized(*size[::-1])
+    frame = Frame(np.full((*size, 3), 200, np.uint8), np.full(size, 900, np.uint16), lens)
+    assert measure(frame, bundle).plants == ()
+
+
+def test_plants_stand_on_their_gutter_and_not_on_the_floor(bundle):
+    on_gutters = measure(rendered(view=replace(VIEW, gutter_width_m=0.1)).frame, bundle)
+    on_raft = measure(rendered().frame, bundle)
+
+    assert on_gutters.bench.distance_m == pytest.approx(1.2, abs=0.005)
+    assert weights_g(on_gutters).mean() == pytest.approx(weights_g(on_raft).mean(), rel=0.1)
+
+
+def test_a_plant_on_the_floor_gets_no_weight(bundle):
+    truth = rendered()
+    on_floor = np.arange(VIEW.width) < 190
+    depth = truth.frame.depth + np.uint16(500) * (on_floor & (truth.frame.depth > 0))
+
+    plant = plant_at(measure(replace(truth.frame, depth=depth), bundle), truth, 1)
+
+    assert plant.flags == (Flag.OFF_BENCH,)
+    assert plant.fresh_weight_g is plant.diameter_cm is None
+
+
+def test_a_closed_canopy_is_weighed_only_over_a_remembered_bench(bundle):
+    frame = rendered(34, View(640, 360, distance_m=0.9), plant_crop(6, 9, 0.15)).frame
+
+    unknown = measure(frame, bundle)
+    remembered = measure(frame, bundle, Prior(Bench(0.9)))
+
+    assert unknown.bench is remembered.bench is None
+    assert all(Flag.BENCH_UNKNOWN in plant.flags for plant in unknown.plants)
+    assert np.isnan(weights_g(unknown)).all()
+    weighed = [plant for plant in remembered.plants if plant.fresh_weight_g]
+    assert len(weighed) >= 10
+    assert all(Flag.CROWDED in plant.flags for plant in weighed)
+
+
+def test_a_plant_cut_by_the_frame_has_no_numbers(bundle):
+    (plant,) = measure(rendered(crop=(Seedling(y_m=0.44),)).frame, bundle).plants
+    assert plant.flags == (Flag.CUT_BY_FRAME,)
+    assert plant.fresh_weight_g is plant.projected_area_cm2 is None
+
+
+def test_without_depth_a_scale_still_gives_area_and_diameter(bundle):
+    truth, mm_per_px = rendered(), 1200 / VIEW.intrinsics.fx
+
+    unscaled = plant_at(measure(Frame(truth.frame.colour), bundle), truth, 8)
+    scaled = plant_at(measure(Frame(truth.frame.colour, mm_per_px=mm_per_px), bundle), truth, 8)
+
+    assert unscaled.flags == scaled.flags == (Flag.NO_DEPTH,)
+    assert unscaled.projected_area_cm2 is scaled.fresh_weight_g is scaled.height_cm is None
+    true_cm2 = (truth.labels == 8).sum() * mm_per_px**2 / 100
+    assert scaled.projected_area_cm2 == pytest.approx(true_cm2, rel=0.1)
+    assert scaled.diameter_cm == pytest.approx(truth.diameters_cm[7], rel=0.12)
+
+
+def test_depth_filled_in_from_the_bench_weighs_no_plant(bundle):
+    truth = rendered(8)
+    frame = replace(truth.frame, depth=truth.frame.depth * (truth.labels != 8))
+
+    survey = measure(frame, bundle)
+
+    assert plant_at(survey, truth, 8).flags == (Flag.NO_DEPTH,)
+    assert np.isnan(weights_g(survey)).sum() == 1
+
+
+def test_noisy_depth_widens_a_heads_interval_and_hides_a_seedling(bundle):
+    def middle_plant(age_days, noise_mm):
+        truth = rendered(age_days)
+        waves = smooth_noise(np.random.default_rng(0), truth.labels.shape, 6)
+        depth = (truth.frame.depth + noise_mm * waves / waves.std()) * (truth.frame.depth > 0)
+        frame = replace(truth.frame, depth=depth.astype(np.uint16))
+        return plant_at(measure(frame, bundle), truth, 8)
+
+    def width(plant):
+        return np.ptp(np.log(plant.intervals["height_cm"]))
+
+    assert middle_plant(22, 17).flags == (Flag.NOISY_DEPTH,)
+    assert width(middle_plant(22, 17)) > 1.1 * width(middle_plant(22, 0))
+    assert middle_plant(4, 17).flags == (Flag.DEPTH_TOO_NOISY,)
+    assert middle_plant(4, 17).height_cm is None
+
+
+def test_a_giant_is_flagged(bundle):
+    frame = rendered(26, crop=(Seedling(),)).frame
+    giant = replace(frame, intrinsics=replace(frame.intrinsics, depth_scale=0.0025))
+    (plant,) = measure(giant, bundle).plants
+    assert Flag.OUTSIDE_TRAINING_RANGE in plant.flags
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_view_hardly_changes_a_plants_traits(bundle, seed):
+    for pair, (weight, *sizes) in changes(Seedling(seed=seed), 21, bundle).items():
+        assert abs(weight) <= 0.1, pair
+        assert "off the axis" in pair or np.abs(sizes).max() <= 0.05, pair
+
+
+def test_the_overlay_draws_on_a_copy_and_only_at_the_plants(bundle):
+    frame = rendered().frame
+    before = frame.colour.copy()
+
+    changed = np.any(draw_overlay(frame.colour, measure(frame, bundle).plants) != before, axis=2)
+
+    assert np.array_equal(frame.colour, before)
+    assert changed[rendered().labels > 0].mean() > 0.1
+    assert not changed[:20].any()
