@@ -5,9 +5,12 @@ import re
 import socket
 import sys
 from collections.abc import Collection
+from contextlib import suppress
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -15,6 +18,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    SecretStr,
     ValidationError,
     field_validator,
     model_validator,
@@ -36,6 +40,7 @@ SYSTEM_DATA_DIR = Path("/var/lib/rosette")
 MAIN_CAMERA = "main"
 CAMERA_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 MAX_CAMERAS = 16
+MAX_NOTIFY_URLS = 20
 _PATHS = (
     "data_dir",
     "depth_correction",
@@ -44,7 +49,12 @@ _PATHS = (
     "backup_dir",
     "tls_certificate",
     "tls_key",
+    "mqtt_ca_certificate",
+    "mqtt_certificate",
+    "mqtt_key",
 )
+# No message repeats their values. A secret that is put in the wrong place lands in the last two.
+_UNSHOWN = ("mqtt_password", "notify_urls", "mqtt_url", "cameras")
 
 
 class SettingsError(RosetteError):
@@ -65,7 +75,15 @@ def _cron_line(line: str) -> str:
         raise ValueError(error) from error
 
 
+def _topic(topic: str) -> str:
+    topic = topic.strip().rstrip("/")
+    if not re.fullmatch(r"[^$+#][^+#]{0,199}", topic) or not topic.isprintable():
+        raise ValueError("a topic has 1 to 200 characters, no + or #, and no $ at its start")
+    return topic
+
+
 CronLine = Annotated[str, AfterValidator(_cron_line)]
+Topic = Annotated[str, AfterValidator(_topic)]
 
 
 class CameraSettings(BaseModel):
@@ -101,6 +119,7 @@ class Settings(BaseSettings):
         frozen=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
     )
 
     data_dir: Path = Path("~/.local/share/rosette")
@@ -128,6 +147,16 @@ class Settings(BaseSettings):
     backup_dir: Path | None = None
     backups_kept: int = Field(default=3, ge=1)
 
+    mqtt_url: str | None = None
+    mqtt_username: str | None = None
+    mqtt_password: SecretStr | None = None
+    mqtt_ca_certificate: Path | None = None
+    mqtt_certificate: Path | None = None
+    mqtt_key: Path | None = None
+    mqtt_topic: Topic | None = None
+    mqtt_discovery_prefix: Topic = "homeassistant"
+    notify_urls: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+
     sections_enabled: bool = False
     sections_model: Path | None = None
 
@@ -148,6 +177,9 @@ class Settings(BaseSettings):
     def schedule_of(self, camera: str) -> Schedule:
         own = self.cameras[camera].schedule if camera in self.cameras else None
         return Schedule(own or self.schedule, self.zone)
+
+    def mqtt_topic_for(self, station_id: str) -> str:
+        return self.mqtt_topic or f"rosette/{station_id}"
 
     @field_validator(*_PATHS)
     @classmethod
@@ -187,6 +219,48 @@ class Settings(BaseSettings):
         if hertz not in (None, 50, 60):
             raise ValueError("it should be 50 or 60")
         return hertz
+
+    @field_validator("mqtt_url")
+    @classmethod
+    def _broker_address(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        if "@" in url:
+            raise ValueError("give the name and password as mqtt_username and mqtt_password")
+        with suppress(ValueError):
+            parts = urlsplit(url.strip().rstrip("/"))
+            bare = not (parts.path or parts.query or parts.fragment or " " in parts.netloc)
+            if parts.scheme in ("mqtt", "mqtts") and parts.hostname and bare and parts.port != 0:
+                return parts.geturl()
+        raise ValueError("write mqtt://HOST, or mqtts://HOST for TLS, with :PORT if need be")
+
+    @field_validator("notify_urls", mode="before")
+    @classmethod
+    def _addresses(cls, given: Any) -> list[str]:
+        """A list, or a text of them. A space or comma parts two only ahead of a `service://`."""
+        if isinstance(given, str) and given.lstrip().startswith("["):
+            given = from_json(given)
+        texts = given if isinstance(given, list | tuple) else [given]
+        start = r"[A-Za-z][A-Za-z0-9]{1,19}://"
+        parted = (re.split(rf"[\s,]+(?={start})", str(text).strip()) for text in texts)
+        addresses = list(dict.fromkeys(filter(None, chain(*parted))))
+        for place, address in enumerate(addresses, 1):
+            if not re.match(start, address):
+                raise ValueError(f"address {place} should start with its service, as ntfy:// does")
+        if len(addresses) > MAX_NOTIFY_URLS:
+            raise ValueError(f"it takes {MAX_NOTIFY_URLS} addresses at most")
+        return addresses
+
+    @model_validator(mode="after")
+    def _whole_mqtt(self) -> "Settings":
+        if self.mqtt_key and not self.mqtt_certificate:
+            raise ValueError("mqtt_key is set without mqtt_certificate")
+        if self.mqtt_password and not self.mqtt_username:
+            raise ValueError("mqtt_password is set without mqtt_username")
+        in_the_clear = self.mqtt_url and not self.mqtt_url.startswith("mqtts:")
+        if in_the_clear and (self.mqtt_ca_certificate or self.mqtt_certificate):
+            raise ValueError("certificates are set for MQTT, so mqtt_url must start with mqtts://")
+        return self
 
     @model_validator(mode="after")
     def _whole_tls(self) -> "Settings":
@@ -288,7 +362,6 @@ def _describe(problem: Any, path: Path | None) -> str:
     variable = f"ROSETTE_{name.upper()}"
     key = ".".join(map(str, problem["loc"]))
     place = variable if os.environ.get(variable) or not path else f"{key} in {path}"
-    # A table can hold a secret that was put in the wrong place.
-    unshown = name == "cameras" or isinstance(problem["input"], dict | list)
+    unshown = name in _UNSHOWN or isinstance(problem["input"], dict | list)
     given = "" if unshown or repr(problem["input"]) in reason else f", not {problem['input']!r}"
     return f"bad setting {place}: {reason}{given}"

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from edge_app.station.announcing import announce
 from edge_app.station.crops import upkeep
 from edge_app.station.station import Station
 from edge_app.store.captures import Capture
@@ -10,14 +11,19 @@ from edge_app.store.captures import Capture
 log = logging.getLogger(__name__)
 
 # After each capture is committed, measured or failed.
-AFTER_CAPTURE: list[Callable[[Station, Capture], None]] = [upkeep.follow_crops]
+AFTER_CAPTURE: list[Callable[[Station, Capture], None]] = [upkeep.follow_crops, announce]
 # When the service starts, and every ten minutes from then on.
-RECURRING: list[Callable[[Station], None]] = [upkeep.keep_crops_current]
+RECURRING: list[Callable[[Station], None]] = [upkeep.keep_crops_current, announce]
 
 
 def after_capture(station: Station, capture: Capture) -> None:
     for step in AFTER_CAPTURE:
         _attempt(step, station, capture)
+
+
+def after_request(station: Station) -> None:
+    """After somebody has changed something through the API."""
+    _attempt(announce, station)
 
 
 def recurring(station: Station) -> None:

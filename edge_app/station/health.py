@@ -74,6 +74,7 @@ def check_health(station: Station, scheduler_alive: bool = True) -> Health:
         problems += _troubles(last, several=len(newest) > 1)
     if free_bytes < settings.min_free_gb * 1e9:
         problems.append(f"the disk has only {free_bytes / 1e9:.1f} GB free")
+    problems += list(station.undelivered.values())
 
     return Health(
         problems=problems,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edge_app.camera.live import Camera
 from edge_app.camera.realsense import RealSense
@@ -17,13 +17,17 @@ TURN_WAIT_S = 1200
 
 @dataclass
 class Station:
-    """`unrecorded` is the cause of the last failure, if the database could not take it."""
+    """`unrecorded` is the cause of the last failure, if the database could not take it.
+
+    `undelivered` says, for each channel that messages do not reach, why not.
+    """
 
     settings: Settings
     store: Store
     cameras: Mapping[str, Camera]
     measure: Measurer
     unrecorded: str | None = None
+    undelivered: dict[str, str] = field(default_factory=dict)
 
     def live_camera(self, name: str | None = None) -> str:
         """That name, or the first camera's. Raises InputError."""

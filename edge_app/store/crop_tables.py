@@ -27,6 +27,8 @@ crops = Table(
     Column("ended_at", UtcTime),
     Column("harvested_at", UtcTime),
     Column("calibrations", Json, nullable=False),
+    # The first of the crops that have followed each other in this place; null in that one.
+    Column("place_id", Id),
 )
 
 # edge_app.crop.figures.Reading, for each crop in each capture. Curves are drawn from these, so

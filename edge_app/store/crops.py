@@ -56,6 +56,17 @@ def every(connection: Connection) -> list[Crop]:
     return list(connection.execute(select(crops).order_by(crops.c.id)))
 
 
+def standing(connection: Connection) -> list[Crop]:
+    """Those that no other has followed yet, oldest first."""
+    query = select(crops).where(crops.c.ended_at.is_(None))
+    return list(connection.execute(query.order_by(crops.c.id)))
+
+
+def place_of(crop: Crop) -> str:
+    """An identifier that outlasts replanting."""
+    return str(crop.place_id or crop.id)
+
+
 def of_camera(connection: Connection, camera: str | None) -> list[Crop]:
     """Oldest first."""
     query = select(crops).where(crops.c.camera == camera)

@@ -41,13 +41,13 @@ def list_measurements(
 ) -> Page:
     columns = measurements.c
     query = select(*wanted).where(*during(columns.captured_at, selection))
-    query = query.where(*_of_plant_and_crop(selection, capture_id))
+    query = query.where(*of_plant_and_crop(selection, capture_id))
     return page_by_time(connection, query, columns.captured_at, columns.id, selection)
 
 
 def list_captures(connection: Connection, selection: Selection) -> Page:
     query = select(captures).where(captures.c.status != Status.PENDING)
-    if wanted := _of_plant_and_crop(selection):
+    if wanted := of_plant_and_crop(selection):
         # Only the weeks of that plant or crop are searched, with one look into each capture.
         time = measurements.c.captured_at
         times = select(time).where(*wanted, *during(time, selection)).limit(1)
@@ -85,7 +85,7 @@ def latest_measurements(connection: Connection, plant_ids: list[str]) -> dict[st
     return {row.plant_id: row for row in rows}
 
 
-def _of_plant_and_crop(
+def of_plant_and_crop(
     selection: Selection, capture_id: str | None = None
 ) -> list[ColumnElement[bool]]:
     """Only the narrowest filter is left as a bare column, so that SQLite takes its index."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Depends, FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -15,17 +15,18 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from edge_app.camera.live import CameraError
 from edge_app.errors import InputError, RosetteError
+from edge_app.station import followups
 from edge_app.station.health import VERSION
 from edge_app.station.scheduler import Scheduler
 from edge_app.station.station import Station
 from edge_app.store.errors import BusyError
 from edge_app.store.folder import station_id
 from edge_app.store.pictures import MissingPictureError
-from edge_app.web import routers, sign_in
+from edge_app.web import metrics, routers, sign_in
 from edge_app.web.access import GuardBodies, require_access, require_sign_in
 from edge_app.web.api.shapes import Problem
 from edge_app.web.context import SchedulerAlive, ThisStation
-from edge_app.web.protection import MAX_BODY_BYTES, BrowserProtection
+from edge_app.web.protection import MAX_BODY_BYTES, SAFE_METHODS, BrowserProtection
 from edge_app.web.templating import error_page, wants_page
 from edge_app.web.throttle import Throttle
 
@@ -77,9 +78,10 @@ def create_app(
 
     app.include_router(_open)
     app.include_router(sign_in.router)
+    app.include_router(metrics.router, dependencies=[Depends(require_access)], responses=_REFUSALS)
     for router in routers.api_routers(station.settings):
-        guard = [Depends(require_access)]
-        app.include_router(router, prefix="/api/v1", dependencies=guard, responses=_REFUSALS)
+        steps = [Depends(require_access), Depends(_follow_writes)]
+        app.include_router(router, prefix="/api/v1", dependencies=steps, responses=_REFUSALS)
     for router in routers.page_routers(station.settings):
         app.include_router(router, dependencies=[Depends(require_sign_in)], include_in_schema=False)
     if (static := Path(__file__).parent / "static").is_dir():
@@ -95,6 +97,11 @@ def create_app(
         # Else a page elsewhere could read the demo by pointing its own name at 127.0.0.1.
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1"])
     return app
+
+
+async def _follow_writes(request: Request, station: ThisStation, later: BackgroundTasks) -> None:
+    if request.method not in SAFE_METHODS:
+        later.add_task(followups.after_request, station)
 
 
 async def _refusal(request: Request, error: Exception) -> Response:

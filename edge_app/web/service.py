@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import uvicorn
 
+from edge_app.publish.service import publishing
 from edge_app.settings import Settings, SettingsError
 from edge_app.station import systemd
 from edge_app.station.scheduler import Scheduler
@@ -46,8 +47,9 @@ def run_service(station: Station, listener: socket.socket, open_to_all: bool = F
     """Serves until SIGINT or SIGTERM, then lets a running capture finish."""
     settings = station.settings
     _check_tls(settings)
-    with station.store.lock("service", f"a service is already running on {settings.data_dir}"):
-        _return_freed_memory()
+    _return_freed_memory()
+    busy = f"a service is already running on {settings.data_dir}"
+    with station.store.lock("service", busy), publishing(station):
         scheduler = Scheduler(station)
         config = uvicorn.Config(
             create_app(station, scheduler, open_to_all),

@@ -122,6 +122,7 @@ def _unmark_harvested(connection: Connection, crop: Crop) -> None:
 def _succeed(connection: Connection, crop: Crop, at: datetime, **values: Any) -> Crop:
     crops.change(connection, crop.id, ended_at=at)
     values |= {name: getattr(crop, name) for name in (*_INHERITED, "automatic", "calibrations")}
+    values["place_id"] = crops.place_of(crop)
     if not crop.automatic:
         values["name"] = crop.name
     return _settled(connection, crops.add(connection, crop.camera, started_at=at, **values))

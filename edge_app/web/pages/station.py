@@ -1,9 +1,11 @@
-"""The station's own page: health, cameras, schedule, tokens and past alerts."""
+"""The station's own page: health, cameras, schedule, other systems, tokens and past alerts."""
 
 from fastapi import APIRouter, Request, Response
 
+from edge_app.publish.notifications import recipients
+from edge_app.station.announcing import channels
 from edge_app.station.health import check_health
-from edge_app.store import alerts, cameras, captures, credentials
+from edge_app.store import alerts, cameras, captures, credentials, outbox
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.templating import render
 
@@ -24,6 +26,11 @@ def show_station(
         ]
         tokens = credentials.list_tokens(connection)
         raised = alerts.latest(connection, _ALERTS_SHOWN)
-    values = {"cameras": views, "tokens": tokens, "alerts": raised}
+        connections = {
+            channel: (outbox.count_waiting(connection, channel), channel in station.undelivered)
+            for channel in channels(station.settings)
+        }
+    values: dict[str, object] = {"cameras": views, "tokens": tokens, "alerts": raised}
+    values |= {"connections": connections, "recipients": recipients(station.settings)}
     signed_in = not request.app.state.open_to_all
     return render(request, "station.html", health=health, signed_in=signed_in, **values)

@@ -1,0 +1,1 @@
+"""Telling other systems: MQTT, Prometheus and notifications."""

@@ -1,0 +1,68 @@
+"""A thread that empties one channel's outbox, and keeps trying while the other end is away."""
+
+import logging
+import random
+import threading
+from abc import ABC, abstractmethod
+
+from edge_app.errors import RosetteError
+from edge_app.station.station import Station
+from edge_app.store import outbox
+
+log = logging.getLogger(__name__)
+
+# Other processes add to the outbox too, so it is polled.
+POLL_S = 1.0
+FIRST_RETRY_S = 1.0
+
+
+class DeliveryError(RosetteError):
+    """The other end did not take a message. The text never holds a secret."""
+
+
+class Courier(threading.Thread, ABC):
+    """`name` completes "nothing reaches ..."."""
+
+    longest_retry_s: float
+
+    def __init__(self, station: Station, channel: str, name: str) -> None:
+        super().__init__(name=name, daemon=True)
+        self.station, self.channel = station, channel
+        self.stopping = threading.Event()
+        # Also kept here, so that a full disk does not have messages sent again and again.
+        self.delivered_up_to = 0
+        self._retry_s = FIRST_RETRY_S
+
+    @abstractmethod
+    def deliver(self) -> None:
+        """Works until `stopping` is set. Raises DeliveryError."""
+
+    def run(self) -> None:
+        while not self.stopping.is_set():
+            try:
+                self.deliver()
+            except RosetteError as error:
+                self._failed(str(error))
+            except Exception as error:
+                if self.channel not in self.station.undelivered:
+                    log.exception("unexpected fault in delivering to %s", self.name)
+                self._failed(type(error).__name__)
+
+    def delivered(self, sequence: int) -> None:
+        self.delivered_up_to = sequence
+        with self.station.store.write() as connection:
+            outbox.remove(connection, self.channel, sequence)
+
+    def recovered(self) -> None:
+        self._retry_s = FIRST_RETRY_S
+        if self.station.undelivered.pop(self.channel, None):
+            log.info("messages reach %s again", self.name)
+
+    def _failed(self, cause: str) -> None:
+        problem = f"nothing reaches {self.name}: {cause}"
+        if self.station.undelivered.get(self.channel) != problem:
+            log.warning("%s; messages wait on disk", problem)
+        self.station.undelivered[self.channel] = problem
+        # By chance, so that a fleet does not come back all in the same instant.
+        self.stopping.wait(self._retry_s * random.uniform(0.5, 1))
+        self._retry_s = min(2 * self._retry_s, self.longest_retry_s)

@@ -1,0 +1,160 @@
+"""Alerts as notifications, through Apprise.
+
+An address holds its secret, and Apprise and its libraries quote addresses when they fail. So it
+runs in a process of its own, from which only words written here come back.
+"""
+
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import partial
+from logging.handlers import BufferingHandler
+
+from pydantic import SecretStr
+
+from edge_app import isolation
+from edge_app.crop.alerts import Kind
+from edge_app.publish import courier
+from edge_app.settings import Settings
+from edge_app.station.announcing import channel_of
+from edge_app.station.station import Station
+from edge_app.store import outbox
+from edge_app.store.outbox import Payload
+
+TIMEOUT_S = 90
+
+# That one of these is over is worth a notification too.
+_FAULTS = (Kind.WILT, Kind.CAMERA_SILENT, Kind.DISK_LOW)
+_ALERTS_AT_ONCE = 1000
+_ALERTS_SPELT_OUT = 6
+
+
+@dataclass(frozen=True)
+class Notification:
+    title: str
+    body: str
+    tone: str = "info"
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """`name` is its place in `notify_urls` and its kind, such as "address 2 (ntfy)"."""
+
+    name: str
+    address: SecretStr
+
+    @property
+    def channel(self) -> str:
+        return channel_of(self.address)
+
+    def send(self, notification: Notification | None) -> str | None:
+        """Why it failed, if it did. Without a notification, it only reads the address."""
+        try:
+            return isolation.first(partial(_send, self.address, notification), TIMEOUT_S)
+        except isolation.WorkerHungError:
+            return f"it gave no answer in {TIMEOUT_S} s"
+        except isolation.WorkerCrashedError:
+            return "Apprise failed on it"
+
+
+def recipients(settings: Settings) -> list[Recipient]:
+    return [
+        Recipient(f"address {place} ({address.get_secret_value().partition(':')[0]})", address)
+        for place, address in enumerate(settings.notify_urls, 1)
+    ]
+
+
+def send_test(settings: Settings) -> dict[str, str | None]:
+    """By each recipient's name, why it failed, or None."""
+    test = Notification(f"{settings.station_name}: test", "Rosette's alerts will arrive like this.")
+    with ThreadPoolExecutor(4) as senders:
+        sent = {each.name: senders.submit(each.send, test) for each in recipients(settings)}
+    return {name: outcome.result() for name, outcome in sent.items()}
+
+
+class Notifier(courier.Courier):
+    """All that waits goes in one notification, so that an outage does not end in a flood."""
+
+    longest_retry_s = 900
+
+    def __init__(self, station: Station, recipient: Recipient) -> None:
+        super().__init__(station, recipient.channel, f"notification {recipient.name}")
+        self._recipient = recipient
+        self._checked = False
+
+    def deliver(self) -> None:
+        with self.station.store.read() as connection:
+            waiting = outbox.waiting(
+                connection, self.channel, self.delivered_up_to, _ALERTS_AT_ONCE
+            )
+        notification = compose([message.payload for message in waiting], self.station.settings.zone)
+        # A mistyped address is better found at the start than at the first wilt.
+        if (notification or not self._checked) and (problem := self._recipient.send(notification)):
+            raise courier.DeliveryError(problem)
+        self._checked = True
+        if waiting:
+            self.delivered(waiting[-1].sequence)
+        self.recovered()
+        self.stopping.wait(courier.POLL_S)
+
+
+def compose(events: Sequence[Payload], zone: tzinfo) -> Notification | None:
+    """Of each alert only the last word counts. Open ones come first, the most urgent on top."""
+    latest = {event["alert_id"]: event for event in events}.values()
+    told = [event for event in latest if not event["closed_at"] or event["kind"] in _FAULTS]
+    if not told:
+        return None
+    told.sort(key=lambda event: (bool(event["closed_at"]), list(Kind).index(Kind(event["kind"]))))
+    first = told[0]
+    more = f", and {len(told) - 1} more" if len(told) > 1 else ""
+    lines = [_line(event, zone, titled=bool(more)) for event in told[:_ALERTS_SPELT_OUT]]
+    if unnamed := len(told) - len(lines):
+        lines.append(f"The dashboard has {unnamed} more.")
+    good = first["closed_at"] or first["kind"] == Kind.READY_TO_HARVEST
+    title = f"{first['station_name']}: {_title(first)}{more}"
+    return Notification(title, "\n".join(lines), "success" if good else "warning")
+
+
+def _title(event: Payload) -> str:
+    return f"{event['title']} (over)" if event["closed_at"] else event["title"]
+
+
+def _line(event: Payload, zone: tzinfo, titled: bool) -> str:
+    def local(moment: str) -> str:
+        at = datetime.fromisoformat(moment.replace("Z", "+00:00"))
+        return f"{at.astimezone(zone):%-d %b %H:%M}"
+
+    place = event["crop_name"] or (f"Camera {event['camera']}" if event["camera"] else "Station")
+    opened = local(event["opened_at"])
+    if event["closed_at"]:
+        line = f"{place}: it lasted from {opened} to {local(event['closed_at'])}."
+    else:
+        line = f"{place}, {opened}: {event['message']}"
+    return f"{_title(event)}. {line}" if titled else line
+
+
+def _send(address: SecretStr, notification: Notification | None) -> Iterator[str | None]:
+    """Runs in the process of its own."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    said = BufferingHandler(capacity=1000)
+    logging.basicConfig(handlers=[said], level=logging.WARNING)
+    import apprise
+
+    asset = apprise.AppriseAsset(
+        app_id="Rosette", app_desc="Rosette", image_url_mask="", image_url_logo="", async_mode=False
+    )
+    service = apprise.Apprise.instantiate(address.get_secret_value(), asset)
+    if service is None:
+        yield "Apprise cannot read it; compare it with that service's form in Apprise's manual"
+    elif notification is None or apprise.Apprise(service, asset).notify(
+        notification.body, notification.title, notification.tone, apprise.NotifyFormat.TEXT
+    ):
+        yield None
+    elif status := re.search(r"error=([1-5]\d\d)\b", " ".join(r.getMessage() for r in said.buffer)):
+        yield f"the service answered with status {status[1]}"
+    else:
+        yield "the service could not be reached, or refused it"

@@ -1,0 +1,42 @@
+"""Runs the couriers that the settings ask for. A library is loaded only when it is needed."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from edge_app.errors import RosetteError
+from edge_app.publish.courier import Courier
+from edge_app.publish.notifications import Notifier, recipients
+from edge_app.station import announcing
+from edge_app.station.station import Station
+from edge_app.store import outbox
+
+log = logging.getLogger(__name__)
+
+_GOODBYE_S = 5
+
+
+@contextmanager
+def publishing(station: Station) -> Iterator[None]:
+    """No fault of a courier's, nor of the other end's, reaches the caller."""
+    couriers: list[Courier] = [Notifier(station, each) for each in recipients(station.settings)]
+    if station.settings.mqtt_url:
+        from edge_app.publish.mqtt import MqttCourier
+
+        couriers.append(MqttCourier(station))
+    try:
+        with station.store.write() as connection:
+            outbox.keep_only(connection, announcing.channels(station.settings))
+    except RosetteError as error:
+        log.error("%s", error)
+    for courier in couriers:
+        courier.start()
+    try:
+        yield
+    finally:
+        for courier in couriers:
+            courier.stopping.set()
+        deadline = time.monotonic() + _GOODBYE_S
+        for courier in couriers:
+            courier.join(max(0, deadline - time.monotonic()))
