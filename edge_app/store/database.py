@@ -1,9 +1,9 @@
 """One SQLite file: one writer at a time, readers never blocked, faults in plain words."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from edge_app.store.errors import BusyError, DamagedDatabaseError, DiskFullError, StoreError
 
 _WRITER_WAIT_S = 60
+_CARD_BYTES_A_SECOND = 10e6
 _DAMAGE = ("is malformed", "malformed database", "not a database", "unsupported file format")
 
 
@@ -59,16 +60,18 @@ class Database:
             yield raw
 
     def check(self, limit_s: float = float("inf")) -> None:
-        """Raises DamagedDatabaseError for any damage that SQLite finds within the time."""
-        deadline = time.monotonic() + limit_s
+        """Raises DamagedDatabaseError for any damage that SQLite finds.
+
+        Of a file too large to read in the time, only both ends of each table are read: before
+        SQLite 3.41 its own check cannot be interrupted.
+        """
         with self.driver() as raw:
-            raw.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
-            try:
-                (verdict,) = raw.execute("PRAGMA quick_check(1)").fetchone()
-            except sqlite3.OperationalError as error:
-                if str(error) == "interrupted":
-                    return
-                raise
+            if self.path.stat().st_size > limit_s * _CARD_BYTES_A_SECOND:
+                tables = raw.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                for (name,), end in product(tables.fetchall(), ("ASC", "DESC")):
+                    raw.execute(f'SELECT * FROM "{name}" ORDER BY rowid {end} LIMIT 1').fetchall()
+                return
+            (verdict,) = raw.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
             raise self.damaged(verdict.splitlines()[-1])
 

@@ -27,7 +27,8 @@ def test_a_restart_finishes_what_a_kill_cut_short(tmp_path, station, step, left)
 
 
 def test_kills_at_random_moments(tmp_path):
-    assert soak(tmp_path, kills=5, seed=1)["kills"] == 5
+    tally = soak(tmp_path, kills=5, seed=1)
+    assert tally["captures acknowledged, all whole"] >= 8
 
 
 @pytest.mark.parametrize(

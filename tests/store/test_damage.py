@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from edge_app.store.folder import DATABASE_NAME
+from edge_app.store.errors import DamagedDatabaseError
+from edge_app.store.folder import DATABASE_NAME, Store
 from tests.support.toys import store_frame
 from tests.support.web import with_token
 
@@ -47,6 +48,15 @@ def test_every_command_says_so_and_leaves_the_file_alone(
         assert (result.code, result.out, result.err.count("\n")) == (1, "", 1), command
         assert cause in result.err
     assert path.read_bytes() == before
+
+
+def test_of_a_file_too_large_for_the_time_the_ends_of_each_table_are_read(station):
+    store_frame(station)
+    station.store.close()
+    Store(station.store.folder, check_s=0).close()
+    scribble_on_measurements(station.store.database.path)
+    with pytest.raises(DamagedDatabaseError):
+        Store(station.store.folder, check_s=0)
 
 
 @pytest.mark.parametrize("left", ["rosette.db-wal", "pictures"])

@@ -94,17 +94,24 @@ def _capture_until_killed(service, chance):
         time.sleep(chance.uniform(0, 0.3))
     else:
         service.wait_until_up()
-        threading.Timer(chance.uniform(0, 0.25), service.process.kill).start()
+        acknowledged.add(wait_for(lambda: _capture(service)))
+        started = time.monotonic()
+        acknowledged.add(wait_for(lambda: _capture(service)))
+        # Timed by a capture, so that kills fall all through one on a machine of any speed.
+        delay_s = chance.uniform(0, 2 * (time.monotonic() - started))
+        threading.Timer(delay_s, service.process.kill).start()
         with suppress(httpx2.TransportError):
             while True:
-                answer = service.client.post("/api/v1/captures")
-                # 409 while the service takes up what the last kill left.
-                assert answer.status_code in (201, 409), answer.text
-                if answer.status_code == 201:
-                    acknowledged.add(answer.json()["id"])
+                acknowledged.add(_capture(service))
     service.kill()
     service.client.close()
-    return acknowledged
+    return acknowledged - {None}
+
+
+def _capture(service):
+    answer = service.client.post("/api/v1/captures")
+    # 409 while the service takes up what the last kill left.
+    return None if answer.status_code == 409 else answer.raise_for_status().json()["id"]
 
 
 def _all(store, *where):
