@@ -19,6 +19,10 @@ OFFSET_UNIT_PX = 16
 CLEAR_CENTRE, FAINT_CENTRE = 0.33, 0.15
 SMALLEST_PLANT_PX = 14
 _RELIEF_GAIN = 8
+_SURE_CENTRE = 0.6
+# A young plant's longest leaf ends this far out, on a stalk too thin to see.
+_REACH_IN_RADII = 2.8
+_KNOWN, _FAINT = 1, 2
 _CLEARANCES_IN_RADII = (0.8, 1.0, 1.25)
 # Only a closed canopy hides centres; a faint one among seedlings is a hole or a stain.
 _SMALLEST_FAINT_RADIUS_PX = 16
@@ -74,7 +78,7 @@ def part_plants(
     # OpenCV numbers the seeds in reading order, as they are sorted. A vote far from every seed
     # comes from something that is no plant.
     radii_px = np.array([0, *(radius_px for _, _, radius_px in seeds)])
-    nearest[distance * STRIDE_PX > 1.1 * radii_px[nearest.astype(int)] + STRIDE_PX] = 0
+    nearest[distance * STRIDE_PX > _REACH_IN_RADII * radii_px[nearest.astype(int)] + STRIDE_PX] = 0
     rows, columns = np.indices(seed_map.shape, np.float32)
     votes = np.dstack([columns, rows]) + np.dstack([*centre_maps[1:3]]) * (
         OFFSET_UNIT_PX / STRIDE_PX
@@ -87,7 +91,7 @@ def part_plants(
 
     windows: list[tuple[slice, slice]] = []
     for number, (row, column, radius_px) in enumerate(seeds, 1):
-        reach_px = int(2.5 * radius_px) + 2 * STRIDE_PX
+        reach_px = int((_REACH_IN_RADII + 0.5) * radius_px) + 2 * STRIDE_PX
         top, left = max(row * STRIDE_PX - reach_px, 0), max(column * STRIDE_PX - reach_px, 0)
         around = np.s_[top : row * STRIDE_PX + reach_px, left : column * STRIDE_PX + reach_px]
         x, y, across, down = cv2.boundingRect((owners[around] == number).view(np.uint8))
@@ -120,14 +124,20 @@ def _seeds(
     # The less sure a centre is, the farther it must keep from those before it.
     tiers = ranked[:clear_count], on_leaves(known), on_leaves(ranked[clear_count:])
     claimed = np.zeros((len(tiers), *likelihood.shape), np.uint8)
+    reaching_px = np.zeros(likelihood.shape, np.float32)
     seeds = []
     for tier, candidates in enumerate(tiers):
         for row, column in candidates:
             if claimed[tier, row, column]:
                 continue
             radius_px = math.exp(min(max(log_radius[row, column], 0), 6))
-            if tier == len(tiers) - 1 and radius_px < _SMALLEST_FAINT_RADIUS_PX:
+            if tier == _FAINT and radius_px < _SMALLEST_FAINT_RADIUS_PX:
                 continue
+            stray_leaf = radius_px < 0.65 * reaching_px[row, column]
+            if tier != _KNOWN and stray_leaf and likelihood[row, column] < _SURE_CENTRE:
+                continue
+            reach = round(_REACH_IN_RADII * radius_px / STRIDE_PX)
+            cv2.circle(reaching_px, (column, row), reach, radius_px, -1)
             seeds.append((row, column, radius_px))
             for own, share in zip(claimed, _CLEARANCES_IN_RADII, strict=True):
                 cv2.circle(own, (column, row), max(round(share * radius_px / STRIDE_PX), 1), 1, -1)

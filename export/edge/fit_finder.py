@@ -1,9 +1,9 @@
-"""Train the finder: first without any weighed plant, then once more for each split.
+"""Train the finder: on plain scenes, on hard ones, and then on each split's weighed plants.
 
-The long first part is shared, and no split's finder ever sees a plant that the split holds out.
+The long first two parts are shared, and no split's finder ever sees a plant that the split holds out.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,10 +23,15 @@ from export.training.splits import Split
 _SCENES_A_CHUNK = 8
 _WEIGHED_SHARE = 0.45
 
+Draw = Callable[
+    [np.random.Generator, Sequence[WeighedPlant]], tuple[dict[str, np.ndarray], np.ndarray]
+]
+
 
 @dataclass(frozen=True)
 class FinderRecipe:
     base: Schedule
+    hard: Schedule
     tuning: Schedule
     scenes_a_round: int
     batch_size: int
@@ -35,12 +40,17 @@ class FinderRecipe:
         base = self.base.scaled(effort)
         scenes = min(self.scenes_a_round, 6 * base.steps_a_round)
         return FinderRecipe(
-            base, self.tuning.scaled(effort), scenes, min(self.batch_size, scenes // 3)
+            base,
+            self.hard.scaled(effort),
+            self.tuning.scaled(effort),
+            scenes,
+            min(self.batch_size, scenes // 3),
         )
 
 
 FINDER_RECIPE = FinderRecipe(
     base=Schedule(rounds=24, steps_a_round=200, learning_rate=5e-3),
+    hard=Schedule(rounds=12, steps_a_round=200, learning_rate=3e-3),
     tuning=Schedule(rounds=3, steps_a_round=70, learning_rate=7e-4),
     scenes_a_round=400,
     batch_size=8,
@@ -51,9 +61,14 @@ def fit_base_finder(
     scenes: FinderScenes, recipe: FinderRecipe, checkpoint: Path, seed: int, device: torch.device
 ) -> None:
     torch.manual_seed(seed)
-    pool = _ScenePool(scenes, [], recipe, recipe.base.rounds, (seed, 0), device)
-    job = _job(Finder(), pool, [], checkpoint)
-    train([job], recipe.base, "Finder", device)
+    finder = Finder()
+    stages = (
+        ("Finder", scenes.draw, recipe.base, checkpoint.with_stem(f"{checkpoint.stem}-plain"), 0),
+        ("Finder, on hard scenes", scenes.draw_hard, recipe.hard, checkpoint, 2),
+    )
+    for title, draw, schedule, path, stream in stages:
+        pool = _ScenePool(draw, [], recipe, schedule.rounds, (seed, stream), device)
+        train([_job(finder, pool, [], path)], schedule, title, device)
 
 
 def tune_finders(
@@ -71,7 +86,7 @@ def tune_finders(
         uses = tuple(plant.entry.name in split.training for split in checkpoints)
         groups.setdefault(uses, []).append(plant)
     pool = _ScenePool(
-        scenes, list(groups.values()), recipe, recipe.tuning.rounds, (seed, 1), device
+        scenes.draw_hard, list(groups.values()), recipe, recipe.tuning.rounds, (seed, 1), device
     )
     jobs = []
     for index, checkpoint in enumerate(checkpoints.values()):
@@ -87,14 +102,14 @@ class _ScenePool:
 
     def __init__(
         self,
-        scenes: FinderScenes,
+        draw: Draw,
         groups: Sequence[Sequence[WeighedPlant]],
         recipe: FinderRecipe,
         rounds: int,
         seed: tuple[int, int],
         device: torch.device,
     ) -> None:
-        self.scenes, self.groups, self.recipe = scenes, groups, recipe
+        self.draw, self.groups, self.recipe = draw, groups, recipe
         self.rounds, self.seed, self.device = rounds, seed, device
         self._chunks: Iterator[list[Tensor]] | None = None
         self._round, self._parts = -1, list[Tensor]()
@@ -103,7 +118,9 @@ class _ScenePool:
         *parts, groups = self._scenes_of(round_number)
         allowed = np.flatnonzero(~np.isin(groups.cpu().numpy(), barred_groups))
         rng = np.random.default_rng([*self.seed, round_number])
-        steps = max(self.recipe.base.steps_a_round, self.recipe.tuning.steps_a_round)
+        steps = max(
+            s.steps_a_round for s in (self.recipe.base, self.recipe.hard, self.recipe.tuning)
+        )
         picks = torch.from_numpy(rng.choice(allowed, (steps, self.recipe.batch_size))).to(
             self.device
         )
@@ -129,7 +146,7 @@ class _ScenePool:
         for _ in range(_SCENES_A_CHUNK):
             weighed = self.groups and rng.random() < _WEIGHED_SHARE
             group = int(rng.choice(len(sizes), p=sizes / sizes.sum())) if weighed else -1
-            inputs, labels = self.scenes.draw(rng, self.groups[group] if weighed else ())
+            inputs, labels = self.draw(rng, self.groups[group] if weighed else ())
             relief = inputs["relief"].astype(np.float16)
             rows.append((inputs["colour"], relief, labels > 0, centre_targets(labels), group))
         return [np.stack(part) for part in zip(*rows, strict=True)]

@@ -26,6 +26,24 @@ def cast_shadows(scene: Scene, rng: np.random.Generator) -> None:
     scene.colour *= 1 - (shadow * (1 - plants))[..., None] * depth
 
 
+def crinkle(scene: Scene, rng: np.random.Generator) -> None:
+    """Frilled leaves: deep, fine shade and small glints, as no plant on the rafts has."""
+    shape = scene.labels.shape
+    folds = smooth_noise(rng, shape, rng.uniform(2, 5)) + smooth_noise(
+        rng, shape, rng.uniform(5, 12)
+    )
+    shade = np.exp(rng.uniform(0, 0.3) * folds + rng.uniform(0, 0.35))[..., None]
+    glints = np.maximum(smooth_noise(rng, shape, 1.7) - 0.8, 0)[..., None] * rng.uniform(0, 45)
+    np.copyto(scene.colour, scene.colour * shade + glints, where=scene.labels[..., None] > 0)
+
+
+def harshly_lit(colour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Vivid and contrasty, with a white bench burnt out."""
+    strength, grey = rng.random(), colour.mean(axis=2, keepdims=True)
+    vivid = grey + (1 + 0.4 * strength) * (colour - grey)
+    return np.clip((vivid - 20 * strength) * (1 + 0.45 * strength), 0, 255)
+
+
 def thin(scene: Scene, rng: np.random.Generator) -> None:
     """As if rebuilt from a sparse cloud."""
     sampled = rng.random(scene.labels.shape, np.float32) < rng.uniform(2.5, 6.5) ** -2

@@ -25,7 +25,7 @@ from export.scenes.cutouts import (
     weighed_cutout,
     weighed_heights_m,
 )
-from export.scenes.exposure import cast_shadows, photograph, sense_depth, thin
+from export.scenes.exposure import cast_shadows, crinkle, harshly_lit, photograph, sense_depth, thin
 from export.scenes.scene import SCENE_PX, Scene, log_uniform
 
 SIMULATED_CUTOUTS = 240
@@ -66,6 +66,38 @@ class FinderScenes:
         depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.65 else None
         return finder_inputs(photograph(scene.colour, rng), depth), scene.labels
 
+    def draw_hard(
+        self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """As `draw`, but rich in closed canopy, seedlings on plugs, harsh light and useless depth."""
+        kind = rng.random()
+        if weighed:
+            # Young plants sprawl, and are the ones that get split.
+            lightest = min((_any_of(weighed, rng) for _ in range(3)), key=lambda p: p.traits[0])
+            return _tray_scene(lightest, rng) if kind < 0.25 else self.draw(rng, weighed)
+        if kind < 0.36:
+            return self.draw(rng)
+        if kind < 0.64 and self._rafts:
+            drawn = (_any_of(self._rafts, rng) for _ in range(3))
+            scene = _raft_scene(min(drawn, key=lambda raft: np.count_nonzero(raft.labels)), rng)
+        else:
+            stands = [_any_of(self._stands, rng) for _ in range(3) if self._stands]
+            stand = max(stands, key=_typical_radius_px, default=None)
+            if stand is None or rng.random() < 0.3:
+                stand = _like_one(self._simulated, rng)
+            scene = _pasted_scene(stand, rng, repaint=rng.random() < 0.8, closed=True)
+            crinkle(scene, rng)
+            scene.colour = harshly_lit(scene.colour, rng)
+        if rng.random() < 0.6:
+            waves_m = smooth_noise(rng, _SIZE, rng.uniform(10, 60)) * rng.uniform(0, 0.04)
+            scene.height_m = scene.height_m * rng.random() ** 2 + waves_m
+        depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.65 else None
+        return finder_inputs(photograph(scene.colour, rng), depth), scene.labels
+
+
+def _typical_radius_px(cutouts: Sequence[Cutout]) -> float:
+    return float(np.median([cutout.radius_px for cutout in cutouts]))
+
 
 def _any_of(items: Sequence[Item], rng: np.random.Generator) -> Item:
     return items[int(rng.integers(len(items)))]
@@ -82,18 +114,22 @@ def _of_like_size(plants: Sequence[WeighedPlant], rng: np.random.Generator) -> l
     return [weighed_cutout(plant) for plant in nearest[:3]]
 
 
-def _pasted_scene(cutouts: Sequence[Cutout], rng: np.random.Generator, repaint: bool) -> Scene:
-    typical_px = float(np.median([cutout.radius_px for cutout in cutouts]))
+def _pasted_scene(
+    cutouts: Sequence[Cutout], rng: np.random.Generator, repaint: bool, closed: bool = False
+) -> Scene:
+    typical_px = _typical_radius_px(cutouts)
     # Seedlings stay small and heads large, as they would from any sensible height.
     zoom = cutouts[0].m_per_px / log_uniform(rng, 0.0009, 0.0052)
     zoom = float(np.clip(zoom, 4.5 / typical_px, 135 / typical_px))
+    if closed:
+        zoom = log_uniform(rng, 20, 55) / typical_px
     radius_px = zoom * typical_px
     scene = cluttered_bench(rng, cutouts[0].m_per_px / zoom)
 
-    touching = radius_px > 17 and rng.random() < 0.6
+    touching = radius_px > 17 and (closed or rng.random() < 0.6)
     pitch_px = radius_px * (rng.triangular(1.1, 1.8, 2.3) if touching else log_uniform(rng, 2.3, 9))
     places_px = _grid_px(max(pitch_px, log_uniform(rng, 22, 60)), rng)
-    if rng.random() < 0.15:
+    if not closed and rng.random() < 0.15:
         places_px = rng.uniform(0.1, 0.9, (rng.integers(2), 2)) * SCENE_PX
     if rng.random() < 0.6:
         hole_px, colour = rng.uniform(0.008, 0.022) / scene.m_per_px, rng.uniform(0, 1, 3) * 25
@@ -102,7 +138,7 @@ def _pasted_scene(cutouts: Sequence[Cutout], rng: np.random.Generator, repaint: 
             planting_hole(scene, place_px, hole_px, colour)
 
     pigments = [Pigment.draw(rng) if repaint else None for _ in range(2)]
-    border_px, planted_share = rng.uniform(-200, 520), min(rng.uniform(0.55, 1.3), 1)
+    border_px, planted_share = rng.uniform(-200, 520), min(rng.uniform(0.55, 1.3) + 0.2 * closed, 1)
     unevenness = rng.uniform(0.03, 0.17)
     for x_px, y_px in rng.permutation(places_px):
         if rng.random() < planted_share:
