@@ -1,6 +1,6 @@
 """The wheel, built from this tree, on an emulated Pi: its traits must be within 1% of x86's.
 
-python -m benchmarks.arm [--release bookworm] [--model DIR] [FRAMES ...]
+python -m benchmarks.arm ../shared/data/wageningen/photos [--release trixie] [--model DIR]
 
 Needs root, and Debian's mmdebstrap and qemu-user-static. What it fetches stays in build/arm.
 """
@@ -25,8 +25,6 @@ from edge_app.vision.results import TRAITS
 REPOSITORY = Path(__file__).resolve().parents[1]
 TOLERANCE = 0.01
 
-_DATA = REPOSITORY.parent / "shared" / "data"
-_REAL_FRAMES = [_DATA / "wageningen" / "photos", _DATA / "cornell-raft"]
 _GLIBC = {"bookworm": "2_36", "trixie": "2_40"}
 _SAME_PLANT_PX = 3
 _UV = [sys.executable, "-m", "uv", "--quiet"]
@@ -93,7 +91,7 @@ def compare(x86: list[Report], arm: list[Report]) -> Comparison:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("frames", nargs="*", type=Path, default=_REAL_FRAMES, help="Folders.")
+    parser.add_argument("frames", nargs="*", type=Path, help="Folders, beside a simulated frame.")
     parser.add_argument("--release", choices=_GLIBC, action="append", help="By default both.")
     parser.add_argument("--model", type=Path, help="A bundle, in place of the wheel's own.")
     parser.add_argument("--cache", type=Path, default=REPOSITORY / "build" / "arm")
@@ -117,7 +115,7 @@ def main() -> None:
 
 
 def _simulate(folder: Path) -> Path:
-    """A full bench with good depth, which none of the real frames shows."""
+    """A full bench with good depth, which no real frame at hand shows."""
     frame = render(plant_crop(), 21, View(), seed=0).frame
     folder.mkdir()
     Image.fromarray(frame.colour).save(folder / "colour_bench.png")

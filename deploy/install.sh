@@ -96,7 +96,8 @@ build_release() {
   "${pip[@]}" wheel --no-deps --wheel-dir "$TMPDIR" "$SOURCE"
   own_wheels=("$OWN_WHEELS"/*.whl)
   "${pip[@]}" "${from_wheels[@]}" "$TMPDIR"/*.whl "${own_wheels[@]}"
-  cp --recursive --no-preserve=mode "$SOURCE/deploy" "$SOURCE/systemd" "$release"
+  cp --recursive "$SOURCE/deploy" "$SOURCE/systemd" "$release"
+  chmod --recursive a+rX "$release/deploy"
 }
 
 try_release() {

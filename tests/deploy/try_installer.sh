@@ -122,7 +122,7 @@ check "to the new version" test "$(inside rosette --version)" == 99.0
 check "after a backup" test -f "$root$(grep '^/media/stick/.*[.]db$' "$scratch/said")"
 check "with the same password" signs_in
 
-check "it uninstalls" installer --uninstall
+check "it uninstalls" inside /opt/rosette/current/deploy/install.sh --uninstall
 check "the service is gone" test "$(status /healthz)" == 000
 check "so is the program" not test -e "$root/opt/rosette" -o -e "$root/usr/local/bin/rosette"
 check "and every unit and rule" test -z "$(find "$root"/etc/{systemd,udev} -name '*rosette*')"
