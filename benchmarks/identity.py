@@ -9,8 +9,6 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.follower import Follower
 from edge_app.camera.pictures import read_colour, read_depth, read_intrinsics
 from edge_app.crop.identity import expected_centres_px
@@ -22,6 +20,8 @@ from edge_app.vision.results import Bench, Prior
 GEORGIA_MM_PER_PX = 1.14
 # Few of Georgia's frames are dated; those that are lie about 18 hours a frame apart.
 GEORGIA_STEP = timedelta(hours=18)
+# About half the distance between the closest plants.
+CORNELL_REACH_PX = 25
 START = datetime(2023, 2, 1, tzinfo=timezone.utc)
 
 
@@ -66,8 +66,8 @@ def carried_over(data: Path) -> int:
     return len(set().union(*frames[:-1]) & frames[-1].keys())
 
 
-def cornell_kept(data: Path) -> int:
-    """How many of the 40 labelled places have one identity of their own on all three dates."""
+def cornell(data: Path) -> dict[str, int]:
+    """At how many of the 40 labelled places a plant is found on all three dates, and is the same."""
     folder = data / "cornell-raft"
     lens = read_intrinsics(folder / "intrinsics.json")
     colours, depths = (sorted((folder / kind).iterdir()) for kind in ("rgb", "depth"))
@@ -80,15 +80,23 @@ def cornell_kept(data: Path) -> int:
     )
     with (folder / "plant_centres.csv").open() as file:
         places = [complex(int(row["x_px"]), int(row["y_px"])) for row in csv.DictReader(file)]
-    nearest = [{min(f, key=lambda n: np.abs(f[n] - at)) for f in frames} for at in places]
-    return len({names.pop() for names in nearest if len(names) == 1})
+    histories = [[_plant_at(place, frame, places) for frame in frames] for place in places]
+    found = [set(names) for names in histories if None not in names]
+    return {"found": len(found), "kept": sum(len(names) == 1 for names in found)}
+
+
+def _plant_at(place: complex, frame: dict[str, complex], places: list[complex]) -> str | None:
+    """The nearest plant, if it is not nearer still to another of the places."""
+    name = min(frame, key=lambda each: abs(frame[each] - place))
+    own = min(places, key=lambda other: abs(frame[name] - other)) == place
+    return name if own and abs(frame[name] - place) < CORNELL_REACH_PX else None
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    print(f"Cornell: {cornell_kept(data)} of 40 keep their identity")
+    print("Cornell, of 40:", cornell(data))
     print("Georgia tray 1:", thinned_tray(data, range(33)))
     print("Georgia tray 2:", thinned_tray(data, range(36, 55)))
     print(f"Georgia 35 to 36: {carried_over(data)} carry over")

@@ -24,13 +24,13 @@ def test_curves_are_steadier_than_real_readings(shared_data):
 
 
 def test_cornells_plants_keep_their_identities(shared_data):
-    assert identity.cornell_kept(shared_data) == 40
+    assert identity.cornell(shared_data) == {"found": 40, "kept": 40}
 
 
-def test_georgias_survivors_keep_theirs_through_both_thinnings(shared_data):
-    tray = identity.thinned_tray(shared_data, range(36, 55))
-    assert tray["kept"] == tray["last"] == 27
-    assert tray["closed"] == tray["first"] - 27
+@pytest.mark.parametrize("frames", [range(33), range(36, 55)], ids=["tray 1", "tray 2"])
+def test_georgias_survivors_keep_theirs_through_both_thinnings(shared_data, frames):
+    tray = identity.thinned_tray(shared_data, frames)
+    assert (tray["kept"], tray["closed"]) == (27, tray["first"] - 27)
 
 
 def test_nobody_carries_over_to_another_raft_on_the_same_grid(shared_data):

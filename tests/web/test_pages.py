@@ -32,7 +32,7 @@ def crawl(house):
         kinds = [re.sub(r"[0-9a-f]{32}", "", each) for each in (address, *pages)]
         if address not in pages and kinds.count(kinds[0]) <= 3:
             pages[address] = house.client.get(address).raise_for_status().text
-            waiting += re.findall(r'<a [^>]*href="(/(?!api|docs)[^"#]*)', pages[address])
+            waiting += re.findall(r'<a [^>]*href="(/(?!api|docs|metrics)[^"#]*)', pages[address])
     assert not any(
         re.search(r">[^<]*\b(None|nan)\b(?! from| has)", page) for page in pages.values()
     )
@@ -108,7 +108,8 @@ def test_what_the_grower_types_stays_text(house):
     house.send("POST", f"/crops/{crop['id']}/notes", text=MARKUP)
     house.send("POST", "/tokens", name=MARKUP)
     pages = crawl(house)
-    assert not any("<i>'" in page or "'\"x" in page for page in pages.values())
+    for page in pages.values():
+        assert not re.findall(""".*(?:<i>'|'"x).*""", page)
     assert "&lt;i&gt;" in pages["/"]
 
 

@@ -87,9 +87,10 @@ def _messages(
             "The plants have hardly grown in three days. Check feed, light and temperature."
         )
     numbers = {head.plant_id: head.number for head in report.heads}
+    compared = "weight" if report.measured else "size"
     listed = {subject.plant_id for subject in opened if subject.plant_id}
     for plant_id, share in checks.lagging(histories, listed).items():
         messages[about(Kind.PLANT_LAGGING, plant_id)] = (
-            f"Plant {numbers[plant_id]} has {share:.0%} of its neighbours' weight."
+            f"Plant {numbers[plant_id]} has {share:.0%} of its neighbours' {compared}."
         )
     return messages

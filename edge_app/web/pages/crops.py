@@ -77,7 +77,9 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         crop=crop,
         report=report,
         weight=time_chart(curves["fresh_weight_g"], local, "g", growth.forecast, target_g, marks),
-        cover=time_chart(curves["canopy_cover"], local, "%"),
+        cover=time_chart(
+            curves["canopy_cover"], local, "%", marks=() if curves["fresh_weight_g"] else marks
+        ),
         height=time_chart(curves["height_cm"], local, "cm"),
         diameter=time_chart(curves["diameter_cm"], local, "cm"),
         bars=histogram(weights_g, target_g),
