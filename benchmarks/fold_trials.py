@@ -98,8 +98,8 @@ def crowding(run: Run, bundles: dict[str, Bundle]) -> None:
         weighed = within & ~np.isnan(estimated_g)
         print(
             f"Pasted, {least_g} to {most_g} g: {weighed.sum()} of {within.sum()} weighed, "
-            f"mean bias {np.mean(estimated_g[weighed] / true_g[weighed]) - 1:+.1%}, bias of the total "
-            f"{estimated_g[weighed].sum() / true_g[weighed].sum() - 1:+.1%}"
+            f"mean bias {np.mean(estimated_g[weighed] / true_g[weighed]) - 1:+.1%}, "
+            f"bias of the total {estimated_g[weighed].sum() / true_g[weighed].sum() - 1:+.1%}"
         )
 
 

@@ -40,10 +40,13 @@ class Finding:
     windows: tuple[tuple[slice, slice], ...]
 
 
-def finder_inputs(colour: np.ndarray, depth: CompletedDepth | None) -> dict[str, np.ndarray]:
+def finder_inputs(
+    colour: np.ndarray, depth: CompletedDepth | None, level: float = 1.0
+) -> dict[str, np.ndarray]:
     """8-bit colour, and at half its size the relief and where depth is known; channels last.
 
-    Relief is height as a share of the typical depth, so the camera's height drops out.
+    Relief is height as a share of the typical depth, so the camera's height drops out. Training
+    scales that depth by `level`, since the ends of a tilted bench lie well above and below it.
     """
     below, beside = (-side % SIZE_MULTIPLE_PX for side in colour.shape[:2])
     colour = cv2.copyMakeBorder(colour, 0, below, 0, beside, cv2.BORDER_CONSTANT)
@@ -52,7 +55,7 @@ def finder_inputs(colour: np.ndarray, depth: CompletedDepth | None) -> dict[str,
         depth_m = depth.depth_m[::2, ::2]
         known = depth_m > 0
         if (sample_m := depth_m[::4, ::4][known[::4, ::4]]).size:
-            raised = np.tanh(_RELIEF_GAIN / 2 * (1 - depth_m / np.median(sample_m)))
+            raised = np.tanh(_RELIEF_GAIN / 2 * (1 - depth_m / (level * np.median(sample_m))))
             relief[: known.shape[0], : known.shape[1]] = np.dstack([2 * raised * known, known])
     return {"colour": colour, "relief": relief}
 

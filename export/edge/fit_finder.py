@@ -1,6 +1,6 @@
 """Train the finder: on plain scenes, on hard ones, and then on each split's weighed plants.
 
-The long first two parts are shared, and no split's finder ever sees a plant that the split holds out.
+The first two parts are shared, and no split's finder ever sees a plant that the split holds out.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,5 +1,6 @@
 """An endless, repeatable supply of labelled scenes for the finder."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -44,7 +45,7 @@ class FinderScenes:
             self._simulated = list(pool.map(simulated_cutout, range(simulated_count)))
 
     def draw(
-        self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()
+        self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = (), level: float = 1.0
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """The finder's inputs and the true labels. With `weighed`, its plants are the subject."""
         kind = rng.random()
@@ -64,19 +65,19 @@ class FinderScenes:
         if not weighed and rng.random() < 0.14:
             thin(scene, rng)
         depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.65 else None
-        return finder_inputs(photograph(scene.colour, rng), depth), scene.labels
+        return finder_inputs(photograph(scene.colour, rng), depth, level), scene.labels
 
     def draw_hard(
         self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """As `draw`, but rich in closed canopy, seedlings on plugs, harsh light and useless depth."""
-        kind = rng.random()
+        """As `draw`, with more closed canopy, seedlings on plugs, harsh light and useless depth."""
+        kind, level = rng.random(), math.exp(rng.normal(0, rng.choice([0.05, 0.2])))
         if weighed:
             # Young plants sprawl, and are the ones that get split.
             lightest = min((_any_of(weighed, rng) for _ in range(3)), key=lambda p: p.traits[0])
-            return _tray_scene(lightest, rng) if kind < 0.25 else self.draw(rng, weighed)
+            return _tray_scene(lightest, rng) if kind < 0.25 else self.draw(rng, weighed, level)
         if kind < 0.36:
-            return self.draw(rng)
+            return self.draw(rng, (), level)
         if kind < 0.64 and self._rafts:
             drawn = (_any_of(self._rafts, rng) for _ in range(3))
             scene = _raft_scene(min(drawn, key=lambda raft: np.count_nonzero(raft.labels)), rng)
@@ -92,7 +93,7 @@ class FinderScenes:
             waves_m = smooth_noise(rng, _SIZE, rng.uniform(10, 60)) * rng.uniform(0, 0.04)
             scene.height_m = scene.height_m * rng.random() ** 2 + waves_m
         depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.65 else None
-        return finder_inputs(photograph(scene.colour, rng), depth), scene.labels
+        return finder_inputs(photograph(scene.colour, rng), depth, level), scene.labels
 
 
 def _typical_radius_px(cutouts: Sequence[Cutout]) -> float:

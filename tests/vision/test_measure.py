@@ -84,6 +84,14 @@ def test_plants_stand_on_their_gutter_and_not_on_the_floor(bundle):
     assert weights_g(on_gutters).mean() == pytest.approx(weights_g(on_raft).mean(), rel=0.1)
 
 
+def test_no_plant_is_lost_at_the_far_end_of_a_tilted_bench(bundle):
+    view = replace(VIEW, height=640, distance_m=1.0, tilt_deg=22)
+    survey = measure(rendered(view=view, crop=plant_crop(5, 3, 0.22)).frame, bundle)
+
+    assert np.count_nonzero(weights_g(survey) > 0) == 15
+    assert survey.bench.normal == pytest.approx(view.bench.normal, abs=0.01)
+
+
 def test_a_plant_on_the_floor_gets_no_weight(bundle):
     truth = rendered()
     on_floor = np.arange(VIEW.width) < 190
