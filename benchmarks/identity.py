@@ -67,7 +67,7 @@ def carried_over(data: Path) -> int:
 
 
 def cornell(data: Path) -> dict[str, int]:
-    """At how many of the 40 labelled places a plant is found on all three dates, and is the same."""
+    """How many of the 40 labelled plants are found on all three dates, and keep one identity."""
     folder = data / "cornell-raft"
     lens = read_intrinsics(folder / "intrinsics.json")
     colours, depths = (sorted((folder / kind).iterdir()) for kind in ("rgb", "depth"))

@@ -166,10 +166,17 @@ def _rearranged(pairs: Pairs, pairing: Pairing) -> bool:
     if len(pairs.now) < 6:
         return False
     # Thinning and respacing can leave the same holes filled; only thinning keeps the sizes' order.
-    thinned = len(pairing.now.areas_px) < 0.7 * len(pairing.before.areas_px)
-    if thinned and pairing.size_agreement(pairs) < SAME_SIZE_ORDER:
+    if _has_gaps(pairs, pairing) and pairing.size_agreement(pairs) < SAME_SIZE_ORDER:
         return True
     return bool(np.median(pairs.strain) > MAX_USUAL_STRAIN)
+
+
+def _has_gaps(pairs: Pairs, pairing: Pairing) -> bool:
+    """Whether plants have gone from among those that stay, and not just from one end."""
+    places_px = pairing.before.places_px
+    gone = ~np.isin(np.arange(len(places_px)), pairs.before)
+    around = [gone[_nearest(places_px, here)].mean() for here in places_px[pairs.before]]
+    return len(pairing.now.areas_px) < 0.7 * len(places_px) and bool(np.median(around) > 0.2)
 
 
 def _trusted(pairs: Pairs, pairing: Pairing, misses: np.ndarray) -> np.ndarray:

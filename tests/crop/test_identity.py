@@ -91,6 +91,13 @@ def test_thinning_closes_the_removed_plants_once_they_stay_away():
     assert bench.closed == {first[plant.seed]: Ending.REMOVED for plant in CROP[1::2]}
 
 
+def test_a_harvest_from_one_end_keeps_the_rest_whatever_their_sizes():
+    bench = Bench()
+    first = bench.look(CROP, 2)
+    rest = tuple(replace(plant, vigour=2 - plant.vigour) for plant in CROP if plant.x_m > -0.2)
+    assert bench.look(rest, 18).items() <= first.items()
+
+
 def test_one_empty_picture_loses_nobody():
     bench = Bench()
     first = bench.look(CROP, 10)
