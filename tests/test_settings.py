@@ -93,3 +93,45 @@ def test_a_scripts_own_variables_are_let_be(load, monkeypatch):
     for variable in ("ROSETTE_TOKEN", "ROSETTE_URL"):
         monkeypatch.setenv(variable, "x")
     assert load("port = 81").port == 81
+
+
+def test_every_example_of_an_integration_loads(load):
+    examples = re.findall(r"```toml\n(.+?)```", (DOCS / "integrations.md").read_text(), re.DOTALL)
+    cameras, mqtt, notifying = map(load, examples)
+    assert cameras.schedule_of("north").line != cameras.schedule_of("main").line == cameras.schedule
+    assert mqtt.mqtt_password.get_secret_value()
+    assert len(notifying.notify_urls) == 2
+
+
+@pytest.mark.parametrize(
+    "written",
+    ['["a1://x", "b2://y?to=c,d"]', '"a1://x, b2://y?to=c,d"', '"""\na1://x\nb2://y?to=c,d\n"""'],
+)
+def test_addresses_as_a_list_or_as_text(load, written):
+    addresses = load(f"notify_urls = {written}").notify_urls
+    assert [address.get_secret_value() for address in addresses] == ["a1://x", "b2://y?to=c,d"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[cameras.a]\nserial = "1"\n[cameras.b]', "camera b needs its serial"),
+        ("[cameras.a]\nserial = 1\n[cameras.b]\nSerial = ' 1'", "a and b have the same serial"),
+        ('[cameras."a b"]', "cannot name a camera"),
+        ('[[cameras]]\nname = "a"', r"\[cameras.NAME\]"),
+        ('[cameras.a]\nschedule = "daily"', "cameras.a.schedule in .*bad cron line"),
+        ('[cameras.a]\nmqtt_password = "SECRET"', "go above the first"),
+        ('mqtt_url = "mqtt://me:SECRET@broker"', "as mqtt_username and mqtt_password"),
+        ('mqtt_url = "broker:1883"', "write mqtt://HOST"),
+        ('mqtt_url = "mqtt://broker:99999"', "write mqtt://HOST"),
+        ('mqtt_url = "mqtt://broker"\nmqtt_ca_certificate = "a.pem"', "must start with mqtts://"),
+        ('mqtt_password = "SECRET"', "without mqtt_username"),
+        ('mqtt_password = ["SECRET"]', "mqtt_password in"),
+        ('mqtt_topic = "farm/#"', r"no \+ or #"),
+        ('notify_urls = ["ntfy://a", "SECRET"]', "address 2 should start with its service"),
+    ],
+)
+def test_a_bad_integration_is_named_and_its_secret_is_not(load, text, cause):
+    with pytest.raises(SettingsError, match=cause) as raised:
+        load(text)
+    assert "SECRET" not in str(raised.value)

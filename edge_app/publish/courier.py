@@ -12,7 +12,7 @@ from edge_app.store import outbox
 log = logging.getLogger(__name__)
 
 # Other processes add to the outbox too, so it is polled.
-POLL_S = 1.0
+POLL_S = 2.0
 FIRST_RETRY_S = 1.0
 
 

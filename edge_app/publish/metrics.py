@@ -17,6 +17,7 @@ from edge_app.station.health import Health, check_health
 from edge_app.station.station import Station
 from edge_app.store import alerts, backup, crops, outbox, tables
 from edge_app.store.captures import Failure, Status
+from edge_app.store.columns import new_id
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -75,8 +76,12 @@ class Metrics(Collector):
     def _count_new_captures(self, connection: Connection) -> None:
         """Identifiers rise with the time of writing, so a scrape reads only what is new."""
         columns = tables.captures.c
+        # One from a clock that ran ahead must not hide all that follow it.
+        now = new_id()
+        self._counted_up_to = min(self._counted_up_to, now)
+        is_new = (columns.id > self._counted_up_to) & (columns.id < now)
         query = select(*columns["id", "camera", "status", "failure", "stage_seconds"]).where(
-            (columns.id > self._counted_up_to) | columns.id.in_(self._unfinished)
+            is_new | columns.id.in_(self._unfinished)
         )
         self._unfinished = []
         for capture in connection.execute(query):

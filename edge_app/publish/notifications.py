@@ -1,24 +1,17 @@
-"""Alerts as notifications, through Apprise.
+"""Alerts as notifications: to whom, when, and in what words."""
 
-An address holds its secret, and Apprise and its libraries quote addresses when they fail. So it
-runs in a process of its own, from which only words written here come back.
-"""
-
-import logging
-import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import partial
-from logging.handlers import BufferingHandler
 
 from pydantic import SecretStr
 
 from edge_app import isolation
 from edge_app.crop.alerts import Kind
-from edge_app.publish import courier
+from edge_app.publish import courier, sending
+from edge_app.publish.sending import Notification
 from edge_app.settings import Settings
 from edge_app.station.announcing import channel_of
 from edge_app.station.station import Station
@@ -34,13 +27,6 @@ _ALERTS_SPELT_OUT = 6
 
 
 @dataclass(frozen=True)
-class Notification:
-    title: str
-    body: str
-    tone: str = "info"
-
-
-@dataclass(frozen=True)
 class Recipient:
     """`name` is its place in `notify_urls` and its kind, such as "address 2 (ntfy)"."""
 
@@ -53,8 +39,9 @@ class Recipient:
 
     def send(self, notification: Notification | None) -> str | None:
         """Why it failed, if it did. Without a notification, it only reads the address."""
+        work = partial(sending.send, self.address.get_secret_value(), notification)
         try:
-            return isolation.first(partial(_send, self.address, notification), TIMEOUT_S)
+            return isolation.first(work, TIMEOUT_S)
         except isolation.WorkerHungError:
             return f"it gave no answer in {TIMEOUT_S} s"
         except isolation.WorkerCrashedError:
@@ -135,26 +122,3 @@ def _line(event: Payload, zone: tzinfo, titled: bool) -> str:
     else:
         line = f"{place}, {opened}: {event['message']}"
     return f"{_title(event)}. {line}" if titled else line
-
-
-def _send(address: SecretStr, notification: Notification | None) -> Iterator[str | None]:
-    """Runs in the process of its own."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    said = BufferingHandler(capacity=1000)
-    logging.basicConfig(handlers=[said], level=logging.WARNING)
-    import apprise
-
-    asset = apprise.AppriseAsset(
-        app_id="Rosette", app_desc="Rosette", image_url_mask="", image_url_logo="", async_mode=False
-    )
-    service = apprise.Apprise.instantiate(address.get_secret_value(), asset)
-    if service is None:
-        yield "Apprise cannot read it; compare it with that service's form in Apprise's manual"
-    elif notification is None or apprise.Apprise(service, asset).notify(
-        notification.body, notification.title, notification.tone, apprise.NotifyFormat.TEXT
-    ):
-        yield None
-    elif status := re.search(r"error=([1-5]\d\d)\b", " ".join(r.getMessage() for r in said.buffer)):
-        yield f"the service answered with status {status[1]}"
-    else:
-        yield "the service could not be reached, or refused it"

@@ -22,6 +22,7 @@ class Selection:
     crop_id: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    camera: str | None = None
     after: Position | None = None
     newest_first: bool = False
     limit: int = 100
@@ -42,11 +43,13 @@ def list_measurements(
     columns = measurements.c
     query = select(*wanted).where(*during(columns.captured_at, selection))
     query = query.where(*of_plant_and_crop(selection, capture_id))
+    query = query.where(*of_camera(columns.camera, selection))
     return page_by_time(connection, query, columns.captured_at, columns.id, selection)
 
 
 def list_captures(connection: Connection, selection: Selection) -> Page:
     query = select(captures).where(captures.c.status != Status.PENDING)
+    query = query.where(*of_camera(captures.c.camera, selection))
     if wanted := of_plant_and_crop(selection):
         # Only the weeks of that plant or crop are searched, with one look into each capture.
         time = measurements.c.captured_at
@@ -63,7 +66,7 @@ def list_captures(connection: Connection, selection: Selection) -> Page:
 
 def list_plants(connection: Connection, selection: Selection) -> Page:
     """Those seen at some time between `since` and `until`, in the order that they appeared."""
-    query = select(plants)
+    query = select(plants).where(*of_camera(plants.c.camera, selection))
     if selection.plant_id is not None:
         query = query.where(plants.c.id == selection.plant_id)
     if selection.crop_id is not None:
@@ -98,6 +101,11 @@ def of_plant_and_crop(
     return [
         (column + "" if place else column) == value for place, (column, value) in enumerate(given)
     ]
+
+
+def of_camera(camera: ColumnElement[str], selection: Selection) -> list[ColumnElement[bool]]:
+    """The concatenation keeps SQLite on the index that gives a page's order."""
+    return [] if selection.camera is None else [camera + "" == selection.camera]
 
 
 def during(time: ColumnElement[datetime], selection: Selection) -> list[ColumnElement[bool]]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, bindparam, distinct, func, select
 
-from edge_app.store.listing import Position, Selection, of_plant_and_crop
+from edge_app.store.listing import Position, Selection, of_camera, of_plant_and_crop
 from edge_app.store.tables import measurements
 from edge_app.vision.results import TRAITS
 
@@ -56,7 +56,8 @@ def _summaries(
     connection: Connection, selection: Selection, period: Period, zone: tzinfo
 ) -> Iterator[Summary]:
     at, backwards = _COLUMNS.captured_at, selection.newest_first
-    within = *of_plant_and_crop(selection), at >= bindparam("start"), at < bindparam("end")
+    wanted = *of_plant_and_crop(selection), *of_camera(_COLUMNS.camera, selection)
+    within = *wanted, at >= bindparam("start"), at < bindparam("end")
     nearest = select(at).where(*within).order_by(at.desc() if backwards else at).limit(1)
     groups = _COLUMNS.camera, _COLUMNS.crop_id
     figures = select(*groups, *_FIGURES).where(*within).group_by(*groups)

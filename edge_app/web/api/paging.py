@@ -36,6 +36,7 @@ async def read_filters(
     station: ThisStation,
     plant_id: Identifier = None,
     crop_id: Identifier = None,
+    camera: Identifier = None,
     since: Annotated[str | None, Query(max_length=64, description=f"Included. {_TIME}")] = None,
     until: Annotated[str | None, Query(max_length=64, description=f"Left out. {_TIME}")] = None,
 ) -> Selection:
@@ -44,7 +45,7 @@ async def read_filters(
         parse_time(_restore_plus(text), station.settings.zone) if text else None
         for text in (since, until)
     )
-    return Selection(plant_id, crop_id, start, end)
+    return Selection(plant_id, crop_id, start, end, camera)
 
 
 Filters = Annotated[Selection, Depends(read_filters)]
