@@ -57,7 +57,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         benches=benches,
         chart=chart,
         health=health,
-        problems=[] if told else health.problems,
+        problems=list(station.undelivered.values()) if told else health.problems,
         alerts=[alert for alert in opened if not alert.dismissed_at],
         dismissed=[alert for alert in opened if alert.dismissed_at],
         crop_names={crop.id: crop.name for crop, _ in reports},
