@@ -4,7 +4,6 @@ The network marks plant pixels, marks each plant's centre, and points every pixe
 of its own plant. That parts rosettes that touch.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,20 +11,12 @@ import cv2
 import numpy as np
 
 from edge_app.vision.depth import CompletedDepth
+from edge_app.vision.seeds import REACH_IN_RADII, STRIDE_PX, find_seeds
 
-STRIDE_PX = 4
 SIZE_MULTIPLE_PX = 32
 OFFSET_UNIT_PX = 16
-CLEAR_CENTRE, FAINT_CENTRE = 0.33, 0.15
 SMALLEST_PLANT_PX = 14
 _RELIEF_GAIN = 8
-_SURE_CENTRE = 0.6
-# A young plant's longest leaf ends this far out, on a stalk too thin to see.
-_REACH_IN_RADII = 2.8
-_KNOWN, _FAINT = 1, 2
-_CLEARANCES_IN_RADII = (0.8, 1.0, 1.25)
-# Only a closed canopy hides centres; a faint one among seedlings is a hole or a stain.
-_SMALLEST_FAINT_RADIUS_PX = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +40,19 @@ def finder_inputs(
     scales that depth by `level`, since the ends of a tilted bench lie well above and below it.
     """
     below, beside = (-side % SIZE_MULTIPLE_PX for side in colour.shape[:2])
-    colour = cv2.copyMakeBorder(colour, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+    colour = cv2.copyMakeBorder(colour, 0, below, 0, beside, cv2.BORDER_REPLICATE)
     relief = np.zeros((colour.shape[0] // 2, colour.shape[1] // 2, 2), np.float32)
     if depth is not None:
         depth_m = depth.depth_m[::2, ::2]
         known = depth_m > 0
         if (sample_m := depth_m[::4, ::4][known[::4, ::4]]).size:
             raised = np.tanh(_RELIEF_GAIN / 2 * (1 - depth_m / (level * np.median(sample_m))))
-            relief[: known.shape[0], : known.shape[1]] = np.dstack([2 * raised * known, known])
+            padding = (
+                (0, relief.shape[0] - len(known)),
+                (0, relief.shape[1] - known.shape[1]),
+                (0, 0),
+            )
+            relief[:] = np.pad(np.dstack([2 * raised * known, known]), padding, "edge")
     return {"colour": colour, "relief": relief}
 
 
@@ -69,19 +65,19 @@ def part_plants(
     """
     height, width = logits.shape
     labels = np.zeros((height, width), np.int32)
-    seeds = _seeds(logits, centre_maps, known_centres_px)
+    seeds = find_seeds(logits, centre_maps, known_centres_px)
     if not seeds:
         return Finding(labels, logits, ())
 
     seed_map = np.ones(centre_maps.shape[1:], np.uint8)
-    seed_map[[row for row, _, _ in seeds], [column for _, column, _ in seeds]] = 0
+    seed_map[[seed.row for seed in seeds], [seed.column for seed in seeds]] = 0
     distance, nearest = cv2.distanceTransformWithLabels(
         seed_map, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
     # OpenCV numbers the seeds in reading order, as they are sorted. A vote far from every seed
     # comes from something that is no plant.
-    radii_px = np.array([0, *(radius_px for _, _, radius_px in seeds)])
-    nearest[distance * STRIDE_PX > _REACH_IN_RADII * radii_px[nearest.astype(int)] + STRIDE_PX] = 0
+    radii_px = np.array([0, *(seed.radius_px for seed in seeds)])
+    nearest[distance * STRIDE_PX > REACH_IN_RADII * radii_px[nearest.astype(int)] + STRIDE_PX] = 0
     rows, columns = np.indices(seed_map.shape, np.float32)
     votes = np.dstack([columns, rows]) + np.dstack([*centre_maps[1:3]]) * (
         OFFSET_UNIT_PX / STRIDE_PX
@@ -93,8 +89,9 @@ def part_plants(
     owners *= logits > 0
 
     windows: list[tuple[slice, slice]] = []
-    for number, (row, column, radius_px) in enumerate(seeds, 1):
-        reach_px = int((_REACH_IN_RADII + 0.5) * radius_px) + 2 * STRIDE_PX
+    for number, seed in enumerate(seeds, 1):
+        row, column, radius_px = seed.row, seed.column, seed.radius_px
+        reach_px = int((REACH_IN_RADII + 0.5) * radius_px) + 2 * STRIDE_PX
         top, left = max(row * STRIDE_PX - reach_px, 0), max(column * STRIDE_PX - reach_px, 0)
         around = np.s_[top : row * STRIDE_PX + reach_px, left : column * STRIDE_PX + reach_px]
         x, y, across, down = cv2.boundingRect((owners[around] == number).view(np.uint8))
@@ -107,44 +104,6 @@ def part_plants(
             windows.append(window)
             labels[window][pixels] = len(windows)
     return Finding(labels, logits, tuple(windows))
-
-
-def _seeds(
-    logits: np.ndarray, centre_maps: np.ndarray, known_centres_px: Sequence[tuple[float, float]]
-) -> list[tuple[int, int, float]]:
-    """Row, column and radius of each centre, in reading order."""
-    likelihood, log_radius = centre_maps[0], centre_maps[3]
-    peaks = likelihood >= np.maximum(cv2.dilate(likelihood, np.ones((3, 3))), FAINT_CENTRE)
-    ranked = np.argwhere(peaks)[np.argsort(-likelihood[peaks], kind="stable")].tolist()
-    clear_count = np.count_nonzero(likelihood[peaks] >= CLEAR_CENTRE)
-    known = [[int(y // STRIDE_PX), int(x // STRIDE_PX)] for x, y in known_centres_px]
-    solid = logits[STRIDE_PX // 2 :: STRIDE_PX, STRIDE_PX // 2 :: STRIDE_PX] > 0
-
-    def on_leaves(places: list[list[int]]) -> list[list[int]]:
-        rows, columns = solid.shape
-        return [[y, x] for y, x in places if 0 <= y < rows and 0 <= x < columns and solid[y, x]]
-
-    # The less sure a centre is, the farther it must keep from those before it.
-    tiers = ranked[:clear_count], on_leaves(known), on_leaves(ranked[clear_count:])
-    claimed = np.zeros((len(tiers), *likelihood.shape), np.uint8)
-    reaching_px = np.zeros(likelihood.shape, np.float32)
-    seeds = []
-    for tier, candidates in enumerate(tiers):
-        for row, column in candidates:
-            if claimed[tier, row, column]:
-                continue
-            radius_px = math.exp(min(max(log_radius[row, column], 0), 6))
-            if tier == _FAINT and radius_px < _SMALLEST_FAINT_RADIUS_PX:
-                continue
-            stray_leaf = radius_px < 0.65 * reaching_px[row, column]
-            if tier != _KNOWN and stray_leaf and likelihood[row, column] < _SURE_CENTRE:
-                continue
-            reach = round(_REACH_IN_RADII * radius_px / STRIDE_PX)
-            cv2.circle(reaching_px, (column, row), reach, radius_px, -1)
-            seeds.append((row, column, radius_px))
-            for own, share in zip(claimed, _CLEARANCES_IN_RADII, strict=True):
-                cv2.circle(own, (column, row), max(round(share * radius_px / STRIDE_PX), 1), 1, -1)
-    return sorted(seeds)
 
 
 def _without_specks(pixels: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ from edge_app.camera.simulated import View, plant_crop, render
 from edge_app.errors import InputError
 from edge_app.vision.bundle import load_bundle, read_description
 from edge_app.vision.canopy import CHANNELS, CONTEXT, MAP_CELLS, canopy_maps
-from edge_app.vision.finder import OFFSET_UNIT_PX, SIZE_MULTIPLE_PX, STRIDE_PX, finder_inputs
+from edge_app.vision.finder import OFFSET_UNIT_PX, SIZE_MULTIPLE_PX, finder_inputs
 from edge_app.vision.intervals import Spread
 from edge_app.vision.results import TRAITS
+from edge_app.vision.seeds import STRIDE_PX
 from edge_app.vision.working_view import working_view
 from export.bundle import add_spreads, describe_bundle, ranges_of, varieties_of
 from export.edge.run import Model, Run

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from edge_app.vision.finder import OFFSET_UNIT_PX, SMALLEST_PLANT_PX, STRIDE_PX
+from edge_app.vision.finder import OFFSET_UNIT_PX, SMALLEST_PLANT_PX
+from edge_app.vision.seeds import STRIDE_PX
 
 
 def centre_targets(labels: np.ndarray) -> np.ndarray:
@@ -45,9 +46,8 @@ def finder_loss(plant_logits: Tensor, centres: Tensor, plant: Tensor, targets: T
     plant_logits, plant = plant_logits.float(), plant.float()
     likelihood, right, down, log_radius, weight = targets.float().unbind(1)
 
-    near_edge = sum(
-        (plant - plant.roll(2 * step, axis)).abs() for step in (-1, 1) for axis in (1, 2)
-    )
+    beside = torch.stack([plant.roll(step, axis) for step in (-2, 2) for axis in (1, 2)])
+    near_edge = (plant - beside).abs().sum(0)
     found = plant_logits.sigmoid()
     overlap = (2 * (found * plant).sum((1, 2)) + 200) / ((found + plant).sum((1, 2)) + 200)
     mask_loss = 2 * cross_entropy(plant_logits, plant, 1 + near_edge / 2) + (1 - overlap).mean()

@@ -1,6 +1,6 @@
-"""Train the finder: on plain scenes, on hard ones, and then on each split's weighed plants.
+"""Train the finder: on ever harder scenes, and then on each split's weighed plants.
 
-The first two parts are shared, and no split's finder ever sees a plant that the split holds out.
+The long first part is shared, and no split's finder ever sees a plant that the split holds out.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,27 +30,27 @@ Draw = Callable[
 
 @dataclass(frozen=True)
 class FinderRecipe:
-    base: Schedule
+    plain: Schedule
     hard: Schedule
+    extreme: Schedule
     tuning: Schedule
     scenes_a_round: int
     batch_size: int
 
     def scaled(self, effort: float) -> "FinderRecipe":
-        base = self.base.scaled(effort)
-        scenes = min(self.scenes_a_round, 6 * base.steps_a_round)
-        return FinderRecipe(
-            base,
-            self.hard.scaled(effort),
-            self.tuning.scaled(effort),
-            scenes,
-            min(self.batch_size, scenes // 3),
-        )
+        plain, hard, extreme, tuning = (schedule.scaled(effort) for schedule in self.schedules)
+        scenes = min(self.scenes_a_round, 6 * plain.steps_a_round)
+        return FinderRecipe(plain, hard, extreme, tuning, scenes, min(self.batch_size, scenes // 3))
+
+    @property
+    def schedules(self) -> tuple[Schedule, ...]:
+        return self.plain, self.hard, self.extreme, self.tuning
 
 
 FINDER_RECIPE = FinderRecipe(
-    base=Schedule(rounds=24, steps_a_round=200, learning_rate=5e-3),
+    plain=Schedule(rounds=24, steps_a_round=200, learning_rate=5e-3),
     hard=Schedule(rounds=12, steps_a_round=200, learning_rate=3e-3),
+    extreme=Schedule(rounds=10, steps_a_round=200, learning_rate=2.5e-3),
     tuning=Schedule(rounds=3, steps_a_round=70, learning_rate=7e-4),
     scenes_a_round=400,
     batch_size=8,
@@ -62,13 +62,15 @@ def fit_base_finder(
 ) -> None:
     torch.manual_seed(seed)
     finder = Finder()
-    stages = (
-        ("Finder", scenes.draw, recipe.base, checkpoint.with_stem(f"{checkpoint.stem}-plain"), 0),
-        ("Finder, on hard scenes", scenes.draw_hard, recipe.hard, checkpoint, 2),
+    # Each lesson has its own checkpoint and its own stream of random numbers; the last is the base.
+    lessons = (
+        ("plain", scenes.draw, recipe.plain, checkpoint.with_stem("finder-plain"), 0),
+        ("hard", scenes.draw_hard, recipe.hard, checkpoint.with_stem("finder-hard"), 2),
+        ("extreme", scenes.draw_extreme, recipe.extreme, checkpoint, 3),
     )
-    for title, draw, schedule, path, stream in stages:
+    for name, draw, schedule, path, stream in lessons:
         pool = _ScenePool(draw, [], recipe, schedule.rounds, (seed, stream), device)
-        train([_job(finder, pool, [], path)], schedule, title, device)
+        train([_job(finder, pool, [], path)], schedule, f"Finder, on {name} scenes", device)
 
 
 def tune_finders(
@@ -86,7 +88,7 @@ def tune_finders(
         uses = tuple(plant.entry.name in split.training for split in checkpoints)
         groups.setdefault(uses, []).append(plant)
     pool = _ScenePool(
-        scenes.draw_hard, list(groups.values()), recipe, recipe.tuning.rounds, (seed, 1), device
+        scenes.draw_extreme, list(groups.values()), recipe, recipe.tuning.rounds, (seed, 1), device
     )
     jobs = []
     for index, checkpoint in enumerate(checkpoints.values()):
@@ -118,9 +120,7 @@ class _ScenePool:
         *parts, groups = self._scenes_of(round_number)
         allowed = np.flatnonzero(~np.isin(groups.cpu().numpy(), barred_groups))
         rng = np.random.default_rng([*self.seed, round_number])
-        steps = max(
-            s.steps_a_round for s in (self.recipe.base, self.recipe.hard, self.recipe.tuning)
-        )
+        steps = max(schedule.steps_a_round for schedule in self.recipe.schedules)
         picks = torch.from_numpy(rng.choice(allowed, (steps, self.recipe.batch_size))).to(
             self.device
         )

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle
 
-from edge_app.vision.finder import STRIDE_PX
+from edge_app.vision.seeds import STRIDE_PX
 from export.networks.backbone import FusedBackbone, Stage
 from export.networks.pyramid import TransposedPyramid
 from export.networks.repvgg import RepVggBlock, depth_stem

@@ -60,7 +60,7 @@ def weighed_cutout(plant: WeighedPlant) -> Cutout:
 
 
 def weighed_heights_m(plant: WeighedPlant) -> np.ndarray:
-    rows, columns = np.indices(plant.depth_m.shape)
+    columns, rows = np.meshgrid(np.arange(plant.lens.width), np.arange(plant.lens.height))
     points_m = plant.lens.rays(columns, rows) * plant.depth_m[..., None]
     return np.where(plant.depth_m > 0, plant.bench.heights_m(points_m), 0).astype(np.float32)
 

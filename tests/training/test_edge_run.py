@@ -84,7 +84,7 @@ def test_no_finder_is_shown_a_plant_that_its_split_holds_out(data, tmp_path, mon
     class NamedScenes:
         """Paints each scene with a bit for each plant that it could have drawn on."""
 
-        def draw_hard(self, rng, weighed):
+        def draw_extreme(self, rng, weighed):
             bits = sum(1 << entries.index(plant.entry) for plant in weighed)
             colour, relief = np.full((8, 8, 3), bits, np.uint8), np.zeros((4, 4, 2))
             return {"colour": colour, "relief": relief}, np.zeros((8, 8), np.int32)

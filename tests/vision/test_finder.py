@@ -43,6 +43,16 @@ def test_a_known_place_makes_no_plant_of_bare_bench_and_splits_none():
     assert len(part_plants(logits, centre_maps, known).windows) == 3
 
 
+def test_known_places_keep_a_closed_canopy_from_being_cut_into_leaves():
+    leaves = 1 + np.arange(192)[:, None] // 24 * 8 + np.arange(192) // 24
+    logits, centre_maps = np.full((192, 192), 5.0), centre_targets(leaves)[:4].astype(np.float32)
+    centre_maps[0] *= 0.5
+    known = [(x, y) for x in (48, 144) for y in (48, 144)]
+
+    assert len(part_plants(logits, centre_maps, ()).windows) == 64
+    assert len(part_plants(logits, centre_maps, known).windows) == 4
+
+
 def test_masks_are_enlarged_to_the_frame_without_overlapping():
     labels, logits, centre_maps = touching_discs()
 
