@@ -28,8 +28,8 @@ TOLERANCE = 0.01
 _GLIBC = {"bookworm": "2_36", "trixie": "2_40"}
 _SAME_PLANT_PX = 3
 _UV = [sys.executable, "-m", "uv", "--quiet"]
-# A Pi 4's. ONNX Runtime crashes on the host's.
-_CPUINFO = """processor\t: 0
+# A Pi 4's core. ONNX Runtime crashes unless each of the host's is described so.
+_CORE = """processor\t: {}
 Features\t: fp asimd evtstrm crc32 cpuid
 CPU implementer\t: 0x41
 CPU architecture: 8
@@ -132,8 +132,6 @@ def _emulated_python(release: str, cache: Path, wheel: Path) -> list[Path | str]
         cache.mkdir(parents=True)
         unpack = ["mmdebstrap", "--quiet", "--variant=extract", "--arch=arm64", "--skip=check/qemu"]
         _run([*unpack, "--include=libstdc++6,libudev1,libusb-1.0-0", release, root])
-        (root / "proc").mkdir(exist_ok=True)
-        (root / "proc" / "cpuinfo").write_text(_CPUINFO)
         # The loader is looked for in /lib, and Trixie's lies in /usr/lib.
         if not (root / "lib").exists():
             (root / "lib").symlink_to("usr/lib")
@@ -141,6 +139,8 @@ def _emulated_python(release: str, cache: Path, wheel: Path) -> list[Path | str]
         fetch = ["run", "--no-project", "--with-requirements", deploy / "requirements.txt"]
         _run([*_UV, *fetch, deploy / "fetch_python.py", release, prefix, "--machine=aarch64"])
         (cache / "complete").touch()
+    (root / "proc").mkdir(exist_ok=True)
+    (root / "proc" / "cpuinfo").write_text("".join(map(_CORE.format, range(os.cpu_count() or 1))))
     python = (prefix / "bin" / "python").resolve()
     target = [
         f"--python={sys.executable}",
@@ -177,6 +177,8 @@ def _show(comparison: Comparison, x86: list[Report]) -> None:
 
 def _run(command: list[Any], folder: Path | None = None) -> str:
     variables = os.environ | {"ROSETTE_CONFIG": os.devnull, "ROSETTE_THREADS": "1"}
+    # Under emulation, compiling the libraries at each start takes half a minute.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     return subprocess.run(
         command, cwd=folder, env=variables, check=True, stdout=subprocess.PIPE, text=True
     ).stdout
