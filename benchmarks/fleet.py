@@ -1,4 +1,4 @@
-"""Many stations and one Mosquitto, through an outage and a power cut: what arrives?
+"""Many stations and one Mosquitto, through an outage and a crash: what arrives?
 
     python -m benchmarks.fleet [--stations 200] [--queue 100000]
 
@@ -28,15 +28,14 @@ from edge_app.station.station import Station
 from edge_app.store import alerts, crops
 from edge_app.store.captures import Origin
 from edge_app.store.folder import DATABASE_NAME, Store
-from tests.support.greenhouse import bench_frame, measure, radii
 from tests.support.mosquitto import Mosquitto, Reader
-from tests.support.toys import START
+from tests.support.toys import START, toy_frame, toy_measure
 
 # paho waits with select(), which takes no more than 1,024 open files.
 STATIONS_A_PROCESS = 50
 # The stand-in crop reaches this during the outage, and raises an alert.
-TARGET_G = 52
-PATIENCE_S = 120
+TARGET_G = 35
+PATIENCE_S = 180
 
 
 def run_stations(folders: list[Path], url: str, orders: Connection) -> None:
@@ -46,7 +45,7 @@ def run_stations(folders: list[Path], url: str, orders: Connection) -> None:
         for folder in folders:
             settings = Settings.model_construct(data_dir=folder, mqtt_url=url, min_free_gb=0)
             store = running.enter_context(Store(folder))
-            stations.append(Station(settings, store, {}, measure))
+            stations.append(Station(settings, store, {}, toy_measure))
             running.enter_context(publishing(stations[-1]))
         orders.send([])
         while True:
@@ -58,8 +57,8 @@ def capture(station: Station, day: int) -> list[str]:
     if day == 0:
         with station.store.write() as connection:
             crops.add(connection, MAIN_CAMERA, target_weight_g=TARGET_G)
-    moment = START + timedelta(day)
-    taken = intake.take_in(station, MAIN_CAMERA, bench_frame(radii(day)), moment, Origin.SCHEDULE)
+    moment, frame = START + timedelta(day), toy_frame(radius_px=10 + day)
+    taken = intake.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
     with station.store.read() as connection:
         return [taken.id, *(alert.id for alert in alerts.still_open(connection).values())]
 
@@ -114,7 +113,7 @@ def told(reader: Reader) -> set[str]:
 def seconds_until(condition: Callable[[], bool]) -> float:
     started = time.monotonic()
     while not condition() and time.monotonic() < started + PATIENCE_S:
-        time.sleep(0.2)
+        time.sleep(1)
     return time.monotonic() - started
 
 
@@ -157,14 +156,13 @@ def main() -> None:
         fleet.capture(0)
         broker.stop()
         fleet.capture(1)
-        fleet.capture(2)
         fleet.kill()
         fleet.start()
-        fleet.capture(3)
+        fleet.capture(2)
         broker.start()
         print(f"caught up {seconds_until(has_all):.0f} s after the broker came back")
         steady_from = time.time()
-        fleet.capture(4)
+        fleet.capture(3)
         seconds_until(has_all)
         report(fleet, reader, steady_from)
         status = Path(f"/proc/{broker.process.pid}/status").read_text()

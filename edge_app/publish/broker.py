@@ -36,7 +36,7 @@ class Broker:
         client.on_connect = client.on_publish = self._note_answer
         client.on_message = lambda _client, _data, message: self._heard.append(message)
         client.connect_timeout = ANSWER_S
-        password = settings.mqtt_password and settings.mqtt_password.get_secret_value()
+        password = settings.mqtt_password.get_secret_value() if settings.mqtt_password else None
         client.username_pw_set(settings.mqtt_username, password)
         client.will_set(will, "offline", qos=1, retain=True)
 
@@ -83,7 +83,7 @@ class Broker:
         """What has been published to the subscriptions, but for old, retained messages."""
         self._turn(wait_s)
         heard, self._heard = self._heard, []
-        return [message.payload for message in heard if not message.retain]
+        return [bytes(message.payload) for message in heard if not message.retain]
 
     def _note_answer(
         self, _client: Client, _data: Any, _which: Any, answer: ReasonCode, _more: Any

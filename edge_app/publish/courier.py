@@ -3,6 +3,7 @@
 import logging
 import random
 import threading
+import time
 from abc import ABC, abstractmethod
 
 from edge_app.errors import RosetteError
@@ -11,8 +12,9 @@ from edge_app.store import outbox
 
 log = logging.getLogger(__name__)
 
-# Other processes add to the outbox too, so it is polled.
 POLL_S = 2.0
+# How soon the messages that another process queued are noticed.
+LOOK_S = 30.0
 FIRST_RETRY_S = 1.0
 
 
@@ -32,6 +34,8 @@ class Courier(threading.Thread, ABC):
         # Also kept here, so that a full disk does not have messages sent again and again.
         self.delivered_up_to = 0
         self._retry_s = FIRST_RETRY_S
+        self._seen: object = None
+        self._next_look = 0.0
 
     @abstractmethod
     def deliver(self) -> None:
@@ -47,6 +51,14 @@ class Courier(threading.Thread, ABC):
                 if self.channel not in self.station.undelivered:
                     log.exception("unexpected fault in delivering to %s", self.name)
                 self._failed(type(error).__name__)
+
+    def may_have_news(self) -> bool:
+        """Whether the outbox is worth a look. This costs an idle station no query."""
+        announced, now = self.station.announced, time.monotonic()
+        if announced is self._seen and now < self._next_look:
+            return False
+        self._seen, self._next_look = announced, now + LOOK_S
+        return True
 
     def delivered(self, sequence: int) -> None:
         self.delivered_up_to = sequence

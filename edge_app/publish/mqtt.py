@@ -40,7 +40,8 @@ class MqttCourier(courier.Courier):
                 self._catch_up(broker, repeat_states=True)
                 self.recovered()
                 while b"online" not in broker.listen(courier.POLL_S) and not self.stopping.is_set():
-                    self._catch_up(broker)
+                    if self.may_have_news():
+                        self._catch_up(broker)
 
     def _catch_up(self, broker: Broker, repeat_states: bool = False) -> None:
         while not self.stopping.is_set():

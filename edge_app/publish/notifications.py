@@ -86,7 +86,8 @@ class Notifier(courier.Courier):
         if waiting:
             self.delivered(waiting[-1].sequence)
         self.recovered()
-        self.stopping.wait(courier.POLL_S)
+        while not (self.stopping.wait(courier.POLL_S) or self.may_have_news()):
+            pass
 
 
 def compose(events: Sequence[Payload], zone: tzinfo) -> Notification | None:

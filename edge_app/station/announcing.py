@@ -59,6 +59,7 @@ def announce(station: Station, capture: Capture | None = None) -> None:
                 news = own | crop_news | news
                 ended += removed
             outbox.add(connection, channel, {s: sender | p for s, p in news.items()}, ended)
+    station.announced = object()
 
 
 def shown_crops(connection: Connection, standing: Iterable[Crop]) -> list[tuple[Crop, Report]]:

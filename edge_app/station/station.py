@@ -19,7 +19,8 @@ TURN_WAIT_S = 1200
 class Station:
     """`unrecorded` is the cause of the last failure, if the database could not take it.
 
-    `undelivered` says, for each channel that messages do not reach, why not.
+    `undelivered` says, for each channel that messages do not reach, why not. `announced` is
+    replaced whenever this process may have queued one.
     """
 
     settings: Settings
@@ -28,6 +29,7 @@ class Station:
     measure: Measurer
     unrecorded: str | None = None
     undelivered: dict[str, str] = field(default_factory=dict)
+    announced: object = None
 
     def live_camera(self, name: str | None = None) -> str:
         """That name, or the first camera's. Raises InputError."""

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from jinja2 import StrictUndefined, Template
 
+from edge_app.publish import courier
 from edge_app.publish.broker import Broker
 from edge_app.publish.service import publishing
 from edge_app.station import followups
@@ -121,6 +122,16 @@ def test_a_broker_that_stops_in_mid_delivery_gets_the_rest(house, broker, reader
         wait_for(lambda: taken[-1] in captures_told(reader))
     assert captures_told(reader) == taken
     assert_in_order(reader)
+
+
+def test_what_another_command_stores_is_sent_too(house, broker, reader, make_station, monkeypatch):
+    monkeypatch.setattr(courier, "LOOK_S", 0.1)
+    with publishing(house.station):
+        wait_for(lambda: reader.on("/availability"))
+        command = make_station(mqtt_url=broker.url)
+        for hours in range(2):
+            taken = store_frame(command, hours)
+            wait_for(lambda taken=taken: taken.id in captures_told(reader))
 
 
 def test_a_frozen_broker_holds_up_no_capture(house, broker, reader):
