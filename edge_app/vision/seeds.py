@@ -75,13 +75,13 @@ def _known(
     if len(centres_px) == 0:
         return []
     places_px = np.array([complex(*centre) for centre in centres_px])
-    inward_px = STRIDE_PX * cv2.distanceTransform(leaves.view(np.uint8), cv2.DIST_L2, 3)
+    inward_cells = cv2.distanceTransform(leaves.view(np.uint8), cv2.DIST_L2, 3)
     seeds = []
     for place_px in places_px:
         row, column = int(place_px.imag // STRIDE_PX), int(place_px.real // STRIDE_PX)
         if 0 <= row < leaves.shape[0] and 0 <= column < leaves.shape[1] and leaves[row, column]:
             gaps_px = np.abs(places_px - place_px)
             spacing_px = gaps_px[gaps_px > 0].min() if gaps_px.any() else 0
-            room_px = min(0.55 * spacing_px, inward_px[row, column])
+            room_px = min(0.55 * spacing_px, STRIDE_PX * float(inward_cells[row, column]))
             seeds.append(Seed(row, column, float(max(radii_px[row, column], room_px))))
     return seeds
