@@ -6,6 +6,7 @@ Each station has its own database, outbox and connection. Only camera and model 
 """
 
 import argparse
+import logging
 import multiprocessing
 import secrets
 import shutil
@@ -29,7 +30,7 @@ from edge_app.store import alerts, crops
 from edge_app.store.captures import Origin
 from edge_app.store.folder import DATABASE_NAME, Store
 from tests.support.mosquitto import Mosquitto, Reader
-from tests.support.toys import START, toy_frame, toy_measure
+from tests.support.toys import START, ToyCamera, toy_frame, toy_measure
 
 # paho waits with select(), which takes no more than 1,024 open files.
 STATIONS_A_PROCESS = 50
@@ -40,12 +41,13 @@ PATIENCE_S = 180
 
 def run_stations(folders: list[Path], url: str, orders: Connection) -> None:
     """For each day that it is sent, answers with its stations' new captures and their alerts."""
+    logging.disable(logging.WARNING)
     with ExitStack() as running:
         stations = []
         for folder in folders:
-            settings = Settings.model_construct(data_dir=folder, mqtt_url=url, min_free_gb=0)
+            settings = Settings.model_construct(data_dir=folder, mqtt_url=url, schedule="off")
             store = running.enter_context(Store(folder))
-            stations.append(Station(settings, store, {}, toy_measure))
+            stations.append(Station(settings, store, {MAIN_CAMERA: ToyCamera()}, toy_measure))
             running.enter_context(publishing(stations[-1]))
         orders.send([])
         while True:
@@ -66,8 +68,8 @@ def capture(station: Station, day: int) -> list[str]:
 class Fleet:
     """`made` holds the identifier of every capture and alert, as the stations stored them."""
 
-    def __init__(self, folder: Path, count: int, url: str) -> None:
-        self._folders, self._url = [folder / f"station-{n}" for n in range(count)], url
+    def __init__(self, folder: Path, size: int, url: str) -> None:
+        self._folders, self._url = [folder / f"station-{n}" for n in range(size)], url
         self._running: list[tuple[Any, Connection]] = []
         self.made: set[str] = set()
         # Building each database's tables would take longer than all the rest.
@@ -117,7 +119,7 @@ def seconds_until(condition: Callable[[], bool]) -> float:
     return time.monotonic() - started
 
 
-def report(fleet: Fleet, reader: Reader, steady_from: float) -> None:
+def count(fleet: Fleet, reader: Reader, steady_from: float) -> dict[str, object]:
     messages = [message for message in reader.messages if "sequence" in message.payload]
     firsts = {}
     for message in messages:
@@ -129,12 +131,18 @@ def report(fleet: Fleet, reader: Reader, steady_from: float) -> None:
         if written.timestamp() > steady_from:
             delays_s.append(message.at - written.timestamp())
     described = {message.topic for message in reader.messages if message.topic.endswith("/config")}
-    print(f"captures and alerts made: {len(fleet.made)}; lost: {len(fleet.made - told(reader))}")
-    print(f"of those that arrived, alerts: {len(reader.once('/alerts'))}")
-    print(f"different messages: {len(firsts)}; repeats: {len(messages) - len(firsts)}")
-    print(f"stations heard: {len(sequences)}; Home Assistant devices: {len(described)}")
-    print(f"stations out of order: {sum(s != sorted(s) for s in sequences.values())}")
-    print(f"outbox to reader: median {median(delays_s):.1f} s, longest {max(delays_s):.1f} s")
+    return {
+        "Stations heard": len(sequences),
+        "Captures and alerts stored": len(fleet.made),
+        "Of those, never told": len(fleet.made - told(reader)),
+        "Different messages": len(firsts),
+        "Repeats, known by their `id`": len(messages) - len(firsts),
+        "Stations whose messages came out of order": sum(
+            s != sorted(s) for s in sequences.values()
+        ),
+        "Devices described to Home Assistant": len(described),
+        "Outbox to reader: median, longest": f"{median(delays_s):.1f} s, {max(delays_s):.1f} s",
+    }
 
 
 def main() -> None:
@@ -160,13 +168,19 @@ def main() -> None:
         fleet.start()
         fleet.capture(2)
         broker.start()
-        print(f"caught up {seconds_until(has_all):.0f} s after the broker came back")
+        catching_up_s = seconds_until(has_all)
         steady_from = time.time()
         fleet.capture(3)
         seconds_until(has_all)
-        report(fleet, reader, steady_from)
+        results = count(fleet, reader, steady_from)
         status = Path(f"/proc/{broker.process.pid}/status").read_text()
-        print(f"the broker's peak memory: {int(status.split('VmHWM:')[1].split()[0]) / 1e3:.0f} MB")
+    results["All caught up, after the broker came back"] = f"{catching_up_s:.0f} s"
+    results["The broker's peak memory"] = (
+        f"{int(status.split('VmHWM:')[1].split()[0]) / 1e3:.0f} MB"
+    )
+    print("| What | Result |\n|---|---|")
+    for name, value in results.items():
+        print(f"| {name} | {value} |")
 
 
 if __name__ == "__main__":
