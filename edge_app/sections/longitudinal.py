@@ -9,21 +9,22 @@ from edge_app.sections.scale import Face
 _TURNS_DEG = np.arange(-45, 46)
 # Asymmetry, as a share of the radius, that a turn of 45° from the network's axis must remove.
 _COST_OF_TURNING = 0.03
+# The paper takes the smallest bounding rectangle, which alone would turn a round fruit anywhere.
+_COST_OF_AREA = 0.3
 
 
 def measure_longitudinal(
     outline_px: np.ndarray, stem_scar_px: np.ndarray | None, stemward: np.ndarray, face: Face
 ) -> Traits:
     """Sizes are those of bounding rectangles along the fruit's own axis."""
-    centre = shapes.centroid(outline_px)
-    along_px = _mirror_axis(outline_px, stemward)
-    ahead = (outline_px - centre) @ along_px
-    axis_px = centre + np.outer((ahead.max(), ahead.min()), along_px)
-
-    along = np.subtract(*face.flatten(axis_px))
-    along /= np.linalg.norm(along)
+    # A tilt shears the picture, so the axis is sought on the face itself.
+    centre, rim = shapes.centroid(outline_px), face.flatten(outline_px)
+    to_face = face.flatten(centre + np.eye(2)) - face.flatten(centre[None])
+    along = _mirror_axis(rim, stemward @ to_face)
     across = np.array([-along[1], along[0]])
-    rim = face.flatten(outline_px)
+    ahead = (rim - face.flatten(centre[None])) @ along
+    axis_px = centre + np.outer((ahead.max(), ahead.min()), along @ np.linalg.inv(to_face))
+
     length, width = shapes.extent(rim, along), shapes.extent(rim, across)
     scar = None if stem_scar_px is None else face.flatten(stem_scar_px)
     return Traits(
@@ -50,5 +51,8 @@ def _mirror_axis(outline: np.ndarray, stemward: np.ndarray) -> np.ndarray:
 
     mismatch = radii(guesses_deg[:, None] + sweep_deg) - radii(guesses_deg[:, None] - sweep_deg)
     asymmetry = np.abs(mismatch).mean(axis=1) / np.abs(offsets).mean()
-    best = np.radians(guesses_deg[np.argmin(asymmetry + _COST_OF_TURNING * (_TURNS_DEG / 45) ** 2)])
+    turned = offsets[::4] * np.exp(-1j * np.radians(guesses_deg))[:, None]
+    area = np.log(np.ptp(turned.real, axis=1) * np.ptp(turned.imag, axis=1))
+    cost = asymmetry + _COST_OF_AREA * area + _COST_OF_TURNING * (_TURNS_DEG / 45) ** 2
+    best = np.radians(guesses_deg[np.argmin(cost)])
     return np.array([np.cos(best), np.sin(best)])

@@ -12,6 +12,7 @@ MAPS = ("locule", "stem_scar", "longitudinal", "stem_half")
 
 _MIN_LOCULE_SHARE = 0.004
 _MIN_SCAR_SHARE = 0.0008
+_SURE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ def read_maps(logits: np.ndarray, crop: Crop, outline_px: np.ndarray) -> Tissue:
 def _parted(locule: np.ndarray, fruit_area_px: int) -> np.ndarray:
     """The gel, cut where two sure locules are joined only by a doubtful bridge over a septum."""
     gel = locule > 0.5
-    _, cores, sizes, _ = cv2.connectedComponentsWithStats((locule > 0.8).astype(np.uint8))
+    _, cores, sizes, _ = cv2.connectedComponentsWithStats((locule > _SURE).astype(np.uint8))
     large = sizes[:, cv2.CC_STAT_AREA] >= 2 * _MIN_LOCULE_SHARE * fruit_area_px
     owner = np.where(large[cores.astype(int)], cores, 0).astype(np.float32)
     around = np.ones((3, 3), np.uint8)

@@ -18,6 +18,6 @@ class Recipe:
 
 
 RECIPES = {
-    "edge": Recipe("a", 320, 16, 3000, encoder_rate=1e-3, head_rate=1e-3, drawn=1600),
+    "edge": Recipe("a", 192, 8, 2000, encoder_rate=1e-3, head_rate=1e-3, drawn=1600),
     "paper": Recipe("a", 512, 4, 320_000, encoder_rate=1e-4, head_rate=1e-3, drawn=0),
 }

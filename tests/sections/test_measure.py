@@ -1,0 +1,100 @@
+"""Whole trays, through the shipped model."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from edge_app.camera.pictures import read_frame
+from edge_app.errors import ModelError
+from edge_app.frame import Frame
+from edge_app.sections.measure import measure_tray
+from edge_app.sections.results import Flag, ScaleSource, Section
+from edge_app.sections.scale import scan_scale
+from edge_app.sections.segmenter import MANIFEST, SHIPPED_MODEL, WEIGHTS, Segmenter
+from export.sections.labelme import read_sections
+from export.sections.scores import score, summarise
+from tests.support.trays import LENS, Drawn, longitudinal, photograph, transverse
+
+BARREL = replace(LENS, distortion=(-0.2, 0.05, 0.001, -0.001, 0))
+
+
+@pytest.mark.parametrize(("tilt_deg", "lens"), [(0, LENS), (5, LENS), (5, BARREL), (20, BARREL)])
+def test_drawn_fruits_are_within_a_millimetre(segmenter, tilt_deg, lens):
+    across = Drawn(transverse(9, 4), (-170, -80), 70, tilt_deg=tilt_deg)
+    along = Drawn(longitudinal(1), (160, 70), 62, turn_deg=125, tilt_deg=-tilt_deg)
+    first, second = measure_tray(photograph([across, along], lens), segmenter)
+    assert (first.section, second.section) == (Section.TRANSVERSE, Section.LONGITUDINAL)
+    assert first.placement.tilt_deg == pytest.approx(tilt_deg, abs=0.5)
+    assert first.traits.transverse_diameter_mm == pytest.approx(across.widest_mm, abs=1)
+    assert first.traits.locule_count == 4
+    assert first.traits.locule_area_mm2 == pytest.approx(across.structure_mm2, rel=0.1)
+    assert second.traits.transverse_diameter_mm == pytest.approx(along.width_mm, abs=1)
+    assert second.traits.longitudinal_diameter_mm == pytest.approx(along.length_mm, abs=1)
+    rows, columns = np.nonzero(along.example.structure)
+    scar_mm = (np.array([np.ptp(columns), np.ptp(rows)]) + 1) * along.mm_per_px
+    found_mm = second.traits.stem_scar_width_mm, second.traits.stem_scar_depth_mm
+    assert found_mm == pytest.approx(scar_mm, abs=2)
+
+
+def test_without_a_scale_sizes_are_null_and_say_why(segmenter, pair):
+    across, along = (fruit.traits for fruit in measure_tray(Frame(pair.colour), segmenter))
+    assert across.flags == along.flags == (Flag.NO_SCALE,)
+    assert across.transverse_diameter_mm is across.locule_area_mm2 is None
+    assert across.mesocarp_thickness_mm is along.stem_scar_width_mm is None
+    assert across.locule_count == 4
+    assert along.shape_index == pytest.approx(Drawn(longitudinal(1)).length_mm / 60, abs=0.02)
+
+
+def test_fruits_that_touch_or_leave_the_picture_are_flagged(segmenter):
+    example = transverse(9, 4)
+    frame = photograph([Drawn(example, (x, 0)) for x in (-59, 0, 250)])
+    fruits = measure_tray(frame, segmenter)
+    flags = [fruit.traits.flags for fruit in fruits]
+    assert flags == [(Flag.TOUCHING,), (Flag.TOUCHING,), (Flag.CUT_BY_FRAME,)]
+    assert fruits[2].traits.transverse_diameter_mm is None
+
+
+def test_the_authors_sections_have_their_locule_counts_and_outlines(tomato, segmenter):
+    scores = [score(section, segmenter) for section in read_sections(tomato / "authors-locules")]
+    assert [one.count for one in scores] == [one.true_count for one in scores] == [6, 7, 4]
+    assert summarise(scores)["locule"]["iou"] >= 0.78
+
+
+@pytest.mark.parametrize(
+    ("name", "section"),
+    [("1_1", Section.LONGITUDINAL), ("1_3", Section.TRANSVERSE), ("2_1", Section.TRANSVERSE)],
+)
+def test_frames_left_out_of_training_have_their_kind_and_scars(tomato, segmenter, name, section):
+    fruits = measure_tray(read_frame(tomato / "frames" / f"3_4_image_{name}.jpg"), segmenter)
+    assert {fruit.section for fruit in fruits} == {section}
+    for fruit in fruits if section is Section.LONGITUDINAL else ():
+        top_middle = fruit.placement.centre_px[0], min(y for _, y in fruit.placement.outline_px)
+        assert np.mean(fruit.traits.stem_scar_outline_px, axis=0) == pytest.approx(
+            top_middle, abs=70
+        )
+
+
+def test_the_scan_gives_16_sections_at_its_own_resolution(tomato, segmenter):
+    path = tomato / "flatbed-scan-300dpi.jpg"
+    fruits = measure_tray(read_frame(path), segmenter, scan_mm_per_px=scan_scale(path))
+    assert len(fruits) == 16
+    assert {fruit.placement.scale_source for fruit in fruits} == {ScaleSource.SCAN}
+    assert all(22 < fruit.traits.transverse_diameter_mm < 30 for fruit in fruits)
+
+
+def test_the_shipped_model_is_small_and_its_card_names_it(segmenter):
+    assert sum(path.stat().st_size for path in SHIPPED_MODEL.iterdir()) <= 15_000_000
+    card = (SHIPPED_MODEL / "CARD.md").read_text()
+    assert segmenter.name in card
+    assert "model-labelled" in card
+
+
+def test_a_missing_or_damaged_model_is_named(tmp_path, segmenter):
+    with pytest.raises(ModelError, match="cannot open the section model"):
+        Segmenter(tmp_path)
+    (tmp_path / MANIFEST).write_text(json.dumps(segmenter.manifest))
+    (tmp_path / WEIGHTS).write_bytes(b"half a file")
+    with pytest.raises(ModelError, match="damaged"):
+        Segmenter(tmp_path)
