@@ -66,7 +66,7 @@ def _summaries(
         return period_around(min(max(moment, _EARLIEST), _LATEST), period, zone)
 
     since = around(selection.since or _EARLIEST)[0]
-    until = around((selection.until or _LATEST) - timedelta.resolution)[1]
+    until = around(max(selection.until or _LATEST, _EARLIEST) - timedelta.resolution)[1]
     after = selection.after
     if after and backwards:
         until = min(until, around(after[0])[1])

@@ -28,6 +28,7 @@ def test_periods_follow_the_stations_clock_and_empty_ones_are_left_out(house):
         ("10-26T23:00", "10-27T23:00", 1),
         ("11-03T23:00", "11-04T23:00", 1),
     ]
+    assert house.items("/summaries", since="9999-12-31T23:59Z", until="0001-01-01T00:00Z") == []
     # Both of the last two are 02:00 there.
     cut = {"since": "2025-10-25T22:30Z", "until": "2025-10-26T01:10Z"}
     assert spans(house.items("/summaries", period="hour", **cut)) == [
