@@ -12,8 +12,9 @@ from edge_app.vision.bench import Footing, find_footing
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.canopy import bench_colour, canopy_maps
 from edge_app.vision.doubts import cautions, obstacles, outside_training_range
-from edge_app.vision.finder import Finding, finder_inputs, part_plants
+from edge_app.vision.finder import Finding, finder_inputs, part_plants, seen_both_ways
 from edge_app.vision.intervals import intervals_of
+from edge_app.vision.merging import merged
 from edge_app.vision.results import TRAITS, Bench, Flag, Plant, Prior, Survey
 from edge_app.vision.silhouette import Silhouette, silhouettes
 from edge_app.vision.working_view import WorkingView, working_view
@@ -73,9 +74,12 @@ def find_plants(
     view: WorkingView, bundle: Bundle, known_centres_px: list[tuple[float, float]]
 ) -> Finding:
     inputs = finder_inputs(view.colour, view.depth)
-    logits, centre_maps = bundle.networks["finder"](**{k: v[None] for k, v in inputs.items()})
+    logits, centre_maps = seen_both_ways(bundle.networks["finder"], inputs)
     height, width = view.colour.shape[:2]
-    return part_plants(logits[0, :height, :width], centre_maps[0], known_centres_px)
+    finding = part_plants(logits[:height, :width], centre_maps, known_centres_px)
+    if view.depth is None or view.intrinsics is None:
+        return finding
+    return merged(finding, view.depth.depth_m, view.intrinsics.fx)
 
 
 def _flat_scale(

@@ -4,7 +4,7 @@ The network marks plant pixels, marks each plant's centre, and points every pixe
 of its own plant. That parts rosettes that touch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -54,6 +54,18 @@ def finder_inputs(
             )
             relief[:] = np.pad(np.dstack([2 * raised * known, known]), padding, "edge")
     return {"colour": colour, "relief": relief}
+
+
+def seen_both_ways(
+    finder: Callable[..., list[np.ndarray]], inputs: dict[str, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of the maps for the picture and for its mirror image, which err differently."""
+    (logits,), (centre_maps,) = finder(**{name: part[None] for name, part in inputs.items()})
+    (mirrored_logits,), (mirrored_maps,) = finder(
+        **{name: part[None, ::-1] for name, part in inputs.items()}
+    )
+    mirrored_maps[2] *= -1
+    return (logits + mirrored_logits[::-1]) / 2, (centre_maps + mirrored_maps[:, ::-1]) / 2
 
 
 def part_plants(

@@ -10,7 +10,9 @@ from edge_app.vision.results import Mask, Plant
 
 # A round plant that meets the frame's edge along this share of its width has lost 1% of its area.
 CUT_SHARE = 0.35
-_SURE_LOGIT = np.float32(3)
+_SURE_LOGIT = 3.0
+# The finder draws small plants a little wide. This level fits the training rafts' masks best.
+_OUTLINE_LOGIT = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +80,13 @@ def silhouettes(finding: Finding, frame_width: int, frame_height: int) -> list[S
     found = []
     for number, (rows, columns) in enumerate(finding.windows, 1):
         # Enlarging the logits, and not the mask, puts the outline between the small pixels.
-        sureness = np.minimum(np.abs(finding.logits[rows, columns]), _SURE_LOGIT)
-        signed = np.where(finding.labels[rows, columns] == number, sureness, -sureness)
+        logits = np.clip(finding.logits[rows, columns] - _OUTLINE_LOGIT, -_SURE_LOGIT, _SURE_LOGIT)
+        own = finding.labels[rows, columns] == number
+        signed = np.where(own, logits, -np.abs(logits))
         left, top = round(columns.start * across), round(rows.start * down)
         size = round(columns.stop * across) - left, round(rows.stop * down) - top
         pixels = cv2.resize(signed, size) > 0
         if not pixels.any():
-            pixels = cv2.resize(signed, size, interpolation=cv2.INTER_NEAREST) > 0
+            pixels = cv2.resize(own.view(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
         found.append(Silhouette.of(Mask(left, top, pixels), frame_width, frame_height))
     return found

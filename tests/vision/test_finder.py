@@ -2,8 +2,10 @@
 
 import cv2
 import numpy as np
+import pytest
 
-from edge_app.vision.finder import part_plants
+from edge_app.vision.finder import Finding, part_plants
+from edge_app.vision.merging import merged
 from edge_app.vision.silhouette import silhouettes
 from export.edge.finder_targets import centre_targets
 
@@ -51,6 +53,30 @@ def test_known_places_keep_a_closed_canopy_from_being_cut_into_leaves():
 
     assert len(part_plants(logits, centre_maps, ()).windows) == 64
     assert len(part_plants(logits, centre_maps, known).windows) == 4
+
+
+@pytest.mark.parametrize(
+    ("discs", "height_m", "plants"),
+    [
+        ([(200, 200, 60), (180, 200, 40), (220, 180, 30)], 0.12, 1),
+        ([(200, 200, 25), (200, 245, 12)], 0.03, 1),
+        ([(150, 200, 70), (260, 200, 70)], 0.12, 2),
+        ([(x, y, 38) for x in (170, 235) for y in (170, 235)], 0.04, 4),
+        ([(x, y, 10) for x in range(100, 300, 30) for y in (170, 200, 230)], 0.02, 21),
+    ],
+    ids=["a head in pieces", "a leaf on a stalk", "two heads", "four flat rosettes", "a plug tray"],
+)
+def test_finds_are_joined_only_where_they_cannot_be_separate_plants(discs, height_m, plants):
+    labels = np.zeros((400, 400), np.int32)
+    for number, (x, y, radius) in enumerate(discs, 1):
+        cv2.circle(labels, (x, y), radius, number, -1)
+    windows = tuple(np.s_[y - r : y + r + 1, x - r : x + r + 1] for x, y, r in discs)
+
+    finding = merged(Finding(labels, labels - 0.5, windows), 1 - height_m * (labels > 0), 500)
+
+    assert len(finding.windows) == finding.labels.max() == plants
+    for number, window in enumerate(finding.windows, 1):
+        assert (finding.labels[window] == number).sum() == (finding.labels == number).sum()
 
 
 def test_masks_are_enlarged_to_the_frame_without_overlapping():
