@@ -204,7 +204,7 @@ def _trusted(pairs: Pairs, pairing: Pairing, misses: np.ndarray) -> np.ndarray:
         shuffled = min(grown_newcomers.mean(), vanished[around_before].mean()) > 0.4
         around = _nearest(places_px[pairs.now], here)
         unlike_share = unlike[around].mean() if len(around) > 3 else 0.0
-        swapped = unlike_share > (0.3 if unlike[index] else 0.5)
+        swapped = unlike_share > (0.35 if unlike[index] else 0.5)
         stranger = pairs.likeness[index] < UNLIKE and expected > UNMISTAKABLE
         trusted[index] = not (shuffled or swapped or (stranger and misses[pairs.before[index]]))
     return trusted

@@ -107,7 +107,7 @@ def _with_traits(
     canopy = canopy_maps(
         view.colour,
         view.depth.depth_m,
-        finding.labels,
+        finding.without_doubtful_rims(),
         view.intrinsics,
         bench.normal,
         footing.distances_m,

@@ -11,12 +11,13 @@ import cv2
 import numpy as np
 
 from edge_app.vision.depth import CompletedDepth
-from edge_app.vision.seeds import REACH_IN_RADII, STRIDE_PX, find_seeds
+from edge_app.vision.seeds import REACH_IN_RADII, STRIDE_PX, find_seeds, trusting_known_heads
 
 SIZE_MULTIPLE_PX = 32
 OFFSET_UNIT_PX = 16
 SMALLEST_PLANT_PX = 14
 _RELIEF_GAIN = 8
+_RIM_PX, _LEAF_LOGIT = 5, 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,16 @@ class Finding:
     labels: np.ndarray
     logits: np.ndarray
     windows: tuple[tuple[slice, slice], ...]
+
+    def without_doubtful_rims(self) -> np.ndarray:
+        """The labels to weigh by. A seedling's plug and shadow lie in the rim that is left out."""
+        rim = cv2.dilate((self.labels == 0).view(np.uint8), np.ones((2 * _RIM_PX + 1,) * 2)) > 0
+        labels = self.labels * ~(rim & (self.logits < _LEAF_LOGIT))
+        for number, window in enumerate(self.windows, 1):
+            own = self.labels[window] == number
+            if np.count_nonzero(labels[window] == number) < np.count_nonzero(own) / 2:
+                labels[window][own] = number
+        return labels
 
 
 def finder_inputs(
@@ -77,6 +88,7 @@ def part_plants(
     """
     height, width = logits.shape
     labels = np.zeros((height, width), np.int32)
+    logits = trusting_known_heads(logits, centre_maps, known_centres_px)
     seeds = find_seeds(logits, centre_maps, known_centres_px)
     if not seeds:
         return Finding(labels, logits, ())

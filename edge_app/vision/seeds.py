@@ -12,6 +12,7 @@ SURE_CENTRE, CLEAR_CENTRE, FAINT_CENTRE = 0.6, 0.33, 0.15
 # A young plant's longest leaf ends this far out, on a stalk too thin to see.
 REACH_IN_RADII = 2.8
 _STRAY_LEAF_SHARE = 0.65
+_DOUBT = 2.5
 # Only a closed canopy hides centres; a faint one among seedlings is a hole or a stain.
 _SMALLEST_FAINT_RADIUS_PX = 16
 
@@ -66,6 +67,20 @@ def find_seeds(
                 seed.draw(claimed, clearance, 1)
                 seed.draw(reaching_px, REACH_IN_RADII, seed.radius_px)
     return sorted(seeds)
+
+
+def trusting_known_heads(
+    logits: np.ndarray, centre_maps: np.ndarray, known_centres_px: Sequence[tuple[float, float]]
+) -> np.ndarray:
+    """Logits in which a head that the finder half sees, where one stood, counts as seen."""
+    benefit = np.zeros(logits.shape, np.float32)
+    for x_px, y_px in known_centres_px:
+        x, y = int(x_px), int(y_px)
+        if 0 <= y < logits.shape[0] and 0 <= x < logits.shape[1] and -_DOUBT < logits[y, x] <= 0:
+            radius_px = math.exp(min(centre_maps[3, y // STRIDE_PX, x // STRIDE_PX], 6))
+            if radius_px > _SMALLEST_FAINT_RADIUS_PX:
+                cv2.circle(benefit, (x, y), round(1.3 * radius_px), _DOUBT, cv2.FILLED)
+    return logits + benefit
 
 
 def _known(

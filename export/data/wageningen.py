@@ -78,7 +78,7 @@ def label_by_finder(
     plants = []
     for entry in track(entries, "Finding plants"):
         view = working_view(frame_of(entry, lens))
-        labels = find_plants(view, bundle, []).labels
+        labels = find_plants(view, bundle, []).without_doubtful_rims()
         if not labels.any():
             raise InputError(f"{entry.colour_path}: found no plant")
         places = np.argwhere(labels)

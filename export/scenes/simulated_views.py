@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_app.camera.simulated import Seedling, View, render
 from edge_app.camera.simulated.sensor import nearest_sample, smooth_noise
-from edge_app.vision.canopy import canopy_maps
+from edge_app.vision.canopy import CanopyMaps, canopy_maps
 from edge_app.vision.depth import complete_depth
 from edge_app.vision.results import TRAITS
 from export.scenes.trait_views import MOST_OFF_AXIS_DEG
@@ -25,7 +25,7 @@ def simulated_views(
     # Seeds below 1,000 are left for tests.
     seedling = Seedling(seed=int(rng.integers(1000, 2**31)), frill=rng.uniform(0, 1.2))
     age_days = rng.uniform(2, 34)
-    canopies = []
+    canopies: list[CanopyMaps] = []
     while len(canopies) < count:
         m_per_px, distance_m = rng.uniform(0.0019, 0.004), rng.uniform(0.6, 1.8)
         side_px, tilt_deg = int(0.5 / m_per_px), MOST_OFF_AXIS_DEG * rng.random() ** 1.5

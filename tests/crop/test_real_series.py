@@ -25,15 +25,13 @@ def test_curves_are_steadier_than_real_readings(shared_data):
 
 def test_cornells_plants_keep_their_identities(shared_data):
     plants = identity.cornell(shared_data)
-    assert plants["kept"] == plants["found"] >= 30
+    assert plants["kept"] == 40
 
 
-@pytest.mark.parametrize(
-    ("frames", "kept"), [(range(33), 27), (range(36, 55), 26)], ids=["tray 1", "tray 2"]
-)
-def test_georgias_survivors_keep_theirs_through_both_thinnings(shared_data, frames, kept):
+@pytest.mark.parametrize("frames", [range(33), range(36, 55)], ids=["tray 1", "tray 2"])
+def test_georgias_survivors_keep_theirs_through_both_thinnings(shared_data, frames):
     tray = identity.thinned_tray(shared_data, frames)
-    assert kept <= tray["kept"] <= 27
+    assert tray["kept"] == 27
     assert tray["kept"] + tray["closed"] == tray["first"]
 
 

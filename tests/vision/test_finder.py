@@ -39,6 +39,14 @@ def test_a_known_place_stands_in_for_a_centre_that_was_missed():
     assert len(part_plants(logits, centre_maps, PLACES).windows) == 3
 
 
+def test_a_head_that_is_half_seen_counts_only_where_one_stood():
+    labels, logits, centre_maps = touching_discs()
+    logits[labels == 2] = -1
+
+    assert len(part_plants(logits, centre_maps, ()).windows) == 2
+    assert len(part_plants(logits, centre_maps, PLACES).windows) == 3
+
+
 def test_a_known_place_makes_no_plant_of_bare_bench_and_splits_none():
     _, logits, centre_maps = touching_discs()
     known = ((200, 110), (60, 66), (-5, 900))
