@@ -42,7 +42,7 @@ def leaf_surface(
     sideways = np.cross([0, 1, 0], down) / np.hypot(down[0], down[2])
     axes = np.stack([sideways, np.cross(down, sideways), down]).astype(np.float32)
     rays = lens.rays(columns, rows)
-    ray_x, ray_y, ray_down = axes @ rays.T
+    ray_x, ray_y, ray_down = (rays[:, 0] * x + rays[:, 1] * y + z for x, y, z in axes)
     bench_m = distances_m.astype(np.float32)[plants]
 
     # A leaf's edge may carry the depth of the floor behind it, or none.

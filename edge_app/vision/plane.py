@@ -22,7 +22,7 @@ def dominant_plane(points_m: np.ndarray) -> Bench:
     normals[: _TRIALS // 4] = 0, 0, 1
     normals *= np.sign(normals[:, 2:]) / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12)
     distances_m = np.sum(normals * first, axis=1)
-    misses = (points_m @ normals.T - distances_m) / tolerance_m(float(np.median(points_m[:, 2])))
+    misses = (np.einsum("pi,in->pn", points_m, normals.T.copy()) - distances_m) / tolerance_m(float(np.median(points_m[:, 2])))
     # A slanted plane can graze two levels, so a level one wins a near tie.
     support = np.maximum(1 - misses**2, 0).sum(axis=0) * normals[:, 2] ** 8
     best = np.argmax(support * (normals[:, 2] > np.cos(np.radians(STEEPEST_TILT_DEG))))
@@ -42,8 +42,8 @@ def refined(plane: Bench, points_m: np.ndarray) -> Bench:
         spread_m = points_m[near] - middle_m
         across_m, depth_m = spread_m[:, :2], spread_m[:, 2]
         # A single narrow gutter says little of the tilt across it: lean towards level.
-        moments = across_m.T @ across_m + len(depth_m) * 0.015**2 * np.eye(2)
-        normal = np.append(-np.linalg.solve(moments, across_m.T @ depth_m), 1)
+        moments = np.einsum("pi,pj", across_m, across_m) + len(depth_m) * 0.015**2 * np.eye(2)
+        normal = np.append(-np.linalg.solve(moments, np.einsum("pi,p", across_m, depth_m)), 1)
         normal /= np.linalg.norm(normal)
         plane = Bench(float(middle_m @ normal), tuple(normal.tolist()), noise_m)
     return plane

@@ -36,11 +36,15 @@ class Bench:
     noise_m: float = 0.0
 
     def heights_m(self, points_m: np.ndarray) -> np.ndarray:
-        return self.distance_m - points_m @ np.array(self.normal, np.float32)
+        return self.distance_m - self._along_normal(points_m)
 
     def depths_m(self, rays: np.ndarray) -> np.ndarray:
         """The depth at which each ray meets the bench."""
-        return self.distance_m / (rays @ np.array(self.normal, np.float32))
+        return self.distance_m / self._along_normal(rays)
+
+    def _along_normal(self, vectors: np.ndarray) -> np.ndarray:
+        # `@` would wake BLAS's threads, which then spin on the cores that the networks need.
+        return np.einsum("...i,i", vectors, np.array(self.normal, np.float32))
 
 
 @dataclass(frozen=True)
