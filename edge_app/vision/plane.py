@@ -22,7 +22,8 @@ def dominant_plane(points_m: np.ndarray) -> Bench:
     normals[: _TRIALS // 4] = 0, 0, 1
     normals *= np.sign(normals[:, 2:]) / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12)
     distances_m = np.sum(normals * first, axis=1)
-    misses = (np.einsum("pi,in->pn", points_m, normals.T.copy()) - distances_m) / tolerance_m(float(np.median(points_m[:, 2])))
+    misses_m = np.einsum("pi,in->pn", points_m, normals.T.copy()) - distances_m
+    misses = misses_m / tolerance_m(float(np.median(points_m[:, 2])))
     # A slanted plane can graze two levels, so a level one wins a near tie.
     support = np.maximum(1 - misses**2, 0).sum(axis=0) * normals[:, 2] ** 8
     best = np.argmax(support * (normals[:, 2] > np.cos(np.radians(STEEPEST_TILT_DEG))))
