@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, select
 
 from edge_app.crop.alerts import NO_RESPACING_DAYS, History
 from edge_app.crop.figures import is_whole, weigh_heads, yield_kg
@@ -19,6 +19,7 @@ from edge_app.store.crops import Crop
 
 _DAY = timedelta(days=1)
 _FORECAST_HISTORY = 45 * _DAY
+_MOST_RECENT_CAPTURES = 250
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,10 @@ def report_with_histories(connection: Connection, crop: Crop) -> tuple[Report, l
     if last is None:
         return Report(), []
     rows = [r for r in measurements.of_capture(connection, last.capture_id) if r.crop_id == crop.id]
-    histories = _histories(connection, last.captured_at, rows)
     series = readings.with_plants(
         connection, crop, [*WEIGHT_COLUMNS, "canopy_cover"], last.captured_at - _FORECAST_HISTORY
     )
+    histories = _histories(connection, last.captured_at, rows, [r.captured_at for r in series])
     days = [to_day(row.captured_at) for row in series]
     weight = fit_curve(days, mean_weights_g(connection, crop, series))
     cover = fit_curve(days, [row.canopy_cover for row in series])
@@ -157,13 +158,20 @@ def _cover_now(curve: Curve | None, last: float) -> float:
     return min(curve.latest, 1.0) if curve and abs(curve.latest - last) < 0.1 else last
 
 
-def _histories(connection: Connection, as_of: datetime, rows: Sequence[Row[Any]]) -> list[History]:
+def _histories(
+    connection: Connection, as_of: datetime, rows: Sequence[Row[Any]], times: Sequence[datetime]
+) -> list[History]:
     columns = tables.measurements.c
     followed = {row.plant_id: row for row in rows if row.plant_id and is_whole(row.flags)}
     sizes = columns.fresh_weight_g, columns.projected_area_cm2, columns.height_cm
-    query = select(columns.plant_id, columns.captured_at, *sizes).where(
-        columns.plant_id.in_(followed), columns.captured_at.between(as_of - restating.RECENT, as_of)
-    )
+    wanted: ColumnElement[bool] = columns.captured_at.between(as_of - restating.RECENT, as_of)
+    recent = [time for time in times if time >= as_of - restating.RECENT]
+    if len(recent) > _MOST_RECENT_CAPTURES:
+        # A capture every minute would otherwise bring half a million rows into memory.
+        step = len(recent) // _MOST_RECENT_CAPTURES + 1
+        wanted = columns.captured_at.in_({*recent[::step], *recent[-3:]})
+    query = select(columns.plant_id, columns.captured_at, *sizes)
+    query = query.where(columns.plant_id.in_(followed), wanted)
     series: dict[str, list[tuple[float | None, ...]]] = {name: [] for name in followed}
     query = query.order_by(columns.plant_id, columns.captured_at)
     for name, at, *values in connection.execute(query).all():
