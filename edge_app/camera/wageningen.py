@@ -75,11 +75,22 @@ def read_ground_truth(folder: Path) -> GroundTruth:
         if colour is None or depth is None:
             incomplete.append(name)
             continue
-        values = {trait: positive_number(record.get(key)) for trait, key in _TRAIT_KEYS.items()}
+        values = {trait: _measured(record, key, name) for trait, key in _TRAIT_KEYS.items()}
         traits = {trait: value for trait, value in values.items() if value is not None}
         variety = str(record.get("Variety") or "").strip() or None
         entries.append(Entry(name, colour, depth, variety, traits))
     return GroundTruth(lens, entries, incomplete)
+
+
+def _measured(record: dict[str, Any], key: str, name: str) -> float | None:
+    """None where nobody measured. A number that cannot be read must not pass for that."""
+    written = record.get(key)
+    value = positive_number(written)
+    if value is None and re.search("[1-9]", str(written)):
+        raise InputError(
+            f"{name}: {key} is {written!r}; write a positive number, with a point and no unit"
+        )
+    return value
 
 
 def _find_picture(

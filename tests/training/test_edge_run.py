@@ -80,6 +80,13 @@ def test_a_folder_of_another_kind_is_refused_and_leaves_no_run(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("written", ["182,5", "182 g", -3])
+def test_a_weight_that_cannot_be_read_is_named_and_not_dropped(tmp_path, written):
+    data = write_plants(tmp_path / "data", 1, lambda _: written, {})
+    with pytest.raises(InputError, match=f"Image0: FreshWeightShoot is {written!r}"):
+        run("fine-tune", data, "--run", tmp_path / "run")
+
+
 def test_no_finder_is_shown_a_plant_that_its_split_holds_out(data, tmp_path, monkeypatch):
     class NamedScenes:
         """Paints each scene with a bit for each plant that it could have drawn on."""
