@@ -10,14 +10,22 @@ from dateutil import parser
 from edge_app.errors import InputError
 
 MIN_WEIGHT_G, MAX_WEIGHT_G = 0.01, 5_000.0
-GRAMS = {"g": 1.0, "gram": 1.0, "kg": 1000.0, "oz": 28.3495, "lb": 453.592}
+GRAMS = {"g": 1.0, "kg": 1000.0, "oz": 28.3495, "lb": 453.592}
+GRAMS |= dict(zip(("gram", "kilogram", "ounce", "pound"), GRAMS.values(), strict=True))
 
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _WEIGHT = re.compile(r"'?\+?(?P<number>[\d.,]*\d)(?P<power>e[+-]?\d{1,2})?(?P<unit>[a-z]*)\.?")
 _GROUPED = re.compile(r"[1-9](?P<mark>[.,])\d{3}")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"(?:,?[ -]\d{4}|-\d\d)?"
+_WRITTEN_DATE = re.compile(
+    rf"\b(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)\b"
+    rf"|{_DAY}[ -]?{_MONTH}{_YEAR}\b|{_MONTH} {_DAY}{_YEAR}\b)",
+    re.IGNORECASE,
+)
 
 
-def read_weights_g(cells: Mapping[int, object], unit: str) -> dict[int, float]:
+def read_weights_g(cells: Mapping[int, object], units: Mapping[int, str]) -> dict[int, float]:
     """In 1,234 the comma is a decimal mark if other cells use it as one, or the unit says so."""
     texts = {
         row: "".join(normalize("NFKC", str(cell)).split()).lower() for row, cell in cells.items()
@@ -29,7 +37,9 @@ def read_weights_g(cells: Mapping[int, object], unit: str) -> dict[int, float]:
     weights_g = {}
     for row, match in matches.items():
         shown = f'row {row}: "{str(cells[row]).strip()[:40]}"'
-        grams = match and GRAMS.get((match["unit"] or unit).removesuffix("s"))
+        if units[row].removesuffix("s") not in GRAMS:
+            raise InputError(f'row {row}: "{units[row][:40]}" is not g, kg, oz or lb')
+        grams = match and GRAMS.get((match["unit"] or units[row]).removesuffix("s"))
         if not match or not grams:
             raise InputError(f"{shown} is not a weight")
         number = match["number"]
@@ -52,13 +62,24 @@ def read_weights_g(cells: Mapping[int, object], unit: str) -> dict[int, float]:
     return weights_g
 
 
-def read_dates(cells: Mapping[int, object], first_day: date, last_day: date) -> dict[int, date]:
-    """Takes the one order of day and month that puts every date between the two days."""
+def date_in(cell: object) -> object:
+    """The part of a cell that looks like a date, or None."""
+    if isinstance(cell, date):
+        return cell
+    found = _WRITTEN_DATE.search(cell[:200]) if isinstance(cell, str) else None
+    return found and found[0]
+
+
+def read_dates(
+    cells: Mapping[int, object], first_day: date, last_day: date, day_first: bool | None = None
+) -> dict[int, date]:
+    """Unless told, takes the order of day and month that puts every date between the two days."""
     starts = [re.match(r"\s*(\d\d?)[/-](\d\d?)\b", str(cell)) for cell in cells.values()]
     proven = {int(s[1]) > 12 for s in starts if s and max(int(s[1]), int(s[2])) > 12}
+    proven = proven if day_first is None else {day_first}
     orders = [
-        {row: _date(row, cell, day_first, last_day) for row, cell in cells.items()}
-        for day_first in (2 * [*proven] if len(proven) == 1 else [True, False])
+        {row: _date(row, cell, order, last_day) for row, cell in cells.items()}
+        for order in (2 * [*proven] if len(proven) == 1 else [True, False])
     ]
     strays = [[r for r, day in days.items() if not first_day <= day <= last_day] for days in orders]
     if all(strays):
@@ -85,17 +106,17 @@ def _date(row: int, cell: object, day_first: bool, last_day: date) -> date:
     year_first = bool(re.match(r"\d{4}", text))
     # Dots mean day.month wherever they are written.
     day_first = not year_first and (day_first or bool(re.match(r"\d+\.\s?\d+\.", text)))
+
+    def parsed(year: int, month: int) -> date:
+        default = datetime.combine(date(year, month, month), datetime.min.time())
+        return parser.parse(
+            text, default=default, dayfirst=day_first, yearfirst=year_first, ignoretz=True
+        ).date()
+
     try:
-        days = {
-            parser.parse(
-                text,
-                default=datetime.combine(date(last_day.year, month, month), datetime.min.time()),
-                dayfirst=day_first,
-                yearfirst=year_first,
-                ignoretz=True,
-            ).date()
-            for month in (1, 3)
-        }
+        # Without a year, it is the last such day.
+        year = last_day.year - (parsed(last_day.year, 1) > last_day)
+        days = {parsed(year, month) for month in (1, 3)}
     except (ValueError, ArithmeticError):
         days = set()
     # Two answers mean that the text left the day or the month to the default.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
+from statistics import median
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
@@ -10,7 +11,7 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 from edge_app.crop.calibration import Basis, calibrate
 from edge_app.crop.figures import is_whole
 from edge_app.crop.growth import fit_curve, to_day
-from edge_app.crop.weight_sheet import read_weight_sheet
+from edge_app.crop.weight_sheet import CropNames, WeighedHead, read_weight_sheet, two_weights
 from edge_app.errors import InputError
 from edge_app.station.crops import corrected, readings, restating
 from edge_app.station.crops.corrected import Calibrations
@@ -23,6 +24,8 @@ from edge_app.store.tables import measurements
 # A head gains a tenth in a day or two, so an older picture is not of the head that was weighed.
 MAX_GAP = timedelta(days=2)
 NEWEST_HEADS = 500
+# An ounce is 28 times a gram, and no estimate is wrong by a third of that.
+MOST_TIMES_OFF = 10
 
 _DAY = timedelta(days=1)
 _COLUMNS = measurements.c
@@ -68,9 +71,13 @@ def record_sheet(connection: Connection, crop: Crop, data: bytes, zone: tzinfo) 
     if crop.figures_only:
         raise InputError("this crop's plants have no numbers; tap each one in the picture instead")
     last = min(times[-1] + MAX_GAP, utc_now() + _DAY)
-    heads = read_weight_sheet(data, times[0].astimezone(zone).date(), last.astimezone(zone).date())
+    days = times[0].astimezone(zone).date(), last.astimezone(zone).date()
+    others = [name for each in crops.every(connection) for name in (each.name, each.variety)]
+    heads = read_weight_sheet(data, *days, CropNames((crop.name, crop.variety, crop.id), others))
     named = plants.of_crop(connection, crop.id)
     named |= {str(plant.number): plant for plant in named.values()}
+    recorded: dict[tuple[str, date], WeighedHead] = {}
+    ratios = []
     for head in heads:
         try:
             if head.plant not in named:
@@ -78,8 +85,25 @@ def record_sheet(connection: Connection, crop: Crop, data: bytes, zone: tzinfo) 
             sighting = measurement_on(connection, named[head.plant], head.weighed_on, zone)
             record(connection, sighting, head.weight_g)
         except InputError as error:
-            raise InputError(f"row {head.row}: {error}") from error
-    return len(heads)
+            raise InputError(f"{head.row}: {error}") from error
+        pictured_on = sighting.captured_at.astimezone(zone).date()
+        first = recorded.setdefault((sighting.plant_id, head.weighed_on or pictured_on), head)
+        if first.weight_g != head.weight_g:
+            raise two_weights(first, head)
+        if estimate_g := sighting.raw_fresh_weight_g or _typical_g(sighting.projected_area_cm2):
+            ratios.append(head.weight_g / estimate_g)
+    if ratios and not 1 / MOST_TIMES_OFF < (ratio := median(ratios)) < MOST_TIMES_OFF:
+        raise InputError(
+            f"these weights are about {max(ratio, 1 / ratio):,.0f} times "
+            f"{'more' if ratio > 1 else 'less'} than the pictures suggest. Which unit are they in? "
+            'Name it in the header, as in "weight (kg)"'
+        )
+    return len(recorded)
+
+
+def _typical_g(area_cm2: float | None) -> float | None:
+    """Good to a factor of about three, which is enough to tell grams from ounces."""
+    return area_cm2 and 0.02 * area_cm2**1.5
 
 
 def forget(connection: Connection, weighing_id: str) -> bool:

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import Connection
 
 from edge_app.crop.cells import MAX_WEIGHT_G, MIN_WEIGHT_G
-from edge_app.crop.weight_sheet import MAX_BYTES
+from edge_app.crop.spreadsheets import MAX_BYTES
 from edge_app.station.crops import weighing
 from edge_app.station.crops.accuracy import Accuracy, accuracy_of
 from edge_app.station.crops.crop_alerts import review_crops
