@@ -1,79 +1,94 @@
-"""How well a bundle finds plants on rafts that it never trained on.
+"""How well `rosette measure` finds plants in single frames that it never trained on.
 
-python -m benchmarks.field_frames ../shared/data [BUNDLE]
+python -m benchmarks.field_frames ../shared/data
 """
 
 import csv
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
-from edge_app.camera.pictures import read_frame, read_intrinsics
-from edge_app.frame import Frame
+from benchmarks.commands import Record, f1_score, matched, measured
+from edge_app.camera.pictures import read_frame
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
-from edge_app.vision.results import Flag, Plant
 from export.data.rafts import read_mask
 
-
-def matched(plants: Sequence[Plant], places_px: np.ndarray, within_px: float) -> dict[int, Plant]:
-    """The plant at each place that has one, one to one."""
-    centres_px = np.reshape([plant.centre_px for plant in plants], (-1, 2))
-    gaps_px = cdist(places_px, centres_px)
-    pairs = zip(*linear_sum_assignment(np.where(gaps_px <= within_px, gaps_px, 1e6)), strict=True)
-    return {int(place): plants[at] for place, at in pairs if gaps_px[place, at] <= within_px}
+CORNELL_WITHIN_PX = 20
+# Cornell's green heads stand to the right of this, and its raft's middle is at that height.
+_GREEN_FROM_PX, _MIDDLE_PX = 330, 240
 
 
-def georgia_scores(data: Path, bundle: Bundle) -> tuple[float, float]:
-    """Plant F1 and foreground IoU on tray 2, averaged over its frames."""
+def georgia_f1(data: Path) -> float:
+    """On tray 2, averaged over its frames."""
     tray = data / "georgia-rafts/tray2"
     centres = np.loadtxt(tray / "centres.csv", delimiter=",", skiprows=1)
+    found, scores = measured(tray / "rgb"), []
+    for path in tray.glob("rgb/*.jpg"):
+        centres_px = [plant["centre_px"] for plant in found.get(path.stem, [])]
+        scores.append(f1_score(centres_px, centres[centres[:, 0] == int(path.stem), 1:], 40))
+    return float(np.mean(scores))
+
+
+def georgia_iou(data: Path, bundle: Bundle) -> float:
+    """Of all leaves on tray 2. The command prints simplified outlines, so this takes the masks."""
     scores = []
-    for path in sorted(tray.glob("rgb/*.jpg")):
-        plants, true_mask = measure(read_frame(path), bundle).plants, read_mask(path)
-        places_px = centres[centres[:, 0] == int(path.stem), 1:]
-        mask = np.zeros_like(true_mask)
-        for plant in plants:
+    for path in (data / "georgia-rafts/tray2").glob("rgb/*.jpg"):
+        mask = np.zeros_like(true_mask := read_mask(path))
+        for plant in measure(read_frame(path), bundle).plants:
             mask[plant.mask.window] |= plant.mask.pixels
-        f1 = 2 * len(matched(plants, places_px, 40)) / (len(plants) + len(places_px))
-        scores.append((f1, (mask & true_mask).sum() / (mask | true_mask).sum()))
-    return tuple(np.mean(scores, axis=0).tolist())
+        scores.append((mask & true_mask).sum() / (mask | true_mask).sum())
+    return float(np.mean(scores))
 
 
-def cornell_frames(data: Path) -> list[Frame]:
-    raft = data / "cornell-raft"
-    pairs = zip(sorted(raft.glob("rgb/*")), sorted(raft.glob("depth/*")), strict=True)
-    return [read_frame(*pair, read_intrinsics(raft / "intrinsics.json")) for pair in pairs]
+def cornell_options(data: Path) -> tuple[Path, str, Path]:
+    return data / "cornell-raft", "--intrinsics", data / "cornell-raft/intrinsics.json"
 
 
-def cornell_finds(data: Path, bundle: Bundle) -> list[tuple[dict[int, Plant], list[Plant]]]:
-    """For each date, alone: the known plants that were found, and the uncut extras."""
+def cornell_known(data: Path, plants: list[Record]) -> tuple[dict[int, Record], list[Record]]:
+    """The labelled plants that were found, and the extras that the frame does not cut."""
     with (data / "cornell-raft/plant_centres.csv").open() as file:
         places_px = np.array([(row["x_px"], row["y_px"]) for row in csv.DictReader(file)], float)
-    finds = []
-    for frame in cornell_frames(data):
-        plants = measure(frame, bundle).plants
-        known = matched(plants, places_px, 20)
-        others = [plant for plant in plants if plant not in known.values()]
-        finds.append((known, [plant for plant in others if Flag.CUT_BY_FRAME not in plant.flags]))
-    return finds
+    found = matched([plant["centre_px"] for plant in plants], places_px, CORNELL_WITHIN_PX)
+    others = [plant for index, plant in enumerate(plants) if index not in found.values()]
+    extras = [plant for plant in others if "cut_by_frame" not in plant["flags"]]
+    return {place: plants[index] for place, index in found.items()}, extras
 
 
-def main(data: Path, folder: Path | None = None) -> None:
-    bundle = load_bundle(folder)
-    print("Georgia tray 2: F1 {:.3f}, IoU {:.3f}".format(*georgia_scores(data, bundle)))
-    for day, (known, extras) in zip((13, 20, 26), cornell_finds(data, bundle), strict=True):
-        weights_g = [plant.fresh_weight_g for plant in known.values() if plant.fresh_weight_g]
-        print(
-            f"Cornell, {day} March: {len(known)} of 40, {len(extras)} extras; {len(weights_g)} "
-            f"weighed, median {np.median(weights_g or [0]):.0f} g; "
-            f"{sum(bool(plant.flags) for plant in known.values())} flagged"
-        )
+def cornell_finds(data: Path) -> list[tuple[dict[int, Record], list[Record]]]:
+    """For each date, alone."""
+    found = measured(*cornell_options(data))
+    return [cornell_known(data, found[stem]) for stem in sorted(found)]
+
+
+def green_halves(known: dict[int, Record]) -> str:
+    """The mean green head in each half of Cornell's raft, which should weigh about the same."""
+    halves: dict[str, list[tuple[float, float]]] = {"top": [], "bottom": []}
+    for plant in known.values():
+        x_px, y_px = plant["centre_px"]
+        if plant["fresh_weight_g"] and x_px > _GREEN_FROM_PX:
+            sizes = plant["fresh_weight_g"], plant["projected_area_cm2"]
+            halves["top" if y_px < _MIDDLE_PX else "bottom"].append(sizes)
+    return "; ".join(
+        "{} {:.0f} g on {:.0f} cm²".format(half, *np.mean(own, 0)) for half, own in halves.items()
+    )
+
+
+def close_views(data: Path) -> list[int | None]:
+    """The count in each close view of a closed canopy; None where it gets a reason."""
+    found = measured(data / "hard-frames")
+    stems = sorted(path.stem for path in data.glob("hard-frames/closed-canopy-*"))
+    return [len(found[stem]) if stem in found else None for stem in stems]
+
+
+def main(data: Path) -> None:
+    print(f"Georgia tray 2: F1 {georgia_f1(data):.3f}, IoU {georgia_iou(data, load_bundle()):.3f}")
+    for day, (known, extras) in zip((13, 20, 26), cornell_finds(data), strict=True):
+        print(f"Cornell, {day} March: {len(known)} of 40, {len(extras)} extras")
+    print("  green heads:", green_halves(known))
+    print("Close views of a closed canopy:", close_views(data))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]))

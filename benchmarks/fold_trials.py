@@ -12,14 +12,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.field_frames import matched
+from benchmarks.commands import matched
 from edge_app.camera.simulated import View
 from edge_app.camera.wageningen import Entry
 from edge_app.frame import Frame
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
 from edge_app.vision.results import Bench, Prior
-from export.data.wageningen import WeighedPlant, frame_of, label_on_trays, weighed_entries
+from export.data.wageningen import WeighedPlant, frame_of, weighed_entries
 from export.edge.run import Run
 from export.scenes.exposure import CASTS
 from export.scenes.staging import Specimen, stage
@@ -77,7 +77,9 @@ def pasted(plants: Sequence[WeighedPlant], bundle: Bundle) -> list[tuple[float, 
     seen_px = places_m * lens.fx / [VIEW.distance_m - s.height_m.mean() for s in specimens]
     places_px = np.column_stack([seen_px.real + lens.ppx, seen_px.imag + lens.ppy])
     survey = measure(frame, bundle, Prior(Bench(VIEW.distance_m)))
-    found = matched(survey.plants, places_px, PITCH_M / 2 * lens.fx / VIEW.distance_m)
+    centres_px = [plant.centre_px for plant in survey.plants]
+    pairs = matched(centres_px, places_px, PITCH_M / 2 * lens.fx / VIEW.distance_m)
+    found = {place: survey.plants[index] for place, index in pairs.items()}
     return [
         (plant.traits[0], getattr(found.get(index), "fresh_weight_g", None) or np.nan)
         for index, plant in enumerate(plants)
@@ -86,7 +88,7 @@ def pasted(plants: Sequence[WeighedPlant], bundle: Bundle) -> list[tuple[float, 
 
 def crowding(run: Run, bundles: dict[str, Bundle]) -> None:
     """Neighbours are of like weight, as in a crop."""
-    plants = sorted(label_on_trays(run.entries, run.lens), key=lambda plant: plant.traits[0])
+    plants = sorted(run.labelled_plants(), key=lambda plant: plant.traits[0])
     pairs = []
     for bundle in dict.fromkeys(bundles.values()):
         own = [plant for plant in plants if bundles[plant.entry.name] is bundle]

@@ -1,101 +1,75 @@
-"""Follow real plants through their series, with the shipped model.
+"""Follow real plants through their series, with `rosette ingest` and the REST API.
 
 python -m benchmarks.identity ../shared/data
 """
 
-import argparse
-import csv
-from collections.abc import Iterable
-from datetime import datetime, timedelta, timezone
+import sys
+from collections.abc import Mapping
+from datetime import datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.follower import Follower
-from edge_app.camera.pictures import read_colour, read_depth, read_intrinsics
-from edge_app.crop.identity import expected_centres_px
-from edge_app.frame import Frame
-from edge_app.vision.bundle import load_bundle
-from edge_app.vision.measure import measure
-from edge_app.vision.results import Bench, Prior
+from benchmarks.commands import Station, served
+from benchmarks.field_frames import cornell_known, cornell_options, green_halves
 
 GEORGIA_MM_PER_PX = 1.14
 # Few of Georgia's frames are dated; those that are lie about 18 hours a frame apart.
 GEORGIA_STEP = timedelta(hours=18)
-# About half the distance between the closest plants.
-CORNELL_REACH_PX = 25
-START = datetime(2023, 2, 1, tzinfo=timezone.utc)
+START = datetime.fromisoformat("2023-02-01")
 
 
-def follow(series: Iterable[tuple[datetime, Frame]]) -> tuple[list[dict[str, complex]], Follower]:
-    """Each frame's plants by identity, with their places."""
-    bundle, follower, frames = load_bundle(threads=1), Follower(), []
-    bench: Bench | None = None
-    for at, frame in series:
-        survey = measure(frame, bundle, Prior(bench, expected_centres_px(follower.known)))
-        bench = survey.bench or bench
-        ids = follower.see(survey.plants, at, (frame.width, frame.height))
-        frames.append({i: complex(*p.centre_px) for i, p in zip(ids, survey.plants, strict=True)})
-    return frames, follower
+def ingest_georgia(station: Station, data: Path, numbers: range | tuple[int, ...]) -> None:
+    with TemporaryDirectory() as folder:
+        for number in numbers:
+            path = next((data / "georgia-rafts").glob(f"tray*/rgb/{number:02}.jpg"))
+            name = f"{START + number * GEORGIA_STEP:%Y-%m-%d_%H_%M_%S}.jpg"
+            Path(folder, name).symlink_to(path.resolve())
+        station.ingest(Path(folder), "--mm-per-px", GEORGIA_MM_PER_PX)
 
 
-def georgia_frame(data: Path, number: int) -> Frame:
-    path = next((data / "georgia-rafts").glob(f"tray*/rgb/{number:02}.jpg"))
-    return Frame(read_colour(path), mm_per_px=GEORGIA_MM_PER_PX)
+def places(station: Station) -> list[Mapping[str, complex]]:
+    """Each frame's plants by identity."""
+    return [{r["plant_id"]: complex(*r["centre_px"]) for r in rows} for rows in station.frames()]
 
 
-def _georgia(data: Path, numbers: Iterable[int]) -> tuple[list[dict[str, complex]], Follower]:
-    return follow((START + n * GEORGIA_STEP, georgia_frame(data, n)) for n in numbers)
-
-
-def thinned_tray(data: Path, numbers: Iterable[int]) -> dict[str, int]:
+def thinned_tray(data: Path, numbers: range) -> dict[str, int]:
     """Plants stay in their holes, 165 px apart, so a survivor must still be nearest to its own."""
-    frames, follower = _georgia(data, numbers)
+    with served() as station:
+        ingest_georgia(station, data, numbers)
+        frames = places(station)
+        closed = {plant["id"] for plant in station.items("/plants") if plant["closed_at"]}
     first, last = frames[0], frames[-1]
     kept = [n for n, at in last.items() if n == min(first, key=lambda f: abs(first[f] - at))]
     return {
         "first": len(first),
         "last": len(last),
         "kept": len(kept),
-        "closed": len((first.keys() - last.keys()) & follower.closed.keys()),
+        "closed": len((first.keys() - last.keys()) & closed),
         "started_later": len(set().union(*frames) - first.keys()),
     }
 
 
 def carried_over(data: Path) -> int:
     """How many identities pass from frame 35 to frame 36, which shows another raft."""
-    frames, _ = _georgia(data, (33, 34, 35, 36))
-    return len(set().union(*frames[:-1]) & frames[-1].keys())
+    with served() as station:
+        ingest_georgia(station, data, range(33, 37))
+        *before, after = places(station)
+    if not (after and all(before)):
+        raise RuntimeError("a frame has no plants")
+    return len(set().union(*before) & after.keys())
 
 
-def cornell(data: Path) -> dict[str, int]:
-    """How many of the 40 labelled plants are found on all three dates, and keep one identity."""
-    folder = data / "cornell-raft"
-    lens = read_intrinsics(folder / "intrinsics.json")
-    colours, depths = (sorted((folder / kind).iterdir()) for kind in ("rgb", "depth"))
-    frames, _ = follow(
-        (
-            datetime.strptime(f"{colour.stem}Z", "image_%Y-%m-%d_%H_%M_%S%z"),
-            Frame(read_colour(colour), read_depth(depth), lens),
-        )
-        for colour, depth in zip(colours, depths, strict=True)
-    )
-    with (folder / "plant_centres.csv").open() as file:
-        places = [complex(int(row["x_px"]), int(row["y_px"])) for row in csv.DictReader(file)]
-    histories = [[_plant_at(place, frame, places) for frame in frames] for place in places]
-    found = [set(names) for names in histories if None not in names]
-    return {"found": len(found), "kept": sum(len(names) == 1 for names in found)}
+def cornell(data: Path) -> dict[str, object]:
+    """How many of the 40 labelled plants are found on each date, and keep one identity."""
+    with served() as station:
+        station.ingest(*cornell_options(data))
+        days = [cornell_known(data, rows)[0] for rows in station.frames()]
+    always = set.intersection(*map(set, days))
+    kept = sum(len({day[place]["plant_id"] for day in days}) == 1 for place in always)
+    return {"found": list(map(len, days)), "kept": kept, "green": green_halves(days[-1])}
 
 
-def _plant_at(place: complex, frame: dict[str, complex], places: list[complex]) -> str | None:
-    """The nearest plant, if it is not nearer still to another of the places."""
-    name = min(frame, key=lambda each: abs(frame[each] - place))
-    own = min(places, key=lambda other: abs(frame[name] - other)) == place
-    return name if own and abs(frame[name] - place) < CORNELL_REACH_PX else None
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+def main(data: Path) -> None:
     print("Cornell, of 40:", cornell(data))
     print("Georgia tray 1:", thinned_tray(data, range(33)))
     print("Georgia tray 2:", thinned_tray(data, range(36, 55)))
@@ -103,4 +77,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

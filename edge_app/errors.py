@@ -9,7 +9,11 @@ class InputError(RosetteError):
     """A picture, recording, data set or option cannot be used as given."""
 
 
-class DarkFrameError(RosetteError):
+class UnreadableFrameError(RosetteError):
+    """Whatever was found in the picture could not be trusted."""
+
+
+class DarkFrameError(UnreadableFrameError):
     """The picture is too dark to tell an empty bench from a full one."""
 
 

@@ -1,13 +1,20 @@
 """Describe a folder of exported networks, which makes it a bundle."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from edge_app.camera.wageningen import Entry
-from edge_app.vision.bundle import DESCRIPTION_FILE, FORMAT, description_checksum, read_description
+from edge_app.vision.bundle import (
+    DESCRIPTION_FILE,
+    FORMAT,
+    description_checksum,
+    finder_source,
+    read_description,
+)
 from edge_app.vision.intervals import Spread
 from edge_app.vision.results import TRAITS
 
@@ -23,10 +30,19 @@ def ranges_of(entries: Sequence[Entry]) -> dict[str, tuple[float, float]]:
     return {trait: (min(own), max(own)) for trait, own in values.items() if own}
 
 
+def copy_finder(bundle: Path, folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
+    """Gives the description and thresholds of the finder that `bundle` runs with."""
+    description = read_description(source := finder_source(bundle))
+    finder = description["networks"]["finder"]
+    shutil.copyfile(source / finder["file"], folder / finder["file"])
+    return finder, description["thresholds"]
+
+
 def describe_bundle(
     folder: Path,
     preset: str,
     networks: Mapping[str, Mapping[str, Any]],
+    thresholds: Mapping[str, float],
     varieties: Sequence[str],
     training_ranges: Mapping[str, tuple[float, float]],
     settings: Mapping[str, Any],
@@ -37,7 +53,10 @@ def describe_bundle(
         for trait in TRAITS
     }
     description = {"format": FORMAT, "preset": preset, "networks": networks, "traits": traits}
-    _write(folder, description | {"varieties": varieties, "settings": settings})
+    _write(
+        folder,
+        description | {"thresholds": thresholds, "varieties": varieties, "settings": settings},
+    )
 
 
 def add_spreads(folder: Path, spreads: Mapping[str, Spread]) -> None:

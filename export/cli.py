@@ -50,8 +50,17 @@ def fit(
     hold_out: HoldOut = None,
     effort: Effort = 1.0,
     seed: Seed = 0,
+    outlines: Annotated[
+        Path | None, typer.Option(help="edge: masks of some plants.  [default: model-labelled]")
+    ] = None,
     rafts: Annotated[
         Path | None, typer.Option(help="edge: rafts with masks, for the finder.")
+    ] = None,
+    sites: Annotated[
+        Path | None, typer.Option(help="edge: the labelled sites' pictures, for the finder.")
+    ] = None,
+    without_site: Annotated[
+        list[str] | None, typer.Option(help="edge: a site to leave out; repeatable.")
     ] = None,
     ablations: Annotated[bool, typer.Option("--ablations", help="edge: train them too.")] = False,
     masks: Annotated[
@@ -70,9 +79,18 @@ def fit(
     then_evaluate: Annotated[
         bool, typer.Option("--evaluate", help="Then export, and score on held-out plants.")
     ] = False,
+    to: Annotated[
+        Path | None, typer.Option(help="Then export, and copy the final bundle into this folder.")
+    ] = None,
 ) -> None:
     """Train a preset. The same command again resumes it."""
-    edge_options = {"rafts": rafts, "ablations": ablations}
+    edge_options = {
+        "outlines": outlines,
+        "rafts": rafts,
+        "sites": sites,
+        "without-site": without_site,
+        "ablations": ablations,
+    }
     paper_options = {
         "masks": masks,
         "without": without,
@@ -92,7 +110,6 @@ def fit(
     }
     if preset is Preset.PAPER:
         from export.paper import run as paper
-        from export.paper.evaluate import evaluate_run
         from export.paper.fit import fit_run
 
         paper_recipe = paper.Recipe(
@@ -103,23 +120,37 @@ def fit(
             minutes=minutes,
             **common,
         )
-        fit_run(paper_run := paper.Run(folder, paper_recipe))
-        if then_evaluate:
-            evaluate_run(paper_run)
-        return
+        fit_run(paper.Run(folder, paper_recipe))
+    else:
+        from export.edge.fit import fit as fit_edge
+        from export.edge.run import Recipe, Run
+        from export.networks.traits import ABLATIONS
 
-    from export.edge.fit import fit as fit_edge
-    from export.edge.run import Recipe, Run
-    from export.networks.traits import ABLATIONS
-
-    recipe = Recipe(
-        rafts=str(rafts.resolve()) if rafts else None,
-        ablations=tuple(ABLATIONS) if ablations else (),
-        **common,
-    )
-    fit_edge(Run(folder, recipe))
+        recipe = Recipe(
+            outlines=str(outlines.resolve()) if outlines else None,
+            rafts=str(rafts.resolve()) if rafts else None,
+            sites=str(sites.resolve()) if sites else None,
+            without_sites=tuple(sorted(without_site or ())),
+            ablations=tuple(ABLATIONS) if ablations else (),
+            **common,
+        )
+        fit_edge(Run(folder, recipe))
+    if to:
+        export_bundle(folder, to)
     if then_evaluate:
         evaluate(folder)
+
+
+@app.command()
+def label(
+    sites: Annotated[Path, typer.Argument(help="A folder of pictures for each site.")],
+) -> None:
+    """Trace the sketched plants with SAM 2.1, and rewrite the masks that the finder learns."""
+    from export.data.photographs import MASKS_FILE, write_masks
+    from export.data.site_tracing import load_sam, trace_sites
+
+    write_masks(trace_sites(sites, load_sam()))
+    print(MASKS_FILE)
 
 
 @app.command()
@@ -139,7 +170,9 @@ def fine_tune(
     from export.edge.fine_tune import fine_tune_run
     from export.edge.run import Recipe, Run
 
-    recipe = Recipe(str(data.resolve()), None, str(start_from.resolve()), effort=effort, seed=seed)
+    recipe = Recipe(
+        str(data.resolve()), start_from=str(start_from.resolve()), effort=effort, seed=seed
+    )
     print(fine_tune_run(Run(run, recipe)))
 
 

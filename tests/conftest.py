@@ -1,5 +1,6 @@
 import io
 import os
+import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +18,18 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the real data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """The package as c7551fc released it, with its bundle of format 1."""
+    folder = tmp_path_factory.mktemp("first-release")
+    archive = ["git", "-C", Path(__file__).parents[1], "archive", "c7551fc", "edge_app"]
+    packed = subprocess.run(archive, capture_output=True, check=False)
+    if packed.returncode:
+        pytest.skip("needs the repository's history")
+    subprocess.run(["tar", "-x", "-C", folder], input=packed.stdout, check=True)
+    return folder
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -8,7 +8,7 @@ import typer
 
 from edge_app.cli import options
 from edge_app.cli.output import complain, counted, say, with_progress
-from edge_app.errors import DarkFrameError, InputError
+from edge_app.errors import InputError, UnreadableFrameError
 
 app = typer.Typer()
 
@@ -54,7 +54,7 @@ def measure(
             for frame in source.frames():
                 try:
                     survey = measurer(correct_depth(frame, settings.depth_correction)[0], prior)
-                except (DarkFrameError, InputError) as error:
+                except (UnreadableFrameError, InputError) as error:
                     complain(f"{frame.source}: {error}")
                     failed = True
                     continue

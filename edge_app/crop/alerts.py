@@ -34,6 +34,7 @@ class Kind(str, Enum):
     WILT = "wilt"
     CAMERA_SILENT = "camera_silent"
     DISK_LOW = "disk_low"
+    PLANTS_UNREADABLE = "plants_unreadable"
     BENCH_UNKNOWN = "bench_unknown"
     READY_TO_HARVEST = "ready_to_harvest"
     GROWTH_STALLED = "growth_stalled"
@@ -46,6 +47,7 @@ TITLES = {
     Kind.WILT: "Sudden wilt",
     Kind.CAMERA_SILENT: "The camera is silent",
     Kind.DISK_LOW: "The disk is nearly full",
+    Kind.PLANTS_UNREADABLE: "The plants cannot be made out",
     Kind.BENCH_UNKNOWN: "The camera cannot see the bench",
     Kind.READY_TO_HARVEST: "Ready to harvest",
     Kind.GROWTH_STALLED: "Growth has stalled",
@@ -87,9 +89,14 @@ def time_to_respace(cover: float, days_to_harvest: float | None, is_open: bool) 
     return worth_it and cover >= RESPACE_COVER
 
 
+def weighed_by_depth(plants: Sequence[History]) -> bool:
+    """A weight from area or from a projection says no more of a plant than its area does."""
+    return any(np.isfinite(plant.heights_cm).any() for plant in plants)
+
+
 def lagging(plants: Sequence[History], open_ids: Collection[str]) -> dict[str, float]:
-    """Each lagging plant's weight as a share of its neighbours'; from areas, without weights."""
-    weighed = any(plant.weight for plant in plants)
+    """Each lagging plant's weight as a share of its neighbours'; without depth, its area."""
+    weighed = weighed_by_depth(plants)
     curves = [(plant, plant.weight if weighed else plant.area) for plant in plants]
     sized = [(plant, curve) for plant, curve in curves if curve]
     if len(sized) < 4:
@@ -102,7 +109,7 @@ def lagging(plants: Sequence[History], open_ids: Collection[str]) -> dict[str, f
         usual = np.median(sizes[nearest])
         if usual < (LAGGING_MIN_G if weighed else LAGGING_MIN_CM2) and plant.id not in open_ids:
             continue
-        share = float(sizes[index] / max(usual, 1e-6)) ** (1 if weighed else 1.5)
+        share = float(sizes[index] / max(usual, 1e-6))
         if plant.id in open_ids:
             is_lagging = share < LAGGING_CLOSES
         else:

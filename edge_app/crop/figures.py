@@ -11,6 +11,8 @@ from edge_app.vision.results import Flag
 # Two heads found as one, or a stray leaf, may pull a mean only this far.
 MAX_RATIO_TO_MEDIAN = 3.0
 UNIFORM_WITHIN = 0.2
+# The flag of a weight that goes on from earlier ones, in a closed canopy without depth.
+WEIGHT_PROJECTED = "weight_projected"
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,18 @@ def is_whole(flags: Sequence[str]) -> bool:
     return Flag.CUT_BY_FRAME.value not in flags and Flag.OFF_BENCH.value not in flags
 
 
+def is_weighable(flags: Sequence[str]) -> bool:
+    """A projected weight needs no sight of the whole plant."""
+    return is_whole(flags) or WEIGHT_PROJECTED in flags
+
+
 def read_crop(sightings: Sequence[Sighting], zone_px: Polygon, frame_area_px: int) -> Reading:
     plants = [plant for plant in sightings if Flag.OFF_BENCH.value not in plant.flags]
     if not plants:
         return Reading()
     whole = [plant for plant in plants if is_whole(plant.flags)]
-    weights_g = [plant.fresh_weight_g for plant in whole if plant.fresh_weight_g is not None]
+    weighable = (plant for plant in plants if is_weighable(plant.flags))
+    weights_g = [plant.fresh_weight_g for plant in weighable if plant.fresh_weight_g is not None]
     light_g, heavy_g = np.percentile(weights_g, [10, 90]).tolist() if weights_g else (None, None)
     centres_px = [plant.centre_px for plant in plants]
     # The plants' own scale, since their tops are nearer to the camera than the bench is.

@@ -62,12 +62,13 @@ class Projection:
     root: float
     slope: float
     slope_spread: float
+    weight_spread: float = WEIGHT_SPREAD
 
     def values(self, days_ahead: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The low end of the 90% interval, the forecast, and the high end."""
         gain = self.slope * days_ahead
         middle = self.root + gain
-        level = Z_90 * WEIGHT_SPREAD / 2 * middle
+        level = Z_90 * self.weight_spread / 2 * middle
         reach = Z_90 * self.slope_spread
         low = middle - np.hypot(level, gain * np.expm1(-reach))
         high = middle + np.hypot(level, gain * np.expm1(reach))
@@ -89,9 +90,12 @@ def recent_slope(days: np.ndarray, roots: np.ndarray) -> float:
 
 
 def project_weight(
-    curve: Curve, habit: Habit = LETTUCE, weight_g: float | None = None
+    curve: Curve, habit: Habit = LETTUCE, weight_g: float | None = None, spread: float = 0.0
 ) -> Projection | Outlook:
-    """The weight's course from now, or why there is none. `weight_g` replaces the curve's end."""
+    """The weight's course from now, or why there is none. `weight_g` replaces the curve's end.
+
+    `spread` is that of the log of a weight that is itself only projected.
+    """
     if curve.span_days < MIN_HISTORY_DAYS:
         return Outlook.TOO_LITTLE_HISTORY
     own = recent_slope(curve.days, np.sqrt(curve.values))
@@ -102,15 +106,18 @@ def project_weight(
         root=(weight_g or curve.latest) ** 0.5,
         slope=own**OWN_SHARE * habit.slope ** (1 - OWN_SHARE),
         slope_spread=habit.slope_spread * _doubt(curve),
+        weight_spread=float(np.hypot(WEIGHT_SPREAD, spread)),
     )
 
 
-def harvest_date(curve: Curve | None, target_g: float, weight_g: float | None = None) -> Arrival:
+def harvest_date(
+    curve: Curve | None, target_g: float, weight_g: float | None = None, spread: float = 0.0
+) -> Arrival:
     if curve is None:
         return Arrival(Outlook.TOO_LITTLE_HISTORY)
     if (weight_g or curve.latest) >= target_g:
         return _reached(curve, target_g)
-    projection = project_weight(curve, weight_g=weight_g)
+    projection = project_weight(curve, weight_g=weight_g, spread=spread)
     return Arrival(projection) if isinstance(projection, Outlook) else projection.arrival(target_g)
 
 

@@ -28,7 +28,7 @@ NEIGHBOURS = 8
 UNLIKE = 0.3
 UNMISTAKABLE = 0.85
 MAX_USUAL_STRAIN = 0.6
-SAME_SIZE_ORDER, CLOSE_SIZE_ORDER = 0.5, 0.8
+SOME_SIZE_ORDER, SAME_SIZE_ORDER, CLOSE_SIZE_ORDER = 0.3, 0.5, 0.8
 # While silhouettes last, the usual plant's growth is within this share of its neighbours'.
 EVEN_GROWTH = 0.1
 # Beyond this growth, a new leaf has changed some silhouettes altogether.
@@ -154,7 +154,7 @@ def _layout(memories: Sequence[Memory]) -> Layout:
 def _rearranged(pairs: Pairs, pairing: Pairing) -> bool:
     """Whether the plants that stand in known places are, as a whole, other plants."""
     alike = pairs.mean_likeness()
-    if alike is not None:
+    if alike is not None and not _grew_as_one(pairs, pairing):
         if alike < np.clip(pairs.chance_likeness + ABOVE_CHANCE, UNLIKE, CONVINCING_LIKENESS):
             return True
         # Seen from the same angle, strangers look a little alike. Their sizes give them away.
@@ -169,6 +169,15 @@ def _rearranged(pairs: Pairs, pairing: Pairing) -> bool:
     if _has_gaps(pairs, pairing) and pairing.size_agreement(pairs) < SAME_SIZE_ORDER:
         return True
     return bool(np.median(pairs.strain) > MAX_USUAL_STRAIN)
+
+
+def _grew_as_one(pairs: Pairs, pairing: Pairing) -> bool:
+    """Such plants are the same even with new outlines, from new leaves or a turn in their holes."""
+    return bool(
+        np.median(pairing.growth[pairs.now, pairs.before]) > NEW_LEAF_GROWTH
+        and np.median(pairing.odd_growth(pairs)) < EVEN_GROWTH
+        and pairing.size_agreement(pairs) > SOME_SIZE_ORDER
+    )
 
 
 def _has_gaps(pairs: Pairs, pairing: Pairing) -> bool:

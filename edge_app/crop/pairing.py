@@ -17,7 +17,7 @@ MAX_AREA_RATIO = 2.5
 MAX_AREA_GROWTH_PER_DAY = 0.35
 # Silhouettes are compared only while they last. A crowded plant's area hides its growth.
 SILHOUETTE_GROWTH = 1.7
-SILHOUETTE_CROWDED_DAYS = 2.0
+SILHOUETTE_CROWDED_DAYS = 1.5
 CROWDED_COVER = 0.3
 CONVINCING_LIKENESS = 0.6
 ABOVE_CHANCE = 0.2

@@ -9,7 +9,13 @@ from edge_app.store.outbox import Message
 
 Component = dict[str, Any]
 
-_STATION_ALERTS = (Kind.CAMERA_SILENT, Kind.CAMERA_MOVED, Kind.BENCH_UNKNOWN, Kind.DISK_LOW)
+_STATION_ALERTS = (
+    Kind.CAMERA_SILENT,
+    Kind.CAMERA_MOVED,
+    Kind.PLANTS_UNREADABLE,
+    Kind.BENCH_UNKNOWN,
+    Kind.DISK_LOW,
+)
 _NOT_FAULTS = (Kind.READY_TO_HARVEST, Kind.TIME_TO_RESPACE)
 
 

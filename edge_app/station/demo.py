@@ -24,8 +24,8 @@ from edge_app.store.columns import utc_now
 AGE_DAYS = 35
 
 _DAY = timedelta(days=1)
-_VIEW = View(width=960, height=540, distance_m=1.55)
-_CROP = plant_crop(rows=4, columns=7, pitch_m=0.25, lagging=(11,), red_columns=2)
+_VIEW = View(width=960, height=540, distance_m=1.36)
+_CROP = plant_crop(rows=4, columns=7, pitch_m=0.2, lagging=(11,), red_columns=2)
 _RED_ZONE = [[0.01, 0.02], [0.324, 0.02], [0.324, 0.98], [0.01, 0.98]]
 # By day, the plants that are lifted onto a scale and put back.
 _WEIGHED = {7: (3, 7, 15), 16: (9, 19, 8), 26: (17, 5, 14), 34: (10, 25, 18, 22, 1)}

@@ -12,7 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from edge_app.camera.live import Camera, CameraError
-from edge_app.errors import DarkFrameError, InputError, ModelError, RosetteError
+from edge_app.errors import (
+    DarkFrameError,
+    InputError,
+    ModelError,
+    RosetteError,
+    UnreadableFrameError,
+)
 from edge_app.frame import Frame
 from edge_app.sections.hdrm import DepthCorrection
 from edge_app.settings import Settings
@@ -179,6 +185,10 @@ def _check_camera(
         advice = "run this in daylight or under the lamps, and schedule captures for those hours"
         yield Finding("light", Verdict.FAIL, f"too dark to measure; {advice}")
         yield Finding("mounting", Verdict.SKIP, "needs light")
+        return
+    except UnreadableFrameError as error:
+        yield check_light(frame)
+        yield Finding("mounting", Verdict.FAIL, str(error))
         return
     yield check_light(frame)
     if survey is None:

@@ -4,7 +4,7 @@ import logging
 from datetime import datetime
 
 from edge_app.camera import live
-from edge_app.errors import DarkFrameError, ModelError, RosetteError
+from edge_app.errors import DarkFrameError, ModelError, RosetteError, UnreadableFrameError
 from edge_app.station.clock import ClockError
 from edge_app.station.station import Station
 from edge_app.store import captures
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 # The narrower kinds come first.
 _KINDS: dict[type[RosetteError], Failure] = {
     DarkFrameError: Failure.DARK,
+    UnreadableFrameError: Failure.UNREADABLE,
     live.NoCameraError: Failure.NO_CAMERA,
     live.CameraBusyError: Failure.CAMERA_BUSY,
     live.CameraHungError: Failure.CAMERA_HUNG,

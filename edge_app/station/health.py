@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from edge_app.station import clock
 from edge_app.station.station import Station
 from edge_app.store import captures, retention
-from edge_app.store.captures import Capture, Failure
+from edge_app.store.captures import Capture
 from edge_app.store.columns import utc_now
 from edge_app.store.folder import station_id
 
@@ -107,7 +107,7 @@ def _camera_health(
 
 def _troubles(last: Capture, several: bool) -> Iterator[str]:
     which = f"the last capture with {last.camera}" if several else "the last capture"
-    if last.failure not in (None, Failure.DARK):
+    if last.failure not in (None, *captures.VERDICTS):
         yield f"{which} failed: {last.cause}"
     if last.warning:
         yield f"{which} had trouble: {last.warning}"

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from edge_app.crop.identity import expected_centres_px, match_plants
 from edge_app.station.crops import backfill, events, membership, readings
-from edge_app.station.crops.corrected import calibrations_of, corrected
+from edge_app.station.crops.corrected import Corrections, corrected
 from edge_app.store import captures, plants, tables
 from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
@@ -103,8 +103,8 @@ def _complete(
 ) -> None:
     for crop in standing:
         membership.number_plants(connection, crop.id)
-        calibrations = calibrations_of(crop)
+        corrections = Corrections.of(crop)
         for row in rows:
             if row["crop_id"] == crop.id:
-                row.update(corrected(row, calibrations))
+                row.update(corrected(row, corrections))
     readings.write(connection, capture, standing, rows)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Row
 
-from edge_app.errors import DarkFrameError, InputError
+from edge_app.errors import InputError, UnreadableFrameError
 from edge_app.frame import Frame
 from edge_app.station import intake, matching, scene
+from edge_app.station.crops.other_models import estimate_weighed_heads
 from edge_app.station.station import Station
 from edge_app.store import captures, measurements
 from edge_app.store.captures import Capture, Failure, Status
@@ -40,6 +41,7 @@ def reprocess(
 
     The turn is taken for one capture at a time, so that scheduled captures go on.
     """
+    prepared = set()
     while True:
         with station.store.read() as connection:
             page = list_captures(connection, selection)
@@ -48,8 +50,11 @@ def reprocess(
                 continue
             if capture.model == model and not force:
                 yield Outcome(capture, Result.CURRENT)
-            else:
-                yield _reprocess(station, capture)
+                continue
+            if capture.camera not in prepared:
+                prepared.add(capture.camera)
+                estimate_weighed_heads(station, capture.camera, model)
+            yield _reprocess(station, capture)
         if page.next is None:
             return
         selection = replace(selection, after=page.next)
@@ -57,7 +62,7 @@ def reprocess(
 
 def _is_worth_measuring(station: Station, capture: Capture) -> bool:
     """A failed one is, unless it has no frame, was dark, or has been imported again since."""
-    if capture.status == Status.MEASURED:
+    if capture.status == Status.MEASURED or capture.failure == Failure.UNREADABLE:
         return True
     if capture.fingerprint is None or capture.failure == Failure.INTERRUPTED:
         return False
@@ -75,7 +80,7 @@ def _reprocess(station: Station, capture: Capture) -> Outcome:
                 capture = intake.measure_stored(station, capture, frame)
             else:
                 _revise(station, capture, frame)
-    except (MissingPictureError, DarkFrameError, InputError) as error:
+    except (MissingPictureError, UnreadableFrameError, InputError) as error:
         return Outcome(capture, Result.FAILED, str(error))
     return Outcome(capture, Result.FAILED if capture.failure else Result.MEASURED, capture.cause)
 

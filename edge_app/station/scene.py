@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
-import cv2
 import numpy as np
 from sqlalchemy import Connection
 
@@ -26,13 +25,11 @@ _GROWTH_M_A_DAY = 0.025
 _TALLEST_CROP_M = 0.35
 # Imported frames with a longer gap between them are not taken for one series.
 _LONGEST_GAP = timedelta(days=21)
-_LOOK_SIZE = (32, 18)
-_ALIKE = 0.7
 
 
 @dataclass(frozen=True)
 class Recollection:
-    """`bench` may stand in for a hidden one. `same_plants` says that known places still hold."""
+    """`bench` may stand in for a hidden one. `same_plants` says that known places may hold."""
 
     bench: Bench | None
     same_plants: bool
@@ -48,16 +45,14 @@ class Recollection:
 def recall(connection: Connection, capture: Capture, frame: Frame) -> Recollection:
     """Goes by the capture before this one in time, so back-dated frames get their own past."""
     depths_m = _depth_deciles_m(frame)
-    look = _look(frame) if capture.origin == Origin.IMPORT else None
-    scene: dict[str, Any] = {"bench": None, "depths_m": depths_m, "look": look}
+    scene: dict[str, Any] = {"bench": None, "depths_m": depths_m}
     bench, same_plants = None, False
     if before := _capture_before(connection, capture, frame):
         days = (capture.captured_at - before.captured_at) / timedelta(days=1)
         scene["bench"] = before.scene["bench"]
         if _depth_fits(before.scene["depths_m"], depths_m, days):
             bench = bench_from_json(before.scene["bench"])
-            alike = look is None or _correlation(before.scene["look"], look) >= _ALIKE
-            same_plants = alike and before.width == capture.width
+            same_plants = before.width == capture.width
         if scene["bench"] and (bench is None or depths_m is None):
             # Somebody may only be leaning over the bench, so the old scene stays the reference.
             scene["depths_m"] = before.scene["depths_m"]
@@ -95,7 +90,8 @@ def bench_to_json(bench: Bench | None) -> dict[str, Any] | None:
 def bench_from_json(stored: dict[str, Any] | None) -> Bench | None:
     if stored is None:
         return None
-    return Bench(stored["distance_m"], tuple(stored["normal"]), stored["noise_m"])
+    bend = tuple(stored.get("bend", Bench.bend))
+    return Bench(stored["distance_m"], tuple(stored["normal"]), stored["noise_m"], bend)
 
 
 def prior_to_json(prior: Prior) -> dict[str, Any]:
@@ -136,15 +132,3 @@ def _depth_fits(before_m: list[float] | None, now_m: list[float] | None, days: f
     rise_m = np.median(np.subtract(before_m, now_m))
     most_m = min(_LEAF_MOVEMENT_M + _GROWTH_M_A_DAY * days, _TALLEST_CROP_M)
     return bool(-_LEAF_MOVEMENT_M <= rise_m <= most_m)
-
-
-def _look(frame: Frame) -> list[int]:
-    """A thumbnail of how little blue there is, which marks red and green leaves in any light."""
-    small = cv2.resize(frame.colour, _LOOK_SIZE, interpolation=cv2.INTER_AREA).astype(float)
-    return (100 * small[..., 2] / (small.sum(axis=2) + 1)).round().astype(int).ravel().tolist()
-
-
-def _correlation(before: list[int] | None, now: list[int]) -> float:
-    if before is None or np.ptp(before) == 0 or np.ptp(now) == 0:
-        return 0.0
-    return float(np.corrcoef(before, now)[0, 1])

@@ -39,6 +39,7 @@ class Failure(str, Enum):
     """Why a capture has no measurements. Its `cause` says the same to a person."""
 
     DARK = "dark"
+    UNREADABLE = "unreadable"
     NO_CAMERA = "no_camera"
     CAMERA_BUSY = "camera_busy"
     CAMERA_HUNG = "camera_hung"
@@ -51,6 +52,10 @@ class Failure(str, Enum):
     CLOCK = "clock"
     MISSED = "missed"
     INTERRUPTED = "interrupted"
+
+
+# These say that the station worked, and what it thought of the picture.
+VERDICTS = (Failure.DARK, Failure.UNREADABLE)
 
 
 def add(
@@ -97,10 +102,10 @@ def newest_with_frame(connection: Connection, camera: str) -> Capture | None:
 
 
 def already_stored(connection: Connection, fingerprint: str) -> bool:
-    """Whether these pixels were stored and got their verdict: measured, or found dark."""
+    """Whether these pixels were stored and got their verdict: measured, dark or unreadable."""
     query = select(captures.c.status, captures.c.failure)
     rows = connection.execute(query.where(captures.c.fingerprint == fingerprint))
-    return any(row.status == Status.MEASURED or row.failure == Failure.DARK for row in rows)
+    return any(row.status == Status.MEASURED or row.failure in VERDICTS for row in rows)
 
 
 def has_pictures(capture: Capture) -> bool:

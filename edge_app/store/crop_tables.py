@@ -76,6 +76,8 @@ weighings = Table(
     Column("model", Text, nullable=False),
     Column("raw_weight_g", Float),
     Column("projected_area_cm2", Float),
+    # The raw weight by each other model that has run here; null where it gave none.
+    Column("other_models_g", Json, nullable=False, server_default="{}"),
 )
 
 alerts = Table(

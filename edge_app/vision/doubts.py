@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_app.vision.bench import Footing
 from edge_app.vision.canopy import CONTACT_REACH_PX, in_contact
-from edge_app.vision.finder import Finding
+from edge_app.vision.instances import InstanceMasks
 from edge_app.vision.intervals import QUIET_BENCH_M
 from edge_app.vision.results import Bench, Flag
 from edge_app.vision.silhouette import Silhouette
@@ -20,13 +20,11 @@ _RANGE_MARGIN = 1.15
 
 
 def obstacles(
-    shapes: Sequence[Silhouette], view: WorkingView, finding: Finding, footing: Footing | None
+    shapes: Sequence[Silhouette], view: WorkingView, masks: InstanceMasks, footing: Footing | None
 ) -> list[tuple[Flag, ...]]:
     """For each plant, why it cannot be weighed; nothing where it can."""
     found = []
-    for index, (shape, has_depth) in enumerate(
-        zip(shapes, _have_depth(view, finding), strict=True)
-    ):
+    for index, (shape, has_depth) in enumerate(zip(shapes, _have_depth(view, masks), strict=True)):
         flags = [Flag.CUT_BY_FRAME] if shape.cut_by_frame else []
         if not has_depth:
             flags.append(Flag.NO_DEPTH)
@@ -40,8 +38,8 @@ def obstacles(
     return found
 
 
-def cautions(finding: Finding, bench: Bench) -> list[tuple[Flag, ...]]:
-    labels, count = finding.labels, len(finding.windows)
+def cautions(masks: InstanceMasks, bench: Bench) -> list[tuple[Flag, ...]]:
+    labels, count = masks.labels, len(masks.windows)
     areas_px = np.bincount(labels.ravel(), minlength=count + 1)[1:]
     touching_px = np.bincount(labels[in_contact(labels)], minlength=count + 1)[1:]
     shares = touching_px / (CONTACT_REACH_PX * 2 * np.sqrt(np.pi * areas_px))
@@ -67,15 +65,15 @@ def _lost_in_noise(footing: Footing, index: int) -> bool:
     )
 
 
-def _have_depth(view: WorkingView, finding: Finding) -> list[bool]:
+def _have_depth(view: WorkingView, masks: InstanceMasks) -> list[bool]:
     """A hole the size of a plant is filled from the bench around it, which is no depth of it."""
     depth = view.depth
     if depth is None or not depth.measured.any():
-        return [False] * len(finding.windows)
+        return [False] * len(masks.windows)
     usual_share = np.count_nonzero(depth.measured) / np.count_nonzero(depth.depth_m)
     answers = []
-    for number, window in enumerate(finding.windows, 1):
-        own = finding.labels[window] == number
+    for number, window in enumerate(masks.windows, 1):
+        own = masks.labels[window] == number
         known_share, measured_share = (
             np.count_nonzero(part[window][own]) / np.count_nonzero(own)
             for part in (depth.depth_m, depth.measured)

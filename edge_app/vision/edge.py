@@ -5,16 +5,16 @@ from dataclasses import replace
 from itertools import pairwise
 from time import perf_counter
 
-import numpy as np
-
 from edge_app.frame import Frame
 from edge_app.vision.bench import Footing, find_footing
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.canopy import bench_colour, canopy_maps
+from edge_app.vision.credibility import require_credible
 from edge_app.vision.doubts import cautions, obstacles, outside_training_range
-from edge_app.vision.finder import Finding, finder_inputs, part_plants, seen_both_ways
+from edge_app.vision.finding import find_plants
+from edge_app.vision.flat_sizes import mm_per_px, sized_plant
+from edge_app.vision.instances import InstanceMasks
 from edge_app.vision.intervals import intervals_of
-from edge_app.vision.merging import merged
 from edge_app.vision.results import TRAITS, Bench, Flag, Plant, Prior, Survey
 from edge_app.vision.silhouette import Silhouette, silhouettes
 from edge_app.vision.working_view import WorkingView, working_view
@@ -25,7 +25,7 @@ STRANGE_FAMILIARITY = 0.05
 _STAGES = ("complete_depth", "find_plants", "find_bench", "estimate_traits")
 _PLANTS_A_BATCH = 32
 
-Weigher = Callable[[list[Plant], WorkingView, Finding, Footing, Bundle], list[Plant]]
+Weigher = Callable[[list[Plant], WorkingView, InstanceMasks, Footing, Bundle], list[Plant]]
 
 
 def measure_with_edge(frame: Frame, bundle: Bundle, prior: Prior) -> Survey:
@@ -39,30 +39,33 @@ def survey_with(weigh: Weigher, frame: Frame, bundle: Bundle, prior: Prior) -> S
     moments.append(perf_counter())
 
     shrink = view.colour.shape[1] / frame.width
-    finding = find_plants(view, bundle, [(x * shrink, y * shrink) for x, y in prior.centres_px])
-    shapes = silhouettes(finding, frame.width, frame.height)
+    known_px = [(x_px * shrink, y_px * shrink) for x_px, y_px in prior.centres_px]
+    masks = find_plants(view, bundle, known_px)
+    require_credible(view.colour, masks, known_px, bundle.thresholds)
+    shapes = silhouettes(masks, frame.width, frame.height)
     moments.append(perf_counter())
 
     footing = None
     if view.depth is not None and view.intrinsics is not None:
-        footing = find_footing(view.depth, view.intrinsics, finding, prior.bench)
+        footing = find_footing(view.depth, view.intrinsics, masks, prior.bench)
     bench = footing.bench if footing else prior.bench
     moments.append(perf_counter())
 
     plants = [
-        replace(shape.plant(_flat_scale(frame, bench, shape, flags)), flags=flags)
-        for shape, flags in zip(shapes, obstacles(shapes, view, finding, footing), strict=True)
+        Plant(shape.centre_px, shape.mask, shape.outline_px, flags=flags)
+        for shape, flags in zip(shapes, obstacles(shapes, view, masks, footing), strict=True)
     ]
     if footing is not None and not all(plant.flags for plant in plants):
-        plants = weigh(plants, view, finding, footing, bundle)
+        plants = weigh(plants, view, masks, footing, bundle)
+    plants = [_sized(*pair, frame, bench) for pair in zip(plants, shapes, strict=True)]
     moments.append(perf_counter())
 
     return Survey(
         plants=tuple(plants),
         model=bundle.name,
         bench=footing.bench if footing and footing.seen else None,
-        mm_per_px=_mm_per_px(frame, bench, (frame.width // 2, frame.height // 2)),
-        canopy_cover=float(np.count_nonzero(finding.logits > 0) / finding.logits.size),
+        mm_per_px=mm_per_px(frame, bench, (frame.width // 2, frame.height // 2)),
+        canopy_cover=masks.cover,
         stage_seconds={
             stage: end - start
             for stage, (start, end) in zip(_STAGES, pairwise(moments), strict=True)
@@ -70,35 +73,15 @@ def survey_with(weigh: Weigher, frame: Frame, bundle: Bundle, prior: Prior) -> S
     )
 
 
-def find_plants(
-    view: WorkingView, bundle: Bundle, known_centres_px: list[tuple[float, float]]
-) -> Finding:
-    inputs = finder_inputs(view.colour, view.depth)
-    logits, centre_maps = seen_both_ways(bundle.networks["finder"], inputs)
-    height, width = view.colour.shape[:2]
-    finding = part_plants(logits[:height, :width], centre_maps, known_centres_px)
-    if view.depth is None or view.intrinsics is None:
-        return finding
-    return merged(finding, view.depth.depth_m, view.intrinsics.fx)
-
-
-def _flat_scale(
-    frame: Frame, bench: Bench | None, shape: Silhouette, flags: tuple[Flag, ...]
-) -> float | None:
-    if Flag.CUT_BY_FRAME in flags or Flag.OFF_BENCH in flags:
-        return None
-    return _mm_per_px(frame, bench, shape.centre_px)
-
-
-def _mm_per_px(frame: Frame, bench: Bench | None, place_px: tuple[int, int]) -> float | None:
-    if bench is None or frame.intrinsics is None:
-        return frame.mm_per_px
-    ray = frame.intrinsics.rays(*np.array(place_px))
-    return 1000 * float(bench.depths_m(ray)) / frame.intrinsics.fx
+def _sized(plant: Plant, shape: Silhouette, frame: Frame, bench: Bench | None) -> Plant:
+    """A whole plant that could not be weighed still has the sizes of its outline."""
+    if plant.fresh_weight_g or Flag.CUT_BY_FRAME in plant.flags or Flag.OFF_BENCH in plant.flags:
+        return plant
+    return replace(sized_plant(shape, frame, bench), flags=plant.flags)
 
 
 def _with_traits(
-    plants: list[Plant], view: WorkingView, finding: Finding, footing: Footing, bundle: Bundle
+    plants: list[Plant], view: WorkingView, masks: InstanceMasks, footing: Footing, bundle: Bundle
 ) -> list[Plant]:
     """Estimate every plant that has no flag against it."""
     assert view.depth is not None
@@ -107,14 +90,14 @@ def _with_traits(
     canopy = canopy_maps(
         view.colour,
         view.depth.depth_m,
-        finding.without_doubtful_rims(),
+        masks.labels,
         view.intrinsics,
         bench.normal,
         footing.distances_m,
-        bench_colour(view, finding.labels, bench),
+        bench_colour(view, masks.labels, bench),
     )
     areas_cm2 = (canopy.projected_areas_m2 * 1e4).tolist()
-    all_flags = cautions(finding, bench)
+    all_flags = cautions(masks, bench)
     measurable = [index for index, plant in enumerate(plants) if not plant.flags]
     # Batches keep the network's memory the same for any number of plants.
     for first in range(0, len(measurable), _PLANTS_A_BATCH):

@@ -2,16 +2,16 @@
 
 from edge_app.frame import Frame
 from edge_app.vision.bundle import Bundle
+from edge_app.vision.credibility import require_light
 from edge_app.vision.edge import measure_with_edge
 from edge_app.vision.paper import measure_with_paper
 from edge_app.vision.results import Prior, Survey
-from edge_app.vision.working_view import require_light
 
 _NOTHING_KNOWN = Prior()
 _PRESETS = {"edge": measure_with_edge, "paper": measure_with_paper}
 
 
 def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Survey:
-    """A pure function of its arguments. Raises DarkFrameError."""
+    """A pure function of its arguments. Raises UnreadableFrameError, such as DarkFrameError."""
     require_light(frame.colour)
     return _PRESETS[bundle.preset](frame, bundle, prior)

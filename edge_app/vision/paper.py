@@ -15,7 +15,7 @@ from edge_app.vision.bench import Footing
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.doubts import cautions, outside_training_range
 from edge_app.vision.edge import survey_with
-from edge_app.vision.finder import Finding
+from edge_app.vision.instances import InstanceMasks
 from edge_app.vision.intervals import intervals_of
 from edge_app.vision.paper_detections import Detection, detect, overlap
 from edge_app.vision.paper_tiles import Subject, Tiler, TrainingCamera
@@ -39,7 +39,7 @@ def _with_traits(
     frame: Frame,
     plants: list[Plant],
     _view: WorkingView,
-    finding: Finding,
+    masks: InstanceMasks,
     footing: Footing,
     bundle: Bundle,
 ) -> list[Plant]:
@@ -54,7 +54,7 @@ def _with_traits(
             f"{len(measurable)}; use the shipped model"
         )
     tiler = Tiler(frame, [plant.mask for plant in plants], camera)
-    all_flags = cautions(finding, footing.bench)
+    all_flags = cautions(masks, footing.bench)
     heights_m = np.clip(footing.heights_m, 0, min(footing.bench.distance_m, camera.bench_m) / 2)
     for index in measurable:
         plant = plants[index]

@@ -1,4 +1,6 @@
-"""Robust plane fits to points that may lie on several parallel levels."""
+"""Robust fits of planes, and of their bends, to points that may lie on several parallel levels."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -7,6 +9,9 @@ from edge_app.vision.results import Bench
 STEEPEST_TILT_DEG = 35
 _TRIALS = 96
 _MOST_POINTS = 1200
+# How large each of a bend's terms is likely to be: a few centimetres over a metre.
+_BEND_SPREADS = (0.03, 0.03, 0.03, 0.05, 0.05, 0.05)
+_PATCH_M2 = 0.005
 
 
 def tolerance_m(distance_m: float) -> float:
@@ -48,6 +53,29 @@ def refined(plane: Bench, points_m: np.ndarray) -> Bench:
         normal /= np.linalg.norm(normal)
         plane = Bench(float(middle_m @ normal), tuple(normal.tolist()), noise_m)
     return plane
+
+
+def bent(plane: Bench, points_m: np.ndarray, area_m2: float, before: Bench | None) -> Bench:
+    """The plane with the bend that its points show. Where few do, it bends as it did `before`."""
+    points_m = points_m[:: len(points_m) // _MOST_POINTS + 1]
+    terms, heights_m = Bench.bend_terms(points_m).astype(float), plane.heights_m(points_m)
+    usual = np.array(before.bend if before else plane.bend) * (0, 0, 0, 1, 1, 1)
+    bend, noise_m = np.zeros(len(usual)), plane.noise_m
+    for _ in range(6):
+        misses_m = heights_m - np.einsum("pi,i", terms, bend)
+        reach_m = max(tolerance_m(plane.distance_m), noise_m)
+        weights = np.maximum(1 - (misses_m / (2.5 * reach_m)) ** 2, 0) ** 2
+        if np.count_nonzero(weights) < len(bend):
+            return plane
+        noise_m = 1.48 * float(np.median(np.abs(misses_m[np.abs(misses_m) < 3.5 * reach_m])))
+        # Neighbouring pixels err together, so the evidence goes by area and not by points.
+        weighted = terms.T * weights * area_m2 / (len(terms) * _PATCH_M2 * reach_m**2)
+        prior = np.diag(np.power(_BEND_SPREADS, -2))
+        bend = np.linalg.solve(
+            np.einsum("ip,pj", weighted, terms) + prior,
+            np.einsum("ip,p", weighted, heights_m) + prior @ usual,
+        )
+    return replace(plane, noise_m=noise_m, bend=tuple(bend.tolist()))
 
 
 def levels_m(heights_m: np.ndarray, thickness_m: float) -> np.ndarray:

@@ -28,12 +28,23 @@ class Bench:
     """The plane that plants stand on: camera-frame points p with p · normal = distance_m.
 
     The normal points away from the camera, so `Bench(0.9)` lies square to it, 0.9 m below.
-    `noise_m` is the scatter of the bare bench's depth about the plane.
+    A bench sags and a camera's depth warps, so `bend` adds a quadratic in x and y to the plane.
+    `noise_m` is the scatter of the bare bench's depth about that surface.
     """
 
     distance_m: float
     normal: tuple[float, float, float] = (0.0, 0.0, 1.0)
     noise_m: float = 0.0
+    bend: tuple[float, ...] = (0.0,) * 6
+
+    def lifts_m(self, points_m: np.ndarray) -> np.ndarray:
+        """How far the bench beneath each point lies above the plane."""
+        return np.einsum("...i,i", self.bend_terms(points_m), self.bend)
+
+    @staticmethod
+    def bend_terms(points_m: np.ndarray) -> np.ndarray:
+        x_m, y_m = points_m[..., 0], points_m[..., 1]
+        return np.stack([np.ones_like(x_m), x_m, y_m, x_m**2, x_m * y_m, y_m**2], axis=-1)
 
     def heights_m(self, points_m: np.ndarray) -> np.ndarray:
         return self.distance_m - self._along_normal(points_m)

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_app.vision.finder import Finding
+from edge_app.vision.instances import InstanceMasks
 from edge_app.vision.results import Mask, Plant
 
 # A round plant that meets the frame's edge along this share of its width has lost 1% of its area.
 CUT_SHARE = 0.35
 _SURE_LOGIT = 3.0
-# The finder draws small plants a little wide. This level fits the training rafts' masks best.
-_OUTLINE_LOGIT = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,13 +73,13 @@ class Silhouette:
         )
 
 
-def silhouettes(finding: Finding, frame_width: int, frame_height: int) -> list[Silhouette]:
-    down, across = np.divide((frame_height, frame_width), finding.labels.shape)
+def silhouettes(masks: InstanceMasks, frame_width: int, frame_height: int) -> list[Silhouette]:
+    down, across = np.divide((frame_height, frame_width), masks.labels.shape)
     found = []
-    for number, (rows, columns) in enumerate(finding.windows, 1):
+    for number, (rows, columns) in enumerate(masks.windows, 1):
         # Enlarging the logits, and not the mask, puts the outline between the small pixels.
-        logits = np.clip(finding.logits[rows, columns] - _OUTLINE_LOGIT, -_SURE_LOGIT, _SURE_LOGIT)
-        own = finding.labels[rows, columns] == number
+        logits = np.clip(masks.logits[rows, columns], -_SURE_LOGIT, _SURE_LOGIT)
+        own = masks.labels[rows, columns] == number
         signed = np.where(own, logits, -np.abs(logits))
         left, top = round(columns.start * across), round(rows.start * down)
         size = round(columns.stop * across) - left, round(rows.stop * down) - top

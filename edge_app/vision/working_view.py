@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_app.errors import DarkFrameError
 from edge_app.frame import Frame, Intrinsics
 from edge_app.vision.depth import CompletedDepth, complete_depth
 
 LONG_SIDE_PX = 640
 FINEST_M_PER_PX = 0.0019
-DARKEST_LEVEL = 28
 _NEAREST_BENCH_M = 0.3
+_CLOSEST_M_PER_PX = 0.0004
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +45,12 @@ def working_view(frame: Frame) -> WorkingView:
 
 
 def _shrink_for_low_camera(frame: Frame) -> float:
-    """From close by, one head would be wider than the finder can take in."""
-    if frame.depth is None or frame.intrinsics is None:
-        return 1.0
-    sample = frame.depth[::16, ::16]
-    if not sample.any():
-        return 1.0
+    """From close by, a head has far more pixels than finding and weighing it needs."""
+    sample = np.zeros(0) if frame.depth is None else frame.depth[::16, ::16]
+    if frame.intrinsics is None or not sample.any():
+        stated = frame.mm_per_px and FINEST_M_PER_PX / max(
+            frame.mm_per_px / 1000, _CLOSEST_M_PER_PX
+        )
+        return stated or 1.0
     bench_m = float(np.quantile(sample[sample > 0], 0.8)) * frame.intrinsics.depth_scale
     return FINEST_M_PER_PX * frame.intrinsics.fx / max(bench_m, _NEAREST_BENCH_M)
-
-
-def require_light(colour: np.ndarray) -> None:
-    """Raise DarkFrameError unless a tenth of the picture is lit; a lamp or caption is not."""
-    level = float(np.quantile(colour[::16, ::16].max(axis=2), 0.9))
-    if level < DARKEST_LEVEL:
-        raise DarkFrameError(
-            f"the frame is too dark to measure (brightness {level:.0f} of 255, "
-            f"{DARKEST_LEVEL} needed)"
-        )

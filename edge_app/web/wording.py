@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta, tzinfo
 
 from edge_app.crop.alerts import TITLES
 from edge_app.crop.calibration import OUTSIDE_WEIGHED_RANGE, WEIGHT_FROM_AREA
+from edge_app.crop.figures import WEIGHT_PROJECTED
 from edge_app.crop.forecast import Outlook
 from edge_app.crop.identity import Ending
 from edge_app.vision.results import Flag
@@ -30,7 +31,7 @@ SIZES = TRAITS | {"projected_area_cm2": Trait("Area", "cm²")}
 ALERTS = {kind.value: title for kind, title in TITLES.items()}
 
 FLAGS = {
-    Flag.CUT_BY_FRAME.value: "Partly outside the picture, so it is counted but not weighed.",
+    Flag.CUT_BY_FRAME.value: "Partly outside the picture, so it is counted but not measured.",
     Flag.NO_DEPTH.value: "The picture has no depth here, so height cannot be measured.",
     Flag.DEPTH_TOO_NOISY.value: "Too small to stand out from the noise in the depth.",
     Flag.BENCH_UNKNOWN.value: "Leaves hide the bench, from which height is measured.",
@@ -41,9 +42,10 @@ FLAGS = {
         "It is unlike the plants that the model learnt from, so its figures are less sure."
     ),
     WEIGHT_FROM_AREA: "Its weight comes from its area and the heads that you weighed.",
-    OUTSIDE_WEIGHED_RANGE: (
-        "Far lighter or heavier than any head that you weighed. Weigh a few of this size."
+    WEIGHT_PROJECTED: (
+        "The canopy has closed, so its weight is projected from its growth and your weighed heads."
     ),
+    OUTSIDE_WEIGHED_RANGE: "Too few heads of about its size have been weighed. Weigh a few.",
 }
 
 # Why a whole crop has no weight; the first that applies is shown.

@@ -1,6 +1,5 @@
 """Colour frames of rafts with plant-or-not masks, parted into plants."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -8,23 +7,27 @@ import numpy as np
 
 from edge_app.camera.pictures import read_frame
 from edge_app.errors import InputError
+from export.data.photographs import UNSURE, Photograph
 
 TRAINING_FOLDERS = ("tray1", "tray1-early", "other")
-MM_PER_PX = 1.14
+# The masks leave out the next raft's plants, which show this near the right edge.
+_NEXT_RAFT_PX = 70
 
 
-@dataclass(frozen=True, eq=False)
-class Raft:
-    colour: np.ndarray
-    labels: np.ndarray
-
-
-def read_training_rafts(folder: Path) -> list[Raft]:
+def read_training_rafts(folder: Path) -> list[Photograph]:
     """Every frame but those of tray 2, which is for tests only."""
     paths = sorted(path for name in TRAINING_FOLDERS for path in folder.glob(f"{name}/rgb/*.jpg"))
     if not paths:
         raise InputError(f"{folder}: no raft pictures under {', '.join(TRAINING_FOLDERS)}")
-    return [Raft(read_frame(path).colour, part_blobs(read_mask(path))) for path in paths]
+    return [_photograph(path) for path in paths]
+
+
+def _photograph(path: Path) -> Photograph:
+    labels = part_blobs(read_mask(path)).astype(np.uint16)
+    margin = labels[:, -_NEXT_RAFT_PX:]
+    margin[margin == 0] = UNSURE
+    site = "rafts-other" if path.parts[-3] == "other" else "rafts-tray1"
+    return Photograph(f"{path.parts[-3]}/{path.name}", site, read_frame(path).colour, labels)
 
 
 def read_mask(colour_path: Path) -> np.ndarray:

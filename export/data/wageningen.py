@@ -10,15 +10,15 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from edge_app.camera.pictures import read_frame
+from edge_app.camera.pictures import read_colour, read_frame
 from edge_app.camera.wageningen import Entry, read_ground_truth
 from edge_app.errors import InputError
 from edge_app.frame import Frame, Intrinsics
 from edge_app.vision.bench import find_footing
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.canopy import bench_colour
-from edge_app.vision.edge import find_plants
-from edge_app.vision.finder import Finding
+from edge_app.vision.finding import find_plants
+from edge_app.vision.instances import InstanceMasks
 from edge_app.vision.results import TRAITS, Bench
 from edge_app.vision.working_view import WorkingView, working_view
 from export.data.tray_rule import plant_on_tray
@@ -65,9 +65,14 @@ def frame_of(entry: Entry, lens: Intrinsics) -> Frame:
     return read_frame(entry.colour_path, entry.depth_path, lens)
 
 
-def label_on_trays(entries: Sequence[Entry], lens: Intrinsics) -> list[WeighedPlant]:
+def label_on_trays(
+    entries: Sequence[Entry], lens: Intrinsics, outlines: Path | None = None
+) -> list[WeighedPlant]:
+    """`outlines` may hold a `mask_N.png` for `RGB_N.png`, which then stands in for the rule."""
+    if outlines and not any(_outline_path(outlines, entry).is_file() for entry in entries):
+        raise InputError(f"{outlines}: no mask_N.png for any of the plants' RGB_N.png")
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        plants = pool.map(partial(_label_on_tray, lens=lens), entries)
+        plants = pool.map(partial(_label_on_tray, lens=lens, outlines=outlines), entries)
         return list(track(plants, "Labelling plants", total=len(entries)))
 
 
@@ -76,9 +81,9 @@ def label_by_finder(
 ) -> list[WeighedPlant]:
     """For frames of any bench. The weighed plant is the one nearest the frame's middle."""
     plants = []
-    for entry in track(entries, "Finding plants"):
+    for entry in track(entries, "InstanceMasks plants"):
         view = working_view(frame_of(entry, lens))
-        labels = find_plants(view, bundle, []).without_doubtful_rims()
+        labels = find_plants(view, bundle, []).labels
         if not labels.any():
             raise InputError(f"{entry.colour_path}: found no plant")
         places = np.argwhere(labels)
@@ -93,8 +98,8 @@ def weighed_plant(entry: Entry, view: WorkingView, mask: np.ndarray) -> WeighedP
     assert view.intrinsics is not None
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     window = np.s_[top : top + height, left : left + width]
-    finding = Finding(mask.astype(np.int32), mask - np.float32(0.5), (window,))
-    footing = find_footing(view.depth, view.intrinsics, finding, None)
+    masks = InstanceMasks(mask.astype(np.int32), mask - np.float32(0.5), (window,))
+    footing = find_footing(view.depth, view.intrinsics, masks, None)
     if footing is None or not footing.on_bench[0]:
         raise InputError(f"{entry.colour_path}: found no plant that stands on a visible bench")
     return WeighedPlant(
@@ -102,9 +107,18 @@ def weighed_plant(entry: Entry, view: WorkingView, mask: np.ndarray) -> WeighedP
     )
 
 
-def _label_on_tray(entry: Entry, lens: Intrinsics) -> WeighedPlant:
+def _outline_path(outlines: Path, entry: Entry) -> Path:
+    return outlines / f"mask_{entry.colour_path.stem.partition('_')[2]}.png"
+
+
+def _label_on_tray(entry: Entry, lens: Intrinsics, outlines: Path | None) -> WeighedPlant:
     view = working_view(frame_of(entry, lens))
     assert view.depth is not None
     assert view.intrinsics is not None
+    if outlines and (path := _outline_path(outlines, entry)).is_file():
+        drawn = (read_colour(path)[..., 0] > 0).astype(np.float32)
+        size = view.intrinsics.width, view.intrinsics.height
+        mask = cv2.resize(drawn, size, interpolation=cv2.INTER_AREA) > 0.5
+        return weighed_plant(entry, view, mask & (view.depth.depth_m > 0))
     depth = np.rint(view.depth.depth_m * view.depth.measured / lens.depth_scale).astype(np.uint16)
     return weighed_plant(entry, view, plant_on_tray(Frame(view.colour, depth, view.intrinsics)))

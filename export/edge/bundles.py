@@ -1,6 +1,6 @@
 """Export each model of a run as a bundle, with intervals from its held-out plants."""
 
-import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,14 @@ from rich.progress import track
 
 from edge_app.camera.simulated import View, plant_crop, render
 from edge_app.errors import InputError
-from edge_app.vision.bundle import load_bundle, read_description
+from edge_app.vision.bundle import load_bundle
 from edge_app.vision.canopy import CHANNELS, CONTEXT, MAP_CELLS, canopy_maps
-from edge_app.vision.finder import OFFSET_UNIT_PX, SIZE_MULTIPLE_PX, finder_inputs
+from edge_app.vision.finder import HINTS, SIZE_MULTIPLE_PX, STRIDE_PX, finder_inputs
 from edge_app.vision.intervals import Spread
 from edge_app.vision.results import TRAITS
-from edge_app.vision.seeds import STRIDE_PX
 from edge_app.vision.working_view import working_view
-from export.bundle import add_spreads, describe_bundle, ranges_of, varieties_of
+from export.bundle import add_spreads, copy_finder, describe_bundle, ranges_of, varieties_of
+from export.edge.fit_finder import THRESHOLDS
 from export.edge.run import Model, Run
 from export.edge.weights import TUNABLE_FILE, trait_network
 from export.evaluation.held_out import measure_held_out
@@ -34,12 +34,12 @@ _FINDER = {
     "file": "finder.onnx",
     "inputs": {
         "colour": f"1 x H x W x 3, 8-bit RGB; H and W are multiples of {SIZE_MULTIPLE_PX}",
-        "relief": "1 x H/2 x W/2 x 2: height as a share of the median depth, and 1 where known",
+        "hints": f"1 x H/{STRIDE_PX} x W/{STRIDE_PX} x {len(HINTS)}: {', '.join(HINTS)}",
     },
     "outputs": {
         "plant": "1 x H x W logits",
-        "centres": f"1 x 4 x H/{STRIDE_PX} x W/{STRIDE_PX}: centre probability, x and y offset "
-        f"in units of {OFFSET_UNIT_PX} px, log radius in px",
+        "centres": f"1 x 4 x H/{STRIDE_PX} x W/{STRIDE_PX}: centre score; x and y offset to the "
+        "centre, and the plant's radius, in px",
     },
 }
 _TRAITS = {
@@ -83,13 +83,13 @@ def _export(run: Run, model: Model, scene: Example, canopies: Example) -> None:
         parent = load_bundle(Path(run.recipe.start_from))
         ranges, spreads = parent.training_ranges | ranges, parent.spreads
         varieties = list(parent.varieties)
-        finder = _copy_finder(Path(run.recipe.start_from), folder)
+        finder, thresholds = copy_finder(Path(run.recipe.start_from), folder)
     elif model.ablation:
-        finder = _copy_finder(run.bundle(Model(model.split)), folder)
+        finder, thresholds = copy_finder(run.bundle(Model(model.split)), folder)
     else:
-        network = Finder()
+        network, thresholds = Finder(), asdict(THRESHOLDS)
         network.load_state_dict(trained_weights(run.finder(model.split)))
-        names = ("colour", "relief", "plant")
+        names = ("colour", "hints", "plant")
         axes = {name: {1: f"{name}_rows", 2: f"{name}_columns"} for name in names}
         finder = _onnx(
             network, _FINDER, scene, folder, axes | {"centres": {2: "rows", 3: "columns"}}
@@ -106,14 +106,8 @@ def _export(run: Run, model: Model, scene: Example, canopies: Example) -> None:
         "seed": run.recipe.seed,
     }
     networks = {"finder": finder, "traits": traits}
-    describe_bundle(folder, "edge", networks, varieties, ranges, settings)
+    describe_bundle(folder, "edge", networks, thresholds, varieties, ranges, settings)
     add_spreads(folder, spreads)
-
-
-def _copy_finder(source: Path, folder: Path) -> dict[str, Any]:
-    finder = read_description(source)["networks"]["finder"]
-    shutil.copy(source / finder["file"], folder)
-    return finder
 
 
 def _onnx(
@@ -143,9 +137,8 @@ def _examples() -> tuple[Example, Example]:
         distances_m,
         light,
     )
-    scene = {
-        k: torch.from_numpy(v[None]) for k, v in finder_inputs(view.colour, view.depth).items()
-    }
+    inputs = finder_inputs(view.colour, view.depth.depth_m, [(160, 128)])
+    scene = {name: torch.from_numpy(part[None]) for name, part in inputs.items()}
     return scene, {
         "maps": torch.from_numpy(canopy.maps),
         "context": torch.from_numpy(canopy.context),

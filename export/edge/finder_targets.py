@@ -5,20 +5,36 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import interpolate
 
-from edge_app.vision.finder import OFFSET_UNIT_PX, SMALLEST_PLANT_PX
-from edge_app.vision.seeds import STRIDE_PX
+from edge_app.vision.finder import STRIDE_PX
+from export.data.photographs import UNOWNED, UNSURE, Hearts, hearts_of
+
+SMALLEST_PLANT_PX = 14
+_UNSURE_PIXEL = 2
 
 
-def centre_targets(labels: np.ndarray) -> np.ndarray:
-    """At STRIDE_PX: centre likelihood, x and y offset, log radius, and the cell's weight."""
-    rows, columns = np.nonzero(labels)
-    numbers = labels[rows, columns]
-    areas_px = np.bincount(numbers, minlength=1)
-    x_px, y_px = (
-        np.bincount(numbers, axis, 1) / np.maximum(areas_px, 1) for axis in (columns, rows)
-    )
-    radii_px = np.sqrt(np.maximum(areas_px, 1) / np.pi)
+def plant_targets(labels: np.ndarray) -> np.ndarray:
+    """1 on leaves, 0 elsewhere, and 2 where nobody knows."""
+    return (labels > 0).astype(np.uint8) + (labels == UNSURE)
+
+
+def centre_targets(labels: np.ndarray, hearts_px: Hearts | None = None) -> np.ndarray:
+    """At STRIDE_PX: centre likelihood, x and y offset, radius, and the cell's weight.
+
+    A plant's centre is its heart, where that is known, or the nearest place in the picture.
+    """
+    labels = labels * (labels < UNOWNED)
+    areas_px = np.bincount(labels.ravel()) * (np.arange(labels.max() + 1) > 0)
+    hearts = np.ones((len(areas_px), 3))
+    for number, heart in (hearts_px or hearts_of(labels)).items():
+        if number < len(hearts):
+            hearts[number] = heart
+    x_px, y_px = np.clip(hearts[:, :2], 2, np.subtract(labels.shape[::-1], 3)).T
+    radii_px = np.maximum(hearts[:, 2], 1)
+    # A leaf that reaches in from outside is no plant to count.
+    beyond_radii = np.hypot(x_px - hearts[:, 0], y_px - hearts[:, 1]) / radii_px
+    peaks = np.clip(1.3 - 2.6 * beyond_radii, 0, 1)
 
     # Cells just outside a plant point to it too, because offsets are interpolated at its edge.
     grown = cv2.dilate(labels.astype(np.uint16), np.ones((2 * STRIDE_PX + 1,) * 2))
@@ -29,35 +45,30 @@ def centre_targets(labels: np.ndarray) -> np.ndarray:
     right_px, down_px, radius_px = x_px[cells] - cell_x_px, y_px[cells] - cell_y_px, radii_px[cells]
     on_plant = areas_px[cells] >= SMALLEST_PLANT_PX
     spread_px = np.maximum(0.3 * radius_px, 0.85 * STRIDE_PX)
-    likelihood = np.exp(-0.5 * (right_px**2 + down_px**2) / spread_px**2)
+    likelihood = peaks[cells] * np.exp(-0.5 * (right_px**2 + down_px**2) / spread_px**2)
     # A seedling matters as much as a head that covers a hundred times the cells, or nearly.
-    weight = np.clip((20 / radius_px) ** 1.4, 0, 3)
-    layers = (
-        likelihood,
-        right_px / OFFSET_UNIT_PX,
-        down_px / OFFSET_UNIT_PX,
-        np.log(radius_px),
-        weight,
-    )
+    weight = np.clip(20 / radius_px, 0.2, 3)
+    layers = likelihood, right_px, down_px, radius_px, weight
     return (np.stack(layers) * on_plant).astype(np.float16)
 
 
 def finder_loss(plant_logits: Tensor, centres: Tensor, plant: Tensor, targets: Tensor) -> Tensor:
-    plant_logits, plant = plant_logits.float(), plant.float()
-    likelihood, right, down, log_radius, weight = targets.float().unbind(1)
+    sure, plant = (plant != _UNSURE_PIXEL).float(), (plant == 1).float()
+    likelihood, right_px, down_px, radius_px, weight = targets.float().unbind(1)
 
-    beside = torch.stack([plant.roll(step, axis) for step in (-2, 2) for axis in (1, 2)])
-    near_edge = (plant - beside).abs().sum(0)
-    found = plant_logits.sigmoid()
+    found = plant_logits.float().sigmoid() * sure
     overlap = (2 * (found * plant).sum((1, 2)) + 200) / ((found + plant).sum((1, 2)) + 200)
-    mask_loss = 2 * cross_entropy(plant_logits, plant, 1 + near_edge / 2) + (1 - overlap).mean()
+    # A small plant's outline is nearly all that there is of it.
+    emphasis = sure * (1 + 3 * interpolate(weight[:, None], scale_factor=STRIDE_PX)[:, 0])
+    mask_loss = 2 * cross_entropy(plant_logits.float(), plant, emphasis) + (1 - overlap).mean()
 
     # Without this, scenes packed with plants would drown those with a few.
-    share = (weight.sum((1, 2), keepdim=True) + 600).rsqrt()
+    share = (weight.sum((1, 2), keepdim=True) + 400).rsqrt()
     total_weight = (weight * share).sum() + 1
     miss = (centres[:, 0].sigmoid() - likelihood).abs()
     surprise = cross_entropy(centres[:, 0], likelihood, reduction="none") * miss**2
-    centre_loss = (surprise * torch.where(weight > 0, weight, 1.0) * share).sum() / total_weight
-    offset_px = OFFSET_UNIT_PX * ((centres[:, 1] - right).abs() + (centres[:, 2] - down).abs())
-    misfit = offset_px / (log_radius.exp() + 3) + 0.7 * (centres[:, 3] - log_radius).abs()
+    counted = torch.where(weight > 0, weight, sure[:, ::STRIDE_PX, ::STRIDE_PX])
+    centre_loss = (surprise * counted * share).sum() / total_weight
+    offset_px = (centres[:, 1] - right_px).abs() + (centres[:, 2] - down_px).abs()
+    misfit = offset_px / (radius_px + 3) + (centres[:, 3] - radius_px.clamp(min=1).log()).abs()
     return mask_loss + 20 * centre_loss + (misfit * weight * share).sum() / total_weight

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import torch
 
+from edge_app.errors import InputError
 from edge_app.vision.bundle import load_bundle
 from export.bundle import varieties_of
+from export.data.photographs import Photograph, read_sites
 from export.data.rafts import read_training_rafts
-from export.data.wageningen import WeighedPlant, label_by_finder, label_on_trays
+from export.data.wageningen import WeighedPlant, label_by_finder
 from export.edge.fit_finder import FINDER_RECIPE, fit_base_finder, tune_finders
 from export.edge.fit_traits import (
     FINE_TUNING,
@@ -18,7 +20,7 @@ from export.edge.fit_traits import (
     fit_closed_forms,
     trait_job,
 )
-from export.edge.run import Model, Run
+from export.edge.run import Model, Recipe, Run
 from export.edge.views import Views
 from export.edge.weights import tunable_traits
 from export.networks.traits import ABLATIONS, TraitDesign, TraitNetwork
@@ -36,15 +38,23 @@ def fit(run: Run) -> None:
     if recipe.start_from:
         plants = label_by_finder(run.entries, run.lens, load_bundle(Path(recipe.start_from), 1))
     else:
-        plants = label_on_trays(run.entries, run.lens)
+        plants = run.labelled_plants()
         _fit_finders(run, plants, device)
     _fit_traits(run, plants, device)
 
 
+def training_photographs(recipe: Recipe) -> list[Photograph]:
+    rafts = read_training_rafts(Path(recipe.rafts)) if recipe.rafts else []
+    photographs = rafts + (read_sites(Path(recipe.sites)) if recipe.sites else [])
+    if unknown := set(recipe.without_sites) - {each.site for each in photographs}:
+        raise InputError(f"there is no labelled site {min(unknown)} to leave out")
+    return [each for each in photographs if each.site not in recipe.without_sites]
+
+
 def _fit_finders(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
-    rafts = read_training_rafts(Path(run.recipe.rafts)) if run.recipe.rafts else []
     effort, seed = run.recipe.effort, run.recipe.seed
-    scenes = FinderScenes(rafts, min(round(10 * effort * SIMULATED_CUTOUTS) + 4, SIMULATED_CUTOUTS))
+    simulated = min(round(10 * effort * SIMULATED_CUTOUTS) + 4, SIMULATED_CUTOUTS)
+    scenes = FinderScenes(training_photographs(run.recipe), simulated)
     recipe = FINDER_RECIPE.scaled(effort)
     fit_base_finder(scenes, recipe, run.base_finder, seed, device)
     checkpoints = {split: run.finder(split) for split in run.splits}

@@ -1,4 +1,4 @@
-"""Train the finder: on ever harder scenes, and then on each split's weighed plants.
+"""Train the finder: on scenes from many sites, and then on each split's weighed plants.
 
 The long first part is shared, and no split's finder ever sees a plant that the split holds out.
 """
@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from edge_app.vision.instances import Thresholds
 from export.data.wageningen import WeighedPlant
-from export.edge.finder_targets import centre_targets, finder_loss
+from export.edge.finder_targets import centre_targets, finder_loss, plant_targets
 from export.networks.finder import Finder
 from export.scenes.finder_scenes import FinderScenes
 from export.training.loop import Batch, Job, Schedule, half_precision, train, trained_weights
@@ -21,7 +22,9 @@ from export.training.parallel import made_in_parallel
 from export.training.splits import Split
 
 _SCENES_A_CHUNK = 8
-_WEIGHED_SHARE = 0.45
+_WEIGHED_SHARE = 0.35
+# The pretrained encoder learns more slowly than the new layers.
+_RATE_FACTORS = {"encoder": 0.35}
 
 Draw = Callable[
     [np.random.Generator, Sequence[WeighedPlant]], tuple[dict[str, np.ndarray], np.ndarray]
@@ -30,30 +33,45 @@ Draw = Callable[
 
 @dataclass(frozen=True)
 class FinderRecipe:
-    plain: Schedule
-    hard: Schedule
-    extreme: Schedule
+    base: Schedule
     tuning: Schedule
     scenes_a_round: int
     batch_size: int
 
     def scaled(self, effort: float) -> "FinderRecipe":
-        plain, hard, extreme, tuning = (schedule.scaled(effort) for schedule in self.schedules)
-        scenes = min(self.scenes_a_round, 6 * plain.steps_a_round)
-        return FinderRecipe(plain, hard, extreme, tuning, scenes, min(self.batch_size, scenes // 3))
-
-    @property
-    def schedules(self) -> tuple[Schedule, ...]:
-        return self.plain, self.hard, self.extreme, self.tuning
+        base, tuning = self.base.scaled(effort), self.tuning.scaled(effort)
+        scenes = min(self.scenes_a_round, 6 * base.steps_a_round)
+        return FinderRecipe(base, tuning, scenes, min(self.batch_size, scenes // 3))
 
 
 FINDER_RECIPE = FinderRecipe(
-    plain=Schedule(rounds=24, steps_a_round=200, learning_rate=5e-3),
-    hard=Schedule(rounds=12, steps_a_round=200, learning_rate=3e-3),
-    extreme=Schedule(rounds=10, steps_a_round=200, learning_rate=2.5e-3),
-    tuning=Schedule(rounds=3, steps_a_round=70, learning_rate=7e-4),
-    scenes_a_round=400,
-    batch_size=8,
+    base=Schedule(rounds=50, steps_a_round=200, learning_rate=3e-3),
+    tuning=Schedule(rounds=1, steps_a_round=140, learning_rate=4e-4),
+    scenes_a_round=560,
+    batch_size=10,
+)
+
+
+THRESHOLDS = Thresholds(
+    leaf_logit=0.8,
+    centre_score=0.36,
+    centre_gap_radii=0.9,
+    leaf_reach_radii=2.2,
+    leaf_score_share=0.68,
+    edge_score=0.28,
+    closed_cover=0.8,
+    faint_score=0.1,
+    vote_miss_radii=1.0,
+    least_area_px=14,
+    least_area_share=0.17,
+    known_area_share=0.08,
+    newcomer_area_share=0.35,
+    largest_radius_px=80.0,
+    best_radius_px=65.0,
+    sure_confidence=0.8,
+    grown_radius_px=20.0,
+    least_judged_cover=0.03,
+    least_confidence=0.2,
 )
 
 
@@ -61,16 +79,9 @@ def fit_base_finder(
     scenes: FinderScenes, recipe: FinderRecipe, checkpoint: Path, seed: int, device: torch.device
 ) -> None:
     torch.manual_seed(seed)
-    finder = Finder()
-    # Each lesson has its own checkpoint and its own stream of random numbers; the last is the base.
-    lessons = (
-        ("plain", scenes.draw, recipe.plain, checkpoint.with_stem("finder-plain"), 0),
-        ("hard", scenes.draw_hard, recipe.hard, checkpoint.with_stem("finder-hard"), 2),
-        ("extreme", scenes.draw_extreme, recipe.extreme, checkpoint, 3),
-    )
-    for name, draw, schedule, path, stream in lessons:
-        pool = _ScenePool(draw, [], recipe, schedule.rounds, (seed, stream), device)
-        train([_job(finder, pool, [], path)], schedule, f"Finder, on {name} scenes", device)
+    finder = Finder(pretrained=not checkpoint.exists())
+    pool = _ScenePool(scenes.draw, [], recipe, recipe.base.rounds, (seed, 0), device)
+    train([_job(finder, pool, [], checkpoint)], recipe.base, "Finder", device)
 
 
 def tune_finders(
@@ -88,7 +99,7 @@ def tune_finders(
         uses = tuple(plant.entry.name in split.training for split in checkpoints)
         groups.setdefault(uses, []).append(plant)
     pool = _ScenePool(
-        scenes.draw_extreme, list(groups.values()), recipe, recipe.tuning.rounds, (seed, 1), device
+        scenes.draw, list(groups.values()), recipe, recipe.tuning.rounds, (seed, 1), device
     )
     jobs = []
     for index, checkpoint in enumerate(checkpoints.values()):
@@ -120,11 +131,11 @@ class _ScenePool:
         *parts, groups = self._scenes_of(round_number)
         allowed = np.flatnonzero(~np.isin(groups.cpu().numpy(), barred_groups))
         rng = np.random.default_rng([*self.seed, round_number])
-        steps = max(schedule.steps_a_round for schedule in self.recipe.schedules)
-        picks = torch.from_numpy(rng.choice(allowed, (steps, self.recipe.batch_size))).to(
-            self.device
-        )
-        return (_mirrored([part[pick] for part in parts], step) for step, pick in enumerate(picks))
+        steps = max(self.recipe.base.steps_a_round, self.recipe.tuning.steps_a_round)
+        shape = steps, self.recipe.batch_size
+        passes = [rng.permutation(allowed) for _ in range(steps * shape[1] // len(allowed) + 1)]
+        picks = torch.from_numpy(np.resize(np.concatenate(passes), shape)).to(self.device)
+        return (_varied([part[pick] for part in parts], step) for step, pick in enumerate(picks))
 
     def _scenes_of(self, round_number: int) -> list[Tensor]:
         count = -(-self.recipe.scenes_a_round // _SCENES_A_CHUNK)
@@ -146,26 +157,35 @@ class _ScenePool:
         for _ in range(_SCENES_A_CHUNK):
             weighed = self.groups and rng.random() < _WEIGHED_SHARE
             group = int(rng.choice(len(sizes), p=sizes / sizes.sum())) if weighed else -1
-            inputs, labels = self.draw(rng, self.groups[group] if weighed else ())
-            relief = inputs["relief"].astype(np.float16)
-            rows.append((inputs["colour"], relief, labels > 0, centre_targets(labels), group))
+            inputs, scene = self.draw(rng, self.groups[group] if weighed else ())
+            targets = plant_targets(scene.labels), centre_targets(scene.labels, scene.hearts_px)
+            rows.append((inputs["colour"], inputs["hints"].astype(np.float16), *targets, group))
         return [np.stack(part) for part in zip(*rows, strict=True)]
 
 
-def _mirrored(batch: Sequence[Tensor], step: int) -> Batch:
-    colour, relief, plant, targets = batch
+def _varied(batch: Sequence[Tensor], step: int) -> Batch:
+    colour, hints, plant, targets = batch
     for axis, offset_channel in ((1, 2), (2, 1)):
         if step & axis:
-            colour, relief, plant = colour.flip(axis), relief.flip(axis), plant.flip(axis)
+            colour, hints, plant = colour.flip(axis), hints.flip(axis), plant.flip(axis)
             targets = targets.flip(axis + 1)
             targets[:, offset_channel] *= -1
-    return colour, relief, plant, targets
+    if step & 4:
+        colour, hints, plant = (
+            part.transpose(1, 2).contiguous() for part in (colour, hints, plant)
+        )
+        targets = targets.transpose(2, 3)[:, [0, 2, 1, 3, 4]]
+    # A scene comes round a few times, each time with another white balance.
+    generator = torch.Generator().manual_seed(step)
+    gains = (0.06 * torch.randn(len(colour), 1, 1, 3, generator=generator)).exp()
+    colour = (colour * gains.to(colour.device)).clamp(max=255)
+    return colour, hints, plant, targets
 
 
 def _job(finder: Finder, pool: _ScenePool, barred_groups: Sequence[int], checkpoint: Path) -> Job:
-    def loss(colour: Tensor, relief: Tensor, plant: Tensor, targets: Tensor) -> Tensor:
+    def loss(colour: Tensor, hints: Tensor, plant: Tensor, targets: Tensor) -> Tensor:
         with half_precision(pool.device):
-            outputs = finder.logits(colour, relief)
+            outputs = finder.logits(colour, hints)
         return finder_loss(*outputs, plant, targets)
 
-    return Job(finder, loss, partial(pool.batches, barred_groups), checkpoint)
+    return Job(finder, loss, partial(pool.batches, barred_groups), checkpoint, _RATE_FACTORS)

@@ -37,7 +37,7 @@ _SIMULATED_IMPORTANCE = 6
 
 def importance(log_traits: Tensor) -> Tensor:
     """Large heads are what is harvested, and their weights scatter less, so they count more."""
-    return 0.6 + (log_traits[:, :1].exp() / 200).clamp(max=1.5)
+    return 0.5 + (log_traits[:, :1].exp() / 150).clamp(max=3)
 
 
 @torch.no_grad()

@@ -7,7 +7,7 @@ from pathlib import Path
 from edge_app.camera.wageningen import Entry
 from edge_app.frame import Frame, Intrinsics
 from edge_app.vision.results import TRAITS
-from export.data.wageningen import frame_of, weighed_entries
+from export.data.wageningen import WeighedPlant, frame_of, label_on_trays, weighed_entries
 from export.training.run_folder import read_recipe, start_or_resume
 from export.training.splits import Scheme, Split, splits_of
 
@@ -17,7 +17,10 @@ class Recipe:
     """`effort` scales the length of training. `start_from` names a bundle to fine-tune."""
 
     data: str
+    outlines: str | None = None
     rafts: str | None = None
+    sites: str | None = None
+    without_sites: tuple[str, ...] = ()
     start_from: str | None = None
     hold_out: tuple[str, ...] = (Scheme.FOLDS.value,)
     ablations: tuple[str, ...] = ()
@@ -62,6 +65,10 @@ class Run:
 
     def frame_of(self, entry: Entry) -> Frame:
         return frame_of(entry, self.lens)
+
+    def labelled_plants(self) -> list[WeighedPlant]:
+        outlines = Path(self.recipe.outlines) if self.recipe.outlines else None
+        return label_on_trays(self.entries, self.lens, outlines)
 
     def training_entries(self, split: Split) -> list[Entry]:
         return [entry for entry in self.entries if entry.name in split.training]

@@ -1,50 +1,106 @@
 """The `edge` preset's first step: find and part the plants in a whole frame."""
 
+import timm
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pixel_shuffle
+from torch.nn.functional import interpolate, pixel_shuffle
 
-from edge_app.vision.seeds import STRIDE_PX
-from export.networks.backbone import FusedBackbone, Stage
-from export.networks.pyramid import TransposedPyramid
-from export.networks.repvgg import RepVggBlock, depth_stem
+from edge_app.vision.finder import HINTS, STRIDE_PX
 
-# FRM and SEF touch every value many times, so they fuse only the small, coarse maps.
-STAGES = (
-    Stage(24, colour_blocks=1, depth_blocks=1, frm=False, sef=False),
-    Stage(40, colour_blocks=2, depth_blocks=1, frm=False, sef=False),
-    Stage(64, colour_blocks=3, depth_blocks=1),
-    Stage(96, colour_blocks=4, depth_blocks=1),
-)
-PYRAMID_WIDTHS = (24, 32, 64, 96)
+ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
+_ENCODER_WIDTHS = (32, 64, 96, 128)
+_WIDTHS = (24, 48, 96, 128)
+_IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 _RARE_CENTRE_LOGIT = -4.0
+_LARGEST_LOG_RADIUS = 6.0
 
 
 class Finder(nn.Module):
-    def __init__(self) -> None:
+    """A pyramid over MobileNetV4, whose first layers stay as ImageNet left them.
+
+    With `pretrained`, the encoder's weights come from the model hub.
+    """
+
+    mean: Tensor
+    spread: Tensor
+    centre_bias: Tensor
+
+    def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
-        self.colour_stem = RepVggBlock(3, 16, stride=2)
-        self.depth_stem = depth_stem(2, 8)
-        self.backbone = FusedBackbone(16, 8, STAGES)
-        self.pyramid = TransposedPyramid(self.backbone.widths, PYRAMID_WIDTHS)
-        self.refiners = nn.ModuleList(RepVggBlock(width, width) for width in PYRAMID_WIDTHS)
-        self.plant_head = nn.Conv2d(PYRAMID_WIDTHS[0], STRIDE_PX**2, 1)
-        self.centre_head = nn.Conv2d(PYRAMID_WIDTHS[0], 4, 1)
-        # Long offsets are smooth, so they are read off a coarse level and only refined here.
-        self.coarse_centre_head = nn.Sequential(
-            nn.Conv2d(PYRAMID_WIDTHS[1], 4, 1), nn.Upsample(scale_factor=2, mode="bilinear")
+        whole = timm.create_model(ENCODER, pretrained=pretrained)
+        stem, norm, blocks = map(whole.get_submodule, ("conv_stem", "bn1", "blocks"))
+        first, *later, _classifier = blocks.children()
+        self.stem = nn.Sequential(stem, norm, first).requires_grad_(False)
+        self.encoder = nn.ModuleList(later)
+        self.detail = _convolution(3, _WIDTHS[0], STRIDE_PX, STRIDE_PX)
+        self.hints = _convolution(len(HINTS), 8, 3)
+        self.hints_to_encoder = nn.Conv2d(8, _ENCODER_WIDTHS[1], 3, 2, 1)
+        self.hints_to_detail = nn.Conv2d(8, _WIDTHS[0], 1, bias=False)
+        for parameter in self.hints_to_encoder.parameters():
+            nn.init.zeros_(parameter)
+        self.sideways = nn.ModuleList(map(_convolution, _ENCODER_WIDTHS, _WIDTHS))
+        self.narrowers = nn.ModuleList(map(_convolution, _WIDTHS[1:], _WIDTHS))
+        self.mixers = nn.ModuleList(
+            [
+                _convolution(_WIDTHS[0], _WIDTHS[0], 3),
+                _convolution(_WIDTHS[1], _WIDTHS[1], 3),
+                nn.Sequential(*(_convolution(_WIDTHS[2], _WIDTHS[2], 3) for _ in range(2))),
+                _convolution(_WIDTHS[3], _WIDTHS[3], 3),
+            ]
         )
-        self.centre_bias = nn.Parameter(torch.tensor([_RARE_CENTRE_LOGIT, 0, 0, 3]).view(4, 1, 1))
+        self.plant_head = nn.Conv2d(_WIDTHS[0], STRIDE_PX**2, 1)
+        # Long offsets are smooth, so they are read off the coarse levels and only refined here.
+        self.centre_heads = nn.ModuleList(nn.Conv2d(width, 4, 1) for width in _WIDTHS[:3])
+        # Scenes differ so much that the statistics of the last few batches would sway the result.
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.momentum = 0.015
+        for name, constant in {
+            "mean": _IMAGENET_MEAN,
+            "spread": _IMAGENET_SPREAD,
+            "centre_bias": (_RARE_CENTRE_LOGIT, 0.0, 0.0, 3.0),
+        }.items():
+            self.register_buffer(name, torch.tensor(constant).view(-1, 1, 1), persistent=False)
 
-    def logits(self, colour: Tensor, relief: Tensor) -> tuple[Tensor, Tensor]:
+    def train(self, mode: bool = True) -> "Finder":
+        super().train(mode)
+        self.stem.eval()
+        return self
+
+    def logits(self, colour: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
         """Plant logits at full size; centre logit, offsets and log radius at STRIDE_PX."""
-        colour = colour.permute(0, 3, 1, 2).float() / 64 - 2
-        relief = relief.permute(0, 3, 1, 2).float()
-        levels = self.backbone(self.colour_stem(colour), self.depth_stem(relief))
-        fine, coarse, *_ = self.pyramid(levels, self.refiners)
-        centres = self.centre_head(fine).float() + self.coarse_centre_head(coarse).float()
-        return pixel_shuffle(self.plant_head(fine), STRIDE_PX)[:, 0], centres + self.centre_bias
+        colour = (colour.permute(0, 3, 1, 2).float() - self.mean) / self.spread
+        hints = self.hints(hints.permute(0, 3, 1, 2).float())
+        levels = [self.stem(colour)]
+        for index, stage in enumerate(self.encoder):
+            level = stage(levels[-1])
+            levels.append(level if index else level + self.hints_to_encoder(hints))
 
-    def forward(self, colour: Tensor, relief: Tensor) -> tuple[Tensor, Tensor]:
-        plant, centres = self.logits(colour, relief)
-        return plant, torch.cat([centres[:, :1].sigmoid(), centres[:, 1:]], 1)
+        levels = [sideways(level) for sideways, level in zip(self.sideways, levels, strict=True)]
+        levels[0] = levels[0] + self.detail(colour) + self.hints_to_detail(hints)
+        maps, centres = self.mixers[3](levels[3]), None
+        for index in (2, 1, 0):
+            coarser = interpolate(self.narrowers[index](maps), scale_factor=2.0)
+            maps = self.mixers[index](levels[index] + coarser)
+            own = self.centre_heads[index](maps).float()
+            centres = own if centres is None else own + _doubled(centres)
+        assert centres is not None
+        score, offset_radii, log_radius = (centres + self.centre_bias).split([1, 2, 1], 1)
+        radius_px = log_radius.detach().clamp(0, _LARGEST_LOG_RADIUS).exp()
+        plant = pixel_shuffle(self.plant_head(maps), STRIDE_PX)[:, 0]
+        return plant, torch.cat([score, offset_radii * radius_px, log_radius], 1)
+
+    def forward(self, colour: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
+        plant, centres = self.logits(colour, hints)
+        score, offsets_px, log_radius = centres.split([1, 2, 1], 1)
+        radius_px = log_radius.clamp(0, _LARGEST_LOG_RADIUS).exp()
+        return plant, torch.cat([score.sigmoid(), offsets_px, radius_px], 1)
+
+
+def _convolution(inputs: int, outputs: int, size: int = 1, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, (size - stride) // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _doubled(maps: Tensor) -> Tensor:
+    return interpolate(maps, scale_factor=2.0, mode="bilinear")

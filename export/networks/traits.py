@@ -16,8 +16,8 @@ from export.networks.variety import VarietyModel
 _LANDMARKS = 512
 _LEARNT_SHARE = 0.4
 _MOST_COLOUR_SHARE = 0.7
-# Area, the three heights and the overall colour come first, and matter most.
-_SHAPE_SCALES = (1.2, 1.6, 2.7, 2.7) + (6.7,) * (SHAPE_FEATURES - 4)
+# Area, the three heights, the two measures of contact and the overall colour matter most.
+_SHAPE_SCALES = (1.2, 1.6, 2.7, 2.7) + (6.7,) * (SHAPE_FEATURES - 8) + (2.5, 3.0, 6.7, 6.7)
 _COLOUR_SCALES = (3.1, 2.4, 3.1) + (5.7,) * (COLOUR_FEATURES - 3)
 _STEM_WIDTH = 8
 _WIDTHS = (16, 32, 48)

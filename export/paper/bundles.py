@@ -1,7 +1,6 @@
 """Export each model of a run as a bundle that a station can run."""
 
 import json
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,11 @@ import numpy as np
 import torch
 
 from edge_app.errors import InputError, ModelError
-from edge_app.vision.bundle import DESCRIPTION_FILE, SHIPPED, read_description
+from edge_app.vision.bundle import DESCRIPTION_FILE, SHIPPED
 from edge_app.vision.intervals import Spread
 from edge_app.vision.paper_inputs import CROP_PX
 from edge_app.vision.results import TRAITS
-from export.bundle import add_spreads, describe_bundle, ranges_of
+from export.bundle import add_spreads, copy_finder, describe_bundle, ranges_of
 from export.onnx_export import export_checked
 from export.paper.network import OUTPUTS, PaperNetwork
 from export.paper.run import Run
@@ -55,8 +54,7 @@ def exported(run: Run, split: Split) -> Path:
     samples = run.samples(split.training[:: len(entries) // _EXAMPLES + 1])
     examples = [(sample.colour, sample.depth_m) for sample in samples]
     detector = export_detector(network, examples, folder)
-    finder = read_description(SHIPPED)["networks"]["finder"]
-    shutil.copyfile(SHIPPED / finder["file"], folder / finder["file"])
+    finder, thresholds = copy_finder(SHIPPED, folder)
     settings = {
         "side_px": network.side_px,
         "focal_px": run.lens.fx * network.side_px / CROP_PX,
@@ -67,7 +65,7 @@ def exported(run: Run, split: Split) -> Path:
         "epochs": [stage["epochs"] for stage in fitted["stages"][: fitted["best_stage"]]],
     }
     networks, varieties = {"finder": finder, "detector": detector}, run.design(split).varieties
-    describe_bundle(folder, "paper", networks, varieties, ranges_of(entries), settings)
+    describe_bundle(folder, "paper", networks, thresholds, varieties, ranges_of(entries), settings)
     spreads = fitted["stages"][fitted["best_stage"] - 1]["spreads"]
     add_spreads(folder, {trait: Spread(**spread) for trait, spread in spreads.items()})
     return folder

@@ -11,18 +11,13 @@ from export.scenes.scene import SCENE_PX, Scene, log_uniform
 Colour = tuple[float, float, float]
 
 
-def cluttered_bench(rng: np.random.Generator, m_per_px: float) -> Scene:
-    shape = (SCENE_PX, SCENE_PX)
-    scene = Scene(
-        np.full((*shape, 3), _surface_colour(rng), np.uint8),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.int32),
-        m_per_px,
-    )
-    for _ in range(rng.integers(4)):
-        _slab(scene, rng, rng.uniform(100, 420, 2), _surface_colour(rng))
-    things = (_crate, _crate, _patch, _patch, _hose, _hose, _stain, _heap)
-    for _ in range(rng.integers(16)):
+def add_clutter(scene: Scene, rng: np.random.Generator, count: int) -> None:
+    """Takes the scene with 8-bit colour, and leaves it with floats."""
+    shape = scene.labels.shape
+    for _ in range(rng.integers(min(count, 3) + 1)):
+        _slab(scene, rng, rng.uniform(80, 340, 2), surface_colour(rng))
+    things = (_crate, _crate, _patch, _patch, _hose, _hose, _stain, _heap, _ball, _gutters)
+    for _ in range(count):
         things[rng.integers(len(things))](scene, rng)
 
     # Relief and grime keep flat paint from being the only sign of what is no plant.
@@ -32,22 +27,14 @@ def cluttered_bench(rng: np.random.Generator, m_per_px: float) -> Scene:
         wear += most * rng.random() ** 2 * smooth_noise(rng, shape, grain_px)
     tint = rng.uniform(0, 0.03) * smooth_noise(rng, (*shape, 3), rng.uniform(20, 150))
     scene.colour = scene.colour * (1 + wear[..., None] + tint)
-    return scene
 
 
-def planting_hole(
-    scene: Scene, centre_px: np.ndarray, radius_px: float, colour: np.ndarray
-) -> None:
-    centre = tuple(int(value) for value in centre_px)
-    cv2.circle(scene.colour, centre, max(round(radius_px), 1), colour.tolist(), -1)
-
-
-def _surface_colour(rng: np.random.Generator) -> Colour:
+def surface_colour(rng: np.random.Generator) -> Colour:
     value = rng.uniform(0.7, 1) if rng.random() < 0.55 else rng.uniform(0.08, 0.7)
     return _rgb(rng.random(), 0.35 * rng.random() ** 2, value)
 
 
-def _thing_colour(rng: np.random.Generator) -> Colour:
+def thing_colour(rng: np.random.Generator) -> Colour:
     if rng.random() < 0.35:
         return _rgb(rng.random(), rng.uniform(0, 0.25), rng.random() ** 1.5)
     hue = rng.uniform(-0.03, 0.15) if rng.random() < 0.55 else rng.random()
@@ -80,7 +67,7 @@ def _slab(
 
 
 def _crate(scene: Scene, rng: np.random.Generator) -> None:
-    colour = _thing_colour(rng)
+    colour = thing_colour(rng)
     size_px = np.array([log_uniform(rng, 20, 260), log_uniform(rng, 20, 200)])
     corner, first, _, second = _slab(scene, rng, size_px, colour)
     sides = np.array([first - corner, second - corner])
@@ -97,10 +84,10 @@ def _crate(scene: Scene, rng: np.random.Generator) -> None:
 def _patch(scene: Scene, rng: np.random.Generator) -> None:
     """Tape, labels and sensors, some with a smaller part on top."""
     size_px = np.array([log_uniform(rng, 4, 24), log_uniform(rng, 5, 70)])
-    corners = _slab(scene, rng, size_px, _thing_colour(rng))
+    corners = _slab(scene, rng, size_px, thing_colour(rng))
     if rng.random() < 0.4:
         inner = corners + rng.uniform(0.2, 0.6) * (corners.mean(axis=0) - corners)
-        _fill(scene, inner + rng.normal(0, 2, 2), _thing_colour(rng), 0.02)
+        _fill(scene, inner + rng.normal(0, 2, 2), thing_colour(rng), 0.02)
 
 
 def _hose(scene: Scene, rng: np.random.Generator) -> None:
@@ -110,7 +97,7 @@ def _hose(scene: Scene, rng: np.random.Generator) -> None:
     path = [
         ((1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end).astype("i")
     ]
-    colour, width_px = _thing_colour(rng), int(log_uniform(rng, 1, 22))
+    colour, width_px = thing_colour(rng), int(log_uniform(rng, 1, 22))
     cv2.polylines(scene.colour, path, False, _scaled(colour, 0.7), width_px, cv2.LINE_AA)
     cv2.polylines(scene.colour, path, False, colour, width_px // 2 + 1, cv2.LINE_AA)
 
@@ -130,7 +117,7 @@ def _stain(scene: Scene, rng: np.random.Generator) -> None:
 
 def _heap(scene: Scene, rng: np.random.Generator) -> None:
     """Shoes, sleeves and bags: raised, smooth-edged and creased."""
-    centre, colour = rng.uniform(0, SCENE_PX, 2), _thing_colour(rng)
+    centre, colour = rng.uniform(0, SCENE_PX, 2), thing_colour(rng)
     axes = [int(log_uniform(rng, 4, 60)), int(log_uniform(rng, 4, 30))]
     rim = cv2.ellipse2Poly(centre.astype(int).tolist(), axes, int(rng.integers(180)), 0, 360, 20)
     outline = np.array(rim, float)
@@ -139,3 +126,22 @@ def _heap(scene: Scene, rng: np.random.Generator) -> None:
         crease = centre + 0.9 * (rng.choice(outline, 3) - centre)
         shade = _scaled(colour, rng.uniform(0.5, 1.3))
         cv2.fillPoly(scene.colour, [crease.astype(np.int32)], shade, cv2.LINE_AA)
+
+
+def _ball(scene: Scene, rng: np.random.Generator) -> None:
+    """Fruit, knobs and pots: round and shaded, and still no plant."""
+    centre, colour = rng.uniform(0, SCENE_PX, 2), thing_colour(rng)
+    radius_px, lean = log_uniform(rng, 4, 70), rng.normal(0, 0.2, 2)
+    for share in np.linspace(1, 0.15, 8):
+        place = (centre + (1 - share) * radius_px * lean).astype(int).tolist()
+        shade = _scaled(colour, 1.1 - 0.5 * share**2)
+        cv2.circle(scene.colour, place, round(share * radius_px), shade, -1, cv2.LINE_AA)
+
+
+def _gutters(scene: Scene, rng: np.random.Generator) -> None:
+    colour, pitch_px = surface_colour(rng), log_uniform(rng, 25, 160)
+    size_px, angle_deg = (3 * SCENE_PX, pitch_px * rng.uniform(0.15, 0.6)), rng.choice((0, 90))
+    for place_px in np.arange(-rng.uniform(0, pitch_px), SCENE_PX + pitch_px, pitch_px):
+        corners = cv2.boxPoints(((place_px, place_px), size_px, float(angle_deg)))
+        _fill(scene, corners, colour, 0.0)
+        cv2.polylines(scene.colour, [corners.astype(np.int32)], True, _scaled(colour, 0.6))

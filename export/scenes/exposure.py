@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from edge_app.camera.simulated.sensor import nearest_sample, smooth_noise, stereo_depth
+from edge_app.vision.depth import complete_depth
+from edge_app.vision.finder import STRIDE_PX
 from export.scenes.scene import Scene, log_uniform
 
 CASTS = {"magenta": (1.2, 0.75, 1.2), "warm": (1.2, 1.0, 0.7), "cool": (0.8, 1.0, 1.2)}
@@ -18,12 +20,19 @@ def draw_light(rng: np.random.Generator) -> np.ndarray:
     return (cast * np.exp(rng.normal(0, 0.04, 3) + rng.normal(0, 0.3))).astype(np.float32)
 
 
-def cast_shadows(scene: Scene, rng: np.random.Generator) -> None:
+def cast_shadows(scene: Scene, rng: np.random.Generator, radius_px: float) -> None:
+    """On the ground beside plants, and on leaves beneath other leaves."""
     plants = (scene.labels > 0).astype(np.float32)
-    blur_px = int(log_uniform(rng, 2, 20))
-    shadow = np.roll(cv2.blur(plants, (blur_px, blur_px)), rng.integers(-9, 10, 2), (0, 1))
-    depth = rng.uniform(0, 0.6) * rng.uniform(0.75, 1, 3).astype(np.float32)
+    blur_px = int(log_uniform(rng, 2, 4 + radius_px / 2))
+    shift_px = rng.normal(0, 1 + radius_px / 6, 2).astype(int)
+    shadow = np.roll(cv2.blur(plants, (blur_px, blur_px)), shift_px, (0, 1))
+    depth = rng.uniform(0, 0.75) * rng.uniform(0.75, 1, 3).astype(np.float32)
     scene.colour *= 1 - (shadow * (1 - plants))[..., None] * depth
+
+    reach_px = 2 * int(radius_px * rng.uniform(0.05, 0.3)) + 3
+    height_radii = plants * scene.height_m / np.float32(radius_px * scene.m_per_px)
+    sunk = np.clip(4 * (cv2.blur(height_radii, (reach_px, reach_px)) - height_radii), 0, 1)
+    scene.colour *= (1 - max(rng.uniform(-0.3, 0.7), 0) * sunk * plants)[..., None]
 
 
 def crinkle(scene: Scene, rng: np.random.Generator) -> None:
@@ -32,16 +41,9 @@ def crinkle(scene: Scene, rng: np.random.Generator) -> None:
     folds = smooth_noise(rng, shape, rng.uniform(2, 5)) + smooth_noise(
         rng, shape, rng.uniform(5, 12)
     )
-    shade = np.exp(rng.uniform(0, 0.3) * folds + rng.uniform(0, 0.35))[..., None]
+    shade = np.exp(rng.uniform(0, 0.22) * folds + rng.uniform(0, 0.35))[..., None]
     glints = np.maximum(smooth_noise(rng, shape, 1.7) - 0.8, 0)[..., None] * rng.uniform(0, 45)
     np.copyto(scene.colour, scene.colour * shade + glints, where=scene.labels[..., None] > 0)
-
-
-def harshly_lit(colour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Vivid and contrasty, with a white bench burnt out."""
-    strength, grey = rng.random(), colour.mean(axis=2, keepdims=True)
-    vivid = grey + (1 + 0.4 * strength) * (colour - grey)
-    return np.clip((vivid - 20 * strength) * (1 + 0.45 * strength), 0, 255)
 
 
 def thin(scene: Scene, rng: np.random.Generator) -> None:
@@ -54,38 +56,59 @@ def thin(scene: Scene, rng: np.random.Generator) -> None:
 
 def photograph(colour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     shape = colour.shape[:2]
+    colour = colour.astype(np.float32)
     if rng.random() < 0.3:
         sun = np.tanh(smooth_noise(rng, shape, rng.uniform(40, 200)) * rng.uniform(1, 8))
-        colour = colour * (1 + rng.uniform(0, 0.4) * sun)[..., None]
-    if rng.random() < 0.3:
+        colour *= (1 + rng.uniform(0, 0.45) * sun)[..., None]
+    if rng.random() < 0.25:
         glare = np.clip(0.5 + 0.5 * smooth_noise(rng, shape, 160), 0, 1) * rng.uniform(0, 0.4)
-        colour = colour + glare[..., None] * (255 - colour)
-    grey = cv2.cvtColor(colour.astype(np.float32), cv2.COLOR_RGB2GRAY)[..., None]
-    colour = (grey + log_uniform(rng, 0.7, 1.35) * (colour - grey)) * draw_light(rng)
-    sharpness = rng.uniform(-1, 0.8)
-    colour += sharpness * (colour - cv2.GaussianBlur(colour, (0, 0), rng.uniform(0.5, 1.3)))
-    colour += rng.uniform(0, 2) ** 2 * smooth_noise(rng, colour.shape, 1.5)
-    tones = (255 * np.linspace(0, 1, 256) ** log_uniform(rng, 0.75, 1.35)).astype(np.uint8)
+        colour += glare[..., None] * (255 - colour)
+    colour = cv2.transform(colour, _colour_response(colour, rng))
+    sharpness = rng.uniform(-1, 1) ** 3 + rng.uniform(0, 0.5)
+    colour += sharpness * (colour - cv2.GaussianBlur(colour, (0, 0), rng.uniform(0.6, 2)))
+    colour += rng.uniform(0, 2.2) ** 2 * smooth_noise(rng, colour.shape, 1.5)
+    tones = (255 * np.linspace(0, 1, 256) ** log_uniform(rng, 0.7, 1.4)).astype(np.uint8)
     picture = cv2.LUT(np.clip(colour, 0, 255).astype(np.uint8), tones)
     if rng.random() < 0.25:
-        _, jpeg = cv2.imencode(
-            ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))]
-        )
-        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]
+        return np.asarray(cv2.imdecode(cv2.imencode(".jpg", picture, quality)[1], cv2.IMREAD_COLOR))
     return picture
 
 
+def _colour_response(colour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Lamps, white balance, hue, saturation and contrast, as one 3x4 matrix."""
+    kind, gains = rng.random(), draw_light(rng)
+    means = np.array(cv2.mean(colour)[:3]) + 5
+    if kind < 0.05:
+        # Red and blue diodes leave hardly any green.
+        gains = rng.uniform((0.9, 0.15, 0.5), (1.6, 0.7, 1.8))
+    elif kind < 0.16:
+        # A camera that balances on a picture full of leaves.
+        gains = gains * (130 / means) ** rng.uniform(0.1, 0.7)
+    grey = np.tile([0.3, 0.59, 0.11], (3, 1))
+    saturation = log_uniform(rng, 0.7, 1.8)
+    hue = cv2.Rodrigues(np.full(3, rng.normal(0, 0.08)))[0]
+    matrix = hue @ (grey + saturation * (np.eye(3) - grey)) * gains
+    contrast = log_uniform(rng, 0.85, 1.4)
+    pivot = min(70, float(np.mean(matrix @ means)) / 2)
+    return np.column_stack([contrast * matrix, np.full(3, pivot * (1 - contrast))])
+
+
 def sense_depth(scene: Scene, rng: np.random.Generator) -> np.ndarray:
-    """From sharp to nearly useless, tilted, and sometimes with wide holes."""
-    distance_m = max(scene.m_per_px * _FOCAL_PX, 2.5 * float(scene.height_m.max()))
-    rows, columns = np.indices(scene.labels.shape, np.float32)
-    slope_down, slope_across = rng.normal(0, 0.08, 2).astype(np.float32) / _FOCAL_PX
-    depth_m = distance_m * (1 + slope_down * rows + slope_across * columns) - scene.height_m
+    """At the finder's stride: from sharp to nearly useless, tilted, and sometimes with holes."""
+    height_m = cv2.resize(scene.height_m, None, fx=1 / STRIDE_PX, fy=1 / STRIDE_PX)
+    shape, focal_px = height_m.shape, _FOCAL_PX / STRIDE_PX
+    distance_m = max(scene.m_per_px * _FOCAL_PX, 2.5 * float(height_m.max()))
+    if rng.random() < 0.35:
+        waves_m = smooth_noise(rng, shape, rng.uniform(3, 15)) * rng.uniform(0, 0.025) * distance_m
+        height_m = height_m * rng.random() + waves_m
+    rows, columns = np.indices(shape, np.float32)
+    slope_down, slope_across = rng.normal(0, 0.1, 2).astype(np.float32) / focal_px
+    depth_m = distance_m * (1 + slope_down * rows + slope_across * columns) - height_m
     poor = rng.random() ** 2
     noise_m = (0.001 + 0.016 * poor * rng.random()) / distance_m
-    depth_m = stereo_depth(
-        depth_m, _FOCAL_PX, rng, 0.002 + 0.02 * poor, noise_m, 0.05 * rng.random()
-    )
+    depth_m = stereo_depth(depth_m, focal_px, rng, 0.002 + 0.02 * poor, noise_m)
+    depth_m = complete_depth(depth_m).depth_m
     if rng.random() < 0.2:
-        depth_m[smooth_noise(rng, depth_m.shape, 120) > rng.uniform(-0.7, 1)] = 0
+        depth_m[smooth_noise(rng, shape, 30) > rng.uniform(-0.7, 1)] = 0
     return depth_m

@@ -1,121 +1,152 @@
 """An endless, repeatable supply of labelled scenes for the finder."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Generic
 
 import cv2
 import numpy as np
 
-from edge_app.camera.simulated.sensor import smooth_noise
-from edge_app.vision.depth import complete_depth
 from edge_app.vision.finder import finder_inputs
-from export.data.rafts import Raft
+from export.data.photographs import Photograph
 from export.data.wageningen import WeighedPlant
-from export.scenes.cutouts import (
-    raft_cutouts,
-    simulated_cutout,
-)
-from export.scenes.exposure import crinkle, harshly_lit, photograph, sense_depth, thin
-from export.scenes.layouts import (
-    any_of,
-    hidden_bench_scene,
-    like_one,
-    of_like_size,
-    pasted_scene,
-    raft_scene,
-    simulated_scene,
-    tray_scene,
-    typical_radius_px,
-)
+from export.scenes import layouts
+from export.scenes.cutouts import Cutout, photograph_cutouts, simulated_cutout, weighed_cutout
+from export.scenes.exposure import photograph, sense_depth, thin
+from export.scenes.grounds import bare_ground, ground
+from export.scenes.scene import Item, Scene, any_of, log_uniform
 
-SIMULATED_CUTOUTS = 240
+SIMULATED_CUTOUTS = 160
+
+Example = tuple[dict[str, np.ndarray], Scene]
+
+
+class _BySite(Generic[Item]):
+    """Draws so that a site with many pictures does not drown one with a few."""
+
+    def __init__(
+        self, sites: Sequence[str], items: Sequence[Item | None], evenness: float = 0.5
+    ) -> None:
+        kept = [(s, item) for s, item in zip(sites, items, strict=True) if _is_something(item)]
+        counts = Counter(site for site, _ in kept)
+        self._items = [item for _, item in kept]
+        self._weights = np.array([counts[site] ** -evenness for site, _ in kept])
+
+    def draw(self, rng: np.random.Generator) -> Item | None:
+        if not self._items:
+            return None
+        return self._items[rng.choice(len(self._items), p=self._weights / self._weights.sum())]
+
+
+def _is_something(item: object) -> bool:
+    return item is not None and not (isinstance(item, list) and not item)
 
 
 class FinderScenes:
-    """Scenes of rafts and simulated plants, and scenes of given weighed plants."""
+    """Real pictures, their plants pasted onto other ground, and the simulated bench."""
 
-    def __init__(self, rafts: Sequence[Raft], simulated_count: int = SIMULATED_CUTOUTS) -> None:
-        self._rafts = rafts
+    def __init__(
+        self, photographs: Sequence[Photograph], simulated: int = SIMULATED_CUTOUTS
+    ) -> None:
+        sites = [each.site for each in photographs]
         with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-            self._stands = list(pool.map(lambda raft: list(raft_cutouts(raft)), rafts))
-            self._simulated = list(pool.map(simulated_cutout, range(simulated_count)))
+            stands = list(pool.map(photograph_cutouts, photographs))
+            self._grounds = _BySite(sites, list(pool.map(bare_ground, photographs)))
+            self._simulated = list(pool.map(simulated_cutout, range(1000, 1000 + simulated)))
+        heads = [[cutout for cutout in stand if cutout.is_head] for stand in stands]
+        self._photographs = _BySite(sites, photographs, evenness=0.3)
+        self._stands, self._heads = _BySite(sites, stands), _BySite(sites, heads)
 
-    def draw(
-        self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = (), level: float = 1.0
-    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """The finder's inputs and the true labels. With `weighed`, its plants are the subject."""
-        kind = rng.random()
-        if weighed and kind < 0.6:
-            return tray_scene(any_of(weighed, rng), rng)
-        if weighed:
-            scene = pasted_scene(of_like_size(weighed, rng), rng, repaint=rng.random() < 0.15)
-        elif kind < 0.25 and self._rafts:
-            scene = raft_scene(any_of(self._rafts, rng), rng)
-        elif kind < 0.32:
-            scene = simulated_scene(rng)
-        elif kind < 0.47 or not self._rafts:
-            scene = pasted_scene(like_one(self._simulated, rng), rng, rng.random() < 0.6)
-        else:
-            stand = any_of(self._stands, rng)
-            scene = pasted_scene(stand, rng, repaint=rng.random() < 0.7)
-        if not weighed and rng.random() < 0.14:
-            thin(scene, rng)
-        depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.65 else None
-        return finder_inputs(photograph(scene.colour, rng), depth, level), scene.labels
-
-    def draw_hard(
-        self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()
-    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """As `draw`, with more closed canopy, seedlings on plugs, harsh light and useless depth."""
-        kind, level = rng.random(), math.exp(rng.normal(0, rng.choice([0.05, 0.2])))
-        if weighed:
+    def draw(self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()) -> Example:
+        """The finder's inputs, and their scene. With `weighed`, its plants are the subject."""
+        depth_m = None
+        if weighed and rng.random() < 0.65:
             # Young plants sprawl, and are the ones that get split.
-            lightest = min((any_of(weighed, rng) for _ in range(3)), key=lambda p: p.traits[0])
-            return tray_scene(lightest, rng) if kind < 0.25 else self.draw(rng, weighed, level)
-        if kind < 0.36:
-            return self.draw(rng, (), level)
-        if kind < 0.64 and self._rafts:
-            drawn = (any_of(self._rafts, rng) for _ in range(3))
-            scene = raft_scene(min(drawn, key=lambda raft: np.count_nonzero(raft.labels)), rng)
-        else:
-            stands = [any_of(self._stands, rng) for _ in range(3) if self._stands]
-            stand = max(stands, key=typical_radius_px, default=None)
-            if stand is None or rng.random() < 0.3:
-                stand = like_one(self._simulated, rng)
-            scene = pasted_scene(stand, rng, repaint=rng.random() < 0.8, closed=True)
-            crinkle(scene, rng)
-            scene.colour = harshly_lit(scene.colour, rng)
-        if rng.random() < 0.6:
-            waves_m = smooth_noise(rng, scene.labels.shape, rng.uniform(10, 60)) * rng.uniform(
-                0, 0.04
+            drawn = (any_of(weighed, rng) for _ in range(rng.integers(1, 4)))
+            plant = min(drawn, key=lambda plant: plant.traits[0])
+            scene, depth_m = layouts.tray_scene(plant, self._ground(rng), rng)
+        elif not weighed and rng.random() < 0.04:
+            scene, depth_m = layouts.sparse_cloud_scene(
+                any_of(self._stand(self._stands, 20, rng), rng), rng
             )
-            scene.height_m = scene.height_m * rng.random() ** 2 + waves_m
-        depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.65 else None
-        return finder_inputs(photograph(scene.colour, rng), depth, level), scene.labels
-
-    def draw_extreme(
-        self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()
-    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """As `draw_hard`, with benches that are mostly bare, and others wholly hidden.
-
-        FRM and SEF pool over the whole picture, so the finder must meet both.
-        """
-        kind = rng.random()
-        if weighed or kind < 0.5:
-            return self.draw_hard(rng, weighed)
-        if kind < 0.66:
-            scene = hidden_bench_scene(rng)
         else:
-            real = self._stands and rng.random() < 0.7
-            stand = any_of(self._stands, rng) if real else like_one(self._simulated, rng)
-            closed = typical_radius_px(stand) > 35 and rng.random() < 0.7
-            scene = pasted_scene(stand, rng, rng.random() < 0.6, closed, in_a_block=True)
-            if rng.random() < 0.5:
-                crinkle(scene, rng)
-                scene.colour = harshly_lit(scene.colour, rng)
-        if kind > 0.8:
-            scene.height_m *= rng.random()
-        depth = complete_depth(sense_depth(scene, rng)) if rng.random() < 0.7 else None
-        level = math.exp(rng.normal(0, 0.08))
-        return finder_inputs(photograph(scene.colour, rng), depth, level), scene.labels
+            scene = self._weighed_crop(weighed, rng) if weighed else self._any_scene(rng)
+            if rng.random() < (0.85 if weighed else 0.4):
+                depth_m = sense_depth(scene, rng)
+        known_px = layouts.remembered_places_px(scene.labels, rng) if rng.random() < 0.25 else []
+        level = math.exp(rng.normal(0, rng.choice([0.03, 0.15])))
+        return finder_inputs(photograph(scene.colour, rng), depth_m, known_px, level), scene
+
+    def _any_scene(self, rng: np.random.Generator) -> Scene:
+        kinds: dict[Callable[[np.random.Generator], Scene], float] = {
+            self._real: 0.29,
+            self._open_crop: 0.23,
+            self._closed_crop: 0.34,
+            layouts.simulated_scene: 0.06,
+            self._empty: 0.055,
+            self._unreadable: 0.025,
+        }
+        scene = list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))](rng)
+        if rng.random() < 0.02 and np.mean(scene.labels > 0) < 0.6:
+            thin(scene, rng)
+        return scene
+
+    def _real(self, rng: np.random.Generator) -> Scene:
+        if (real := self._photographs.draw(rng)) is None:
+            return layouts.simulated_scene(rng)
+        # As often as not, at the size that the whole picture would be measured at.
+        as_measured_px = real.typical_radius_px * min(640 / max(real.labels.shape), 1)
+        radius_px = as_measured_px * log_uniform(rng, 0.7, 1.3)
+        return layouts.photograph_scene(
+            real, any_of((radius_px, layouts.any_radius_px(rng)), rng), rng
+        )
+
+    def _open_crop(self, rng: np.random.Generator) -> Scene:
+        radius_px = layouts.any_radius_px(rng)
+        stand = self._stand(self._stands, radius_px, rng)
+        radius_px = min(radius_px, 2.2 * stand[0].radius_px)
+        return layouts.pasted_scene(
+            stand, self._ground(rng), radius_px, False, rng.random() < 0.4, rng
+        )
+
+    def _closed_crop(self, rng: np.random.Generator) -> Scene:
+        radius_px = log_uniform(rng, 21, 90) if rng.random() < 0.93 else log_uniform(rng, 85, 200)
+        stand = self._stand(self._heads if rng.random() < 0.88 else self._stands, radius_px, rng)
+        return layouts.pasted_scene(
+            stand, self._ground(rng), radius_px, True, rng.random() < 0.35, rng
+        )
+
+    def _weighed_crop(self, plants: Sequence[WeighedPlant], rng: np.random.Generator) -> Scene:
+        weight_g = any_of(plants, rng).traits[0]
+        alike = sorted(plants, key=lambda plant: abs(np.log(plant.traits[0] / weight_g)))
+        stand = [weighed_cutout(plant) for plant in alike[:3]]
+        radius_px = stand[0].radius_px * log_uniform(rng, 0.5, 1)
+        return layouts.pasted_scene(stand, self._ground(rng), radius_px, radius_px > 22, False, rng)
+
+    def _empty(self, rng: np.random.Generator) -> Scene:
+        return ground(self._ground(rng), log_uniform(rng, 0.001, 0.005), rng)
+
+    def _unreadable(self, rng: np.random.Generator) -> Scene:
+        radius_px = log_uniform(rng, 8, 60)
+        stand = self._stand(self._heads, radius_px, rng)
+        if rng.random() < 0.5:
+            return layouts.litter_scene(stand, self._ground(rng), rng)
+        closed = radius_px > 20 and rng.random() < 0.5
+        scene = layouts.pasted_scene(stand, self._ground(rng), radius_px, closed, False, rng)
+        return layouts.blurred(scene, radius_px, rng)
+
+    def _stand(
+        self, stands: _BySite[list[Cutout]], radius_px: float, rng: np.random.Generator
+    ) -> list[Cutout]:
+        """Plants that belong together, if possible with enough detail for that radius."""
+        real = rng.random() < 0.88
+        for _ in range(6):
+            stand = (stands.draw(rng) if real else None) or [any_of(self._simulated, rng)]
+            if 1.5 * stand[0].radius_px > radius_px:
+                break
+        return stand
+
+    def _ground(self, rng: np.random.Generator) -> np.ndarray | None:
+        return self._grounds.draw(rng) if rng.random() < 0.55 else None

@@ -2,186 +2,228 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
-from edge_app.camera.simulated import Seedling, View, plant_crop, render
+from edge_app.camera.simulated import View, plant_crop, render
+from edge_app.camera.simulated.rosette import Leaves
 from edge_app.camera.simulated.sensor import smooth_noise
-from edge_app.vision.depth import complete_depth
-from edge_app.vision.finder import finder_inputs
-from export.data.rafts import MM_PER_PX, Raft
+from export.data.photographs import UNOWNED, UNSURE, Photograph, hearts_of
 from export.data.wageningen import WeighedPlant
-from export.scenes.clutter import cluttered_bench, planting_hole
-from export.scenes.cutouts import (
-    Cutout,
-    Pigment,
-    dome_heights_m,
-    paste,
-    weighed_cutout,
-    weighed_heights_m,
-)
-from export.scenes.exposure import cast_shadows, photograph, sense_depth
-from export.scenes.scene import SCENE_PX, Scene, log_uniform
+from export.scenes.cutouts import Cutout, paste, weighed_heights_m
+from export.scenes.exposure import cast_shadows, crinkle, sense_depth, thin
+from export.scenes.grounds import ground, planting_holes, taped_tray
+from export.scenes.pigments import Pigment
+from export.scenes.scene import SCENE_PX, SCENE_SIZE, Scene, any_of, log_uniform
 
-_SIZE = (SCENE_PX, SCENE_PX)
-
-Item = TypeVar("Item")
-
-
-def typical_radius_px(cutouts: Sequence[Cutout]) -> float:
-    return float(np.median([cutout.radius_px for cutout in cutouts]))
-
-
-def any_of(items: Sequence[Item], rng: np.random.Generator) -> Item:
-    return items[int(rng.integers(len(items)))]
-
-
-def like_one(cutouts: Sequence[Cutout], rng: np.random.Generator) -> list[Cutout]:
-    model = any_of(cutouts, rng)
-    return sorted(cutouts, key=lambda cutout: abs(cutout.radius_px - model.radius_px))[:6]
-
-
-def of_like_size(plants: Sequence[WeighedPlant], rng: np.random.Generator) -> list[Cutout]:
-    weight_g = any_of(plants, rng).traits[0]
-    nearest = sorted(plants, key=lambda plant: abs(np.log(plant.traits[0] / weight_g)))
-    return [weighed_cutout(plant) for plant in nearest[:3]]
+_SMALLEST_RADIUS_PX, _LARGEST_RADIUS_PX = 4.0, 300
 
 
 def pasted_scene(
     cutouts: Sequence[Cutout],
-    rng: np.random.Generator,
+    real_ground: np.ndarray | None,
+    radius_px: float,
+    closed: bool,
     repaint: bool,
-    closed: bool = False,
-    in_a_block: bool = False,
+    rng: np.random.Generator,
 ) -> Scene:
-    typical_px = typical_radius_px(cutouts)
-    # Seedlings stay small and heads large, as they would from any sensible height.
-    zoom = cutouts[0].m_per_px / log_uniform(rng, 0.0009, 0.0052)
-    zoom = float(np.clip(zoom, 4.5 / typical_px, 135 / typical_px))
-    if closed:
-        zoom = log_uniform(rng, 20, 55) / typical_px
-    radius_px = zoom * typical_px
-    scene = cluttered_bench(rng, cutouts[0].m_per_px / zoom)
-
-    touching = radius_px > 17 and (closed or rng.random() < 0.6)
-    pitch_px = radius_px * (rng.triangular(1.1, 1.8, 2.3) if touching else log_uniform(rng, 2.3, 9))
-    places_px = _grid_px(max(pitch_px, log_uniform(rng, 22, 60)), rng)
-    if in_a_block:
-        if rng.random() < 0.5:
-            scene.colour[:] = scene.colour[0, 0]
-            scene.height_m[:] = 0
-        places_px = _grid_px(max(min(pitch_px, radius_px * rng.uniform(2.2, 5)), 16), rng)
-        middle_px, reach_px = rng.uniform(0.1, 0.9, 2) * SCENE_PX, rng.uniform(30, 110, 2)
+    """A crop of like plants, on a grid. In a `closed` one they overlap."""
+    scene = ground(real_ground, _m_per_px(radius_px, rng), rng)
+    pitch_px = radius_px * (rng.triangular(1.3, 1.8, 2.25) if closed else log_uniform(rng, 2.1, 7))
+    pitch_px = max(pitch_px, log_uniform(rng, 17, 36))
+    places_px = _grid_px(pitch_px, radius_px, rng)
+    layout = rng.random()
+    if layout < 0.2:
+        middle_px, reach_px = rng.uniform(0.1, 0.9, 2) * SCENE_PX, rng.uniform(0.6, 3, 2) * pitch_px
         places_px = places_px[np.all(np.abs(places_px - middle_px) < reach_px, axis=1)]
-    elif not closed and rng.random() < 0.15:
-        places_px = rng.uniform(0.1, 0.9, (rng.integers(2), 2)) * SCENE_PX
+    elif not closed and (layout < 0.3 or radius_px > 60):
+        places_px = rng.normal(SCENE_PX / 2, max(radius_px / 3, 35), (1, 2))
     if rng.random() < 0.6:
-        hole_px, colour = rng.uniform(0.008, 0.022) / scene.m_per_px, rng.uniform(0, 1, 3) * 25
-        colour += np.array([1, rng.uniform(0.5, 1), rng.uniform(0.4, 1)]) * rng.uniform(0, 70)
-        for place_px in (*places_px, *(places_px + rng.uniform(0.25, 0.5, 2) * pitch_px)):
-            planting_hole(scene, place_px, hole_px, colour)
+        spare_px = places_px + rng.uniform(0.25, 0.5, 2) * pitch_px
+        hole_px = rng.uniform(0.008, 0.022) / scene.m_per_px
+        planting_holes(scene, [*places_px, *spare_px], min(hole_px, pitch_px / 5), rng)
 
-    pigments = [Pigment.draw(rng) if repaint else None for _ in range(2)]
-    border_px, planted_share = rng.uniform(-200, 520), min(rng.uniform(0.55, 1.3) + 0.2 * closed, 1)
-    unevenness = rng.uniform(0.03, 0.17)
-    for x_px, y_px in rng.permutation(places_px):
-        if rng.random() < planted_share:
-            cutout = any_of(cutouts, rng)
-            own_zoom = zoom * np.exp(rng.normal(0, unevenness))
-            paste(scene, cutout, (x_px, y_px), own_zoom, pigments[int(x_px > border_px)], rng)
-    cast_shadows(scene, rng)
+    chosen = [any_of(cutouts, rng).no_larger_than(radius_px) for _ in range(min(len(places_px), 5))]
+    varieties = [chosen, chosen]
+    # A dark speck could as well be a hole.
+    for index in range(repaint and radius_px > 7 and int(rng.integers(1, 3))):
+        pigment = Pigment.draw(rng)
+        varieties[index] = [cutout.repainted(pigment, rng) for cutout in chosen]
+    border_px, planted_share = rng.uniform(-100, 600), rng.uniform(0.55, 1.4) + 0.25 * closed
+    unevenness = rng.uniform(0.03, 0.15 if closed else 0.28)
+    # An older head is much like a young one with further whorls of leaves.
+    whorls = 1 + (radius_px > 20) * int(
+        rng.choice(3, p=(0.45, 0.35, 0.2) if closed else (0.7, 0.2, 0.1))
+    )
+    for number, place_px in enumerate(rng.permutation(places_px), 1):
+        if rng.random() < planted_share or len(places_px) == 1:
+            own_px = radius_px * np.exp(rng.normal(0, unevenness))
+            own_px *= 0.55 if rng.random() < 0.03 else 1
+            scene.hearts_px[number] = *place_px.tolist(), min(own_px, 0.6 * pitch_px)
+            for whorl in range(whorls):
+                cutout = any_of(varieties[int(place_px[0] > border_px)], rng)
+                lean_px = (whorls - 1 - whorl) * rng.normal(0, 0.07 * own_px, 2)
+                paste(scene, cutout, place_px + lean_px, own_px * 0.7**whorl, number, rng, whorl)
+    cast_shadows(scene, rng, radius_px)
+    scene.height_m[scene.labels > 0] /= whorls**0.5
+    if rng.random() < 0.15:
+        crinkle(scene, rng)
     return scene
 
 
-def _grid_px(pitch_px: float, rng: np.random.Generator) -> np.ndarray:
-    reach = int(0.9 * SCENE_PX / pitch_px) + 2
-    places = np.array(list(np.ndindex(2 * reach, 2 * reach)), float) - reach
-    places[:, 0] += rng.choice([0, 0.5]) * (places[:, 1] % 2)
-    places[:, 1] *= rng.choice([0.9, 1, 1, rng.uniform(1, 1.8)])
-    places += rng.normal(0, rng.uniform(0.01, 0.08), places.shape) + rng.random(2)
-    turn = cv2.getRotationMatrix2D((0, 0), rng.choice([0, 90, rng.uniform(0, 90)]), pitch_px)
-    places = places @ turn[:, :2]
-    return places[np.abs(places).max(axis=1) < (SCENE_PX + pitch_px) / 2] + SCENE_PX / 2
+def litter_scene(
+    cutouts: Sequence[Cutout], real_ground: np.ndarray | None, rng: np.random.Generator
+) -> Scene:
+    """Leaves that make no plants, so that the finder learns to mark no centre in them."""
+    radius_px = log_uniform(rng, 25, 110)
+    scene = pasted_scene(cutouts, real_ground, radius_px, True, rng.random() < 0.2, rng)
+    jumps_px = [np.sign(smooth_noise(rng, SCENE_SIZE, radius_px / 3)) * radius_px for _ in "xy"]
+    rows, columns = np.indices(SCENE_SIZE, np.float32)
+    source = ((rows + 0.7 * jumps_px[0]) % SCENE_PX).astype(int)
+    source = source, ((columns + 0.45 * jumps_px[1]) % SCENE_PX).astype(int)
+    labels = UNOWNED * (scene.labels[source] > 0).astype(np.int32)
+    return Scene(scene.colour[source], scene.height_m[source], labels, scene.m_per_px)
 
 
-def _random_crop(centre_px: np.ndarray, zoom: float, rng: np.random.Generator) -> np.ndarray:
-    angle_deg = 90 * rng.integers(4) + rng.choice([0, rng.uniform(-45, 45)])
-    move = cv2.getRotationMatrix2D(tuple(centre_px), angle_deg, zoom)
-    move[:, 2] += SCENE_PX / 2 - centre_px
-    return move
+def blurred(scene: Scene, radius_px: float, rng: np.random.Generator) -> Scene:
+    """Through a fogged lens there are leaves, but no plants to measure."""
+    colour = cv2.GaussianBlur(scene.colour, (0, 0), min(radius_px, 40) * rng.uniform(0.3, 0.6) + 2)
+    return replace(scene, colour=colour, labels=UNOWNED * (scene.labels > 0).astype(np.int32))
 
 
-def raft_scene(raft: Raft, rng: np.random.Generator) -> Scene:
-    zoom = log_uniform(rng, 0.26, 0.45) if rng.random() < 0.7 else log_uniform(rng, 0.2, 1.0)
-    colour = cv2.resize(raft.colour, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    size = colour.shape[1::-1]
-    labels = cv2.resize(raft.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    move = _random_crop(rng.uniform(0.2, 0.8, 2) * size, 1, rng).round(6)
-    move[:, 2] = move[:, 2].round()
-    colour = cv2.warpAffine(colour, move, _SIZE).astype(np.float32)
-    labels = cv2.warpAffine(labels, move, _SIZE, flags=cv2.INTER_NEAREST).astype(np.int32)
-    m_per_px, plants = MM_PER_PX / 1000 / zoom, labels > 0
-    if plants.any() and rng.random() < 0.35:
+def photograph_scene(photograph: Photograph, radius_px: float, rng: np.random.Generator) -> Scene:
+    """A real picture, zoomed towards plants of that radius."""
+    own_px = photograph.typical_radius_px
+    least_zoom = min(130 / min(photograph.labels.shape), 1)
+    zoom = float(np.clip(radius_px / own_px, max(least_zoom, _SMALLEST_RADIUS_PX / own_px), 1.6))
+    size_px = np.array(photograph.labels.shape[::-1])
+    margin_px = np.minimum(0.45 * SCENE_PX / zoom, size_px / 2)
+    centre_px = rng.uniform(margin_px, size_px - margin_px)
+    move = _random_crop(centre_px, zoom, rng)
+    labels = cv2.warpAffine(photograph.labels, move, SCENE_SIZE, flags=cv2.INTER_NEAREST)
+    # Drawn larger and then averaged, since a warp alone would alias.
+    finer = min(round(1 / zoom + 0.2), 4) or 1
+    fine_move = finer * move + [[0, 0, (finer - 1) / 2]] * 2
+    colour = cv2.warpAffine(photograph.colour, fine_move, (finer * SCENE_PX,) * 2)
+    colour = cv2.resize(colour, SCENE_SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
+
+    plants = (labels > 0) & (labels != UNSURE)
+    if plants.any() and zoom * own_px > 7 and rng.random() < 0.25:
         alpha = cv2.GaussianBlur(plants.astype(np.float32), (3, 3), 0.6)[..., None]
         colour += alpha * (Pigment.draw(rng).paint(colour, plants, rng) - colour)
-    return Scene(colour, dome_heights_m(plants, m_per_px), labels, m_per_px)
+    m_per_px = _m_per_px(zoom * own_px, rng)
+    inward_px = np.minimum(cv2.distanceTransform(plants.view(np.uint8), cv2.DIST_L2, 3), 60)
+    height_m = 0.015 * plants + 0.3 * np.sqrt(inward_px * m_per_px)
+    hearts_px = {
+        number: (*(move @ (x_px, y_px, 1)).tolist(), zoom * radius_px)
+        for number, (x_px, y_px, radius_px) in photograph.hearts_px.items()
+    }
+    return Scene(colour, height_m.astype(np.float32), labels.astype(np.int32), m_per_px, hearts_px)
 
 
 def simulated_scene(rng: np.random.Generator) -> Scene:
     gutter_m = rng.uniform(0.07, 0.14) if rng.random() < 0.3 else None
-    view = View(*_SIZE, rng.uniform(0.4, 0.9), rng.uniform(-12, 12), gutter_m)
-    pitch_m, (x_m, y_m) = rng.uniform(0.16, 0.28), rng.uniform(-0.1, 0.1, 2)
-    most, seed, lagging, red_columns = rng.integers((1, 0, 0, 0), (9, 2**31, 30, 3)).tolist()
-    side = min(int(1.4 * view.distance_m / pitch_m) + 1, most)
-    crop = plant_crop(side, side, pitch_m, seed, (lagging,), red_columns)
+    distance_m, age_days = rng.uniform(0.7, 1.7), rng.uniform(0, 44)
+    view = View(*SCENE_SIZE, distance_m, rng.uniform(-15, 15), gutter_m, focal_per_width=1.8)
+    pitch_m = max(rng.uniform(0.1, 0.27), 0.06 + 0.0028 * age_days)
+    (x_m, y_m), seed = rng.uniform(-0.1, 0.1, 2), int(rng.integers(1000, 2**31))
+    rows, columns = np.minimum(int(0.56 * distance_m / pitch_m) + 2, rng.integers(1, 12, 2))
+    crop = plant_crop(rows, columns, pitch_m, seed, (int(rng.integers(30)),), int(rng.integers(3)))
     crop = tuple(replace(plant, x_m=plant.x_m + x_m, y_m=plant.y_m + y_m) for plant in crop)
-    return _rendered(crop, rng.uniform(0, 40), view)
-
-
-def hidden_bench_scene(rng: np.random.Generator) -> Scene:
-    view = View(*_SIZE, rng.uniform(0.7, 1.4), rng.uniform(-20, 20), focal_per_width=1.5)
-    pitch_m, (x_m, y_m) = rng.uniform(0.14, 0.22), rng.uniform(-0.1, 0.1, 2)
-    side = int(0.62 * view.distance_m / pitch_m) + 2
-    crop = plant_crop(side, side, pitch_m, int(rng.integers(2**31)), (), int(rng.integers(4)))
-    crop = tuple(replace(plant, x_m=plant.x_m + x_m, y_m=plant.y_m + y_m) for plant in crop)
-    return _rendered(crop, rng.uniform(26, 38), view)
-
-
-def _rendered(crop: Sequence[Seedling], age_days: float, view: View) -> Scene:
     truth = render(crop, age_days, view)
     height_m = view.level(0)[2] - truth.true_depth_m
     m_per_px = view.distance_m / view.intrinsics.fx
-    return Scene(truth.frame.colour.astype(np.float32), height_m, truth.labels, m_per_px)
+    feet_x_m, feet_y_m = np.array([(plant.x_m, plant.y_m) for plant in crop]).T
+    hearts = Leaves(feet_x_m, feet_y_m, np.array(truth.heights_cm) / 150)
+    right_m, down_m, depth_m = view.to_camera(hearts)
+    radii_m = np.minimum(np.array(truth.diameters_cm) / 240, 0.6 * pitch_m)
+    hearts_px = (np.array([right_m, down_m, radii_m]) * view.intrinsics.fx / depth_m).T
+    hearts_px[:, :2] += (SCENE_PX - 1) / 2
+    numbered = dict(enumerate(map(tuple, hearts_px.tolist()), 1))
+    return Scene(truth.frame.colour.astype(np.float32), height_m, truth.labels, m_per_px, numbered)
+
+
+def sparse_cloud_scene(cutout: Cutout, rng: np.random.Generator) -> tuple[Scene, np.ndarray]:
+    """One plant on a taped tray, as if rebuilt from a point cloud, and its depth."""
+    radius_px = log_uniform(rng, 14, 80)
+    scene = taped_tray(log_uniform(rng, 0.0017, 0.003), rng)
+    place_px = rng.normal(SCENE_PX / 2, 10, 2)
+    paste(scene, cutout.no_larger_than(radius_px), place_px, radius_px, 1, rng)
+    crinkle(scene, rng)
+    thin(scene, rng)
+    depth_m = np.where(scene.height_m >= 0, 0.9 - scene.height_m, 0)
+    return scene, depth_m + (depth_m > 0) * 0.003 * smooth_noise(rng, SCENE_SIZE, 5)
 
 
 def tray_scene(
-    plant: WeighedPlant, rng: np.random.Generator
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """A weighed plant on its own tray, often amid clutter that has no depth."""
+    plant: WeighedPlant, real_ground: np.ndarray | None, rng: np.random.Generator
+) -> tuple[Scene, np.ndarray]:
+    """A weighed plant on its own tray, often amid clutter, and the depth that goes with it."""
     assert plant.view.depth is not None
-    centre_px = np.argwhere(plant.mask).mean(axis=0)[::-1] + rng.uniform(-70, 70, 2)
-    zoom = log_uniform(rng, 0.75, 1.3)
+    centre_px = np.argwhere(plant.mask).mean(axis=0)[::-1] + rng.uniform(-50, 50, 2)
+    zoom = log_uniform(rng, 0.6, 1.2)
     move = _random_crop(centre_px, zoom, rng)
 
     def cropped(picture: np.ndarray) -> np.ndarray:
-        return cv2.warpAffine(picture.astype("f"), move, _SIZE, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.warpAffine(
+            picture.astype("f"), move, SCENE_SIZE, borderMode=cv2.BORDER_REPLICATE
+        )
 
-    colour, labels = cropped(plant.view.colour), (cropped(plant.mask) > 0.5).astype(np.int32)
-    measured = cropped(plant.view.depth.measured) > 0.99
+    labels = (cropped(plant.mask) > 0.5).astype(np.int32)
     m_per_px = plant.bench.distance_m / plant.lens.fx / zoom
-    depth_m = cropped(plant.depth_m) * measured
-    if rng.random() < 0.55:
-        clutter = cluttered_bench(rng, m_per_px)
+    scene = Scene(cropped(plant.view.colour), cropped(weighed_heights_m(plant)), labels, m_per_px)
+    depth_m = cropped(plant.depth_m) * (cropped(plant.depth_m > 0) > 0.99)
+    if rng.random() < 0.45:
+        around = ground(real_ground, m_per_px, rng)
         # The spread of the rebuilt outline goes too, and frills come, as in a photograph.
-        solid = cv2.morphologyEx(measured.view(np.uint8), cv2.MORPH_CLOSE, np.ones((13, 13)))
+        measured = (cropped(plant.view.depth.measured) > 0.99).view(np.uint8)
+        solid = cv2.morphologyEx(measured, cv2.MORPH_CLOSE, np.ones((13, 13)))
         kept = (cv2.erode(solid, np.ones((7, 7))) > 0) | (labels > 0)
-        frills = rng.uniform(0, 0.25) * smooth_noise(rng, _SIZE, rng.uniform(1.5, 3)) * labels
-        colour = np.where(kept[..., None], colour * np.exp(frills)[..., None], clutter.colour)
+        crinkle(scene, rng)
+        scene.colour = np.where(kept[..., None], scene.colour, around.colour)
         if rng.random() < 0.4:
-            around_m = clutter.height_m - rng.uniform(0.04, 0.3)
-            height_m = np.where(kept, cropped(weighed_heights_m(plant)), around_m)
-            depth_m = sense_depth(Scene(colour, height_m, labels, m_per_px), rng)
-    depth = complete_depth(depth_m) if rng.random() < 0.88 else None
-    return finder_inputs(photograph(colour.astype(np.float32), rng), depth), labels
+            scene.height_m = np.where(kept, scene.height_m, around.height_m - rng.uniform(0, 0.3))
+            depth_m = sense_depth(scene, rng)
+    return scene, depth_m
+
+
+def any_radius_px(rng: np.random.Generator) -> float:
+    """Mostly what a station sees; sometimes a head that fills the picture."""
+    if rng.random() < 0.14:
+        return log_uniform(rng, 70, _LARGEST_RADIUS_PX)
+    return log_uniform(rng, _SMALLEST_RADIUS_PX, 75)
+
+
+def remembered_places_px(labels: np.ndarray, rng: np.random.Generator) -> list[tuple[float, float]]:
+    """What a station might know: places that have drifted, some stale, and at times all wrong."""
+    places_px, radii_px = np.hsplit(np.reshape([*hearts_of(labels).values()], (-1, 3)), [2])
+    places_px += rng.normal(0, 1, places_px.shape) * (rng.uniform(0.03, 0.22) * radii_px + 1)
+    places_px = places_px[rng.random(len(places_px)) < rng.uniform(0.75, 1.2)]
+    if rng.random() < 0.15:
+        places_px = (places_px + rng.uniform(0, SCENE_PX, 2)) % SCENE_PX
+    stale_px = rng.uniform(0, SCENE_PX, (rng.poisson(0.4 + 0.08 * len(places_px)), 2))
+    return [(x, y) for x, y in np.concatenate([places_px, stale_px]).tolist()]
+
+
+def _m_per_px(radius_px: float, rng: np.random.Generator) -> float:
+    """Small plants are young ones, more often than far ones."""
+    return float(np.clip(log_uniform(rng, 0.0016, 0.005), 0.012 / radius_px, 0.17 / radius_px))
+
+
+def _grid_px(pitch_px: float, radius_px: float, rng: np.random.Generator) -> np.ndarray:
+    reach = int(0.9 * SCENE_PX / pitch_px) + 2
+    places = np.array(list(np.ndindex(2 * reach, 2 * reach)), float) - reach
+    places[:, 0] += rng.choice([0, 0.5]) * (places[:, 1] % 2)
+    places[:, 1] *= rng.choice([0.9, 1, 1, rng.uniform(1, 1.6)])
+    places += rng.normal(0, rng.uniform(0.01, 0.11), places.shape) + rng.random(2)
+    turn = cv2.getRotationMatrix2D((0, 0), rng.choice([0, 90, rng.uniform(0, 90)]), pitch_px)
+    places = places @ turn[:, :2]
+    return places[np.abs(places).max(axis=1) < SCENE_PX / 2 + 0.8 * radius_px] + SCENE_PX / 2
+
+
+def _random_crop(centre_px: np.ndarray, zoom: float, rng: np.random.Generator) -> np.ndarray:
+    angle_deg = 90 * rng.integers(4) + rng.choice([0, 0, rng.uniform(-45, 45)])
+    move = cv2.getRotationMatrix2D(tuple(centre_px), angle_deg, zoom)
+    move[:, 2] += SCENE_PX / 2 - centre_px
+    return move

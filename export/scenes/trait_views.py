@@ -47,9 +47,9 @@ def trait_views(
     while len(views) < count:
         outlined = replace(plant, mask=_reoutlined(plant, rng))
         kind = rng.random()
-        shot = (
-            _as_seen(outlined) if kind < 0.45 else _staged(outlined, kind > 0.87, bench_colour, rng)
-        )
+        # It is the heavy heads that stand crowded.
+        crowded = kind > np.interp(plant.traits[0], (20, 100), (0.88, 0.7))
+        shot = _as_seen(outlined) if kind < 0.42 else _staged(outlined, crowded, bench_colour, rng)
         light = draw_light(rng) ** rng.choice([0.3, 1])
         error_m = rng.normal(0, rng.choice([0.002, 0.002, 0.007]))
         tint = np.exp(rng.normal(0, 0.015, 3) + rng.normal(0, 0.05))
@@ -107,8 +107,8 @@ def _staged(
 
     places_m = np.zeros(1)
     if crowded:
-        pitch_m = width_m * rng.uniform(0.55, 1.05)
-        ring_m = rng.permutation(_RING)[: rng.integers(3, 9)] * np.exp(6.3j * rng.random())
+        pitch_m = min(width_m * rng.uniform(0.75, 1.05), max(rng.uniform(0.15, 0.27), width_m / 2))
+        ring_m = rng.permutation(_RING)[: rng.integers(4, 12)] * np.exp(6.3j * rng.random())
         places_m = np.append(0, ring_m * pitch_m)
     scales = scale * np.exp(rng.normal(0, 0.08 * crowded, len(places_m)))
     specimens = [
@@ -123,9 +123,9 @@ def _staged(
     corner_px = float(8 - seen_px.real.min()), float(8 - seen_px.imag.min())
     lens = Intrinsics(width, height, float(focal_px), float(focal_px), *corner_px)
     colour, depth_m, labels = stage(specimens, lens, distance_m, bench_colour)
-    if crowded:
+    if crowded and rng.random() < 0.7:
         labels = _parted_midway(labels, rng)
-    return _Shot(colour, depth_m, labels, lens, Bench(distance_m), scales[:3])
+    return _Shot(colour, depth_m, labels, lens, Bench(distance_m), scales[:2])
 
 
 def _parted_midway(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,8 @@
 """A seeded, resumable training loop for several networks at once."""
 
+import ctypes
 import math
+import platform
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -82,6 +84,7 @@ def train(
     Gives the steps reached. A round that `most_seconds` cuts short leaves no checkpoint.
     """
     deadline = time.monotonic() + most_seconds
+    _keep_freed_memory()
     # cuDNN would time its algorithms again for each new shape.
     torch.backends.cudnn.benchmark = all(job.graphed for job in jobs)
     learners = [_Learner(job, schedule, device) for job in jobs]
@@ -103,6 +106,13 @@ def train(
     for job in jobs:
         job.network.cpu().eval()
     return int(progress.tasks[bar].completed)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large tensors back to the kernel, and getting them again is a third of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        for trim_or_mmap_threshold in (-1, -3):
+            ctypes.CDLL(None).mallopt(trim_or_mmap_threshold, 2**30)
 
 
 class _Learner:

@@ -49,3 +49,31 @@ def test_a_correction_that_does_not_help_says_so():
 def test_too_few_agreeing_heads_correct_nothing():
     assert calibrate([100, 110], [150, 160], Basis.MODEL) is None
     assert calibrate([100, 110, 120], [150, 160, 1700], Basis.MODEL) is None
+
+
+def seedlings_and_heads(heads, denser=1.6):
+    """Grown heads weigh more than the seedlings' own law foretells."""
+    seedlings_cm2, heads_cm2 = np.geomspace(12, 90, 28), np.linspace(300, 340, heads)
+    weights_g = [*(0.1 * seedlings_cm2**1.05), *(denser * 0.1 * heads_cm2**1.05)]
+    return calibrate([*seedlings_cm2, *heads_cm2], weights_g, Basis.AREA)
+
+
+@pytest.mark.parametrize("denser", [0.7, 1.6, 3])
+def test_a_few_grown_heads_count_for_more_than_many_seedlings(denser):
+    fit = seedlings_and_heads(3, denser)
+    assert fit.mistyped == ()
+    assert fit.weight_g(320) == pytest.approx(denser * 0.1 * 320**1.05, rel=0.08)
+    assert fit.weight_g(30) == pytest.approx(0.1 * 30**1.05, rel=0.05)
+
+
+def test_a_size_is_known_only_once_three_heads_of_it_are_weighed():
+    assert [seedlings_and_heads(heads).far_outside(68) for heads in (1, 2, 3)] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_heads_that_count_less_move_the_correction_less():
+    fit = calibrate([100] * 6, [120] * 3 + [150] * 3, Basis.MODEL, [0.25] * 3 + [1] * 3)
+    assert fit.weight_g(100) == pytest.approx(120**0.2 * 150**0.8, rel=0.01)

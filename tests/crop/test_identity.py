@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.follower import Follower
 from edge_app.camera.simulated import View, plant_crop, render
 from edge_app.crop.identity import Ending, expected_centres_px, match_plants
 from edge_app.vision.results import Mask, Plant
+from tests.support.follower import Follower
 
 START = datetime(2025, 3, 1, tzinfo=timezone.utc)
 VIEW = View(640, 360, 1.2)
@@ -110,7 +110,9 @@ def test_one_empty_picture_loses_nobody():
 def test_respacing_never_continues_a_history_in_another_plant(scale, age_days):
     bench = Bench()
     close = plant_crop(5, 9, pitch_m=0.15)
-    assert_no_history_crosses(bench.look(close, 10), bench.look(moved(close, scale), age_days))
+    before, after = bench.look(close, 10), bench.look(moved(close, scale), age_days)
+    assert len(before.keys() & after.keys()) >= 3
+    assert_no_history_crosses(before, after)
 
 
 def test_plants_respaced_onto_the_old_holes_are_not_taken_for_the_old_ones():
@@ -118,6 +120,14 @@ def test_plants_respaced_onto_the_old_holes_are_not_taken_for_the_old_ones():
     first = bench.look(CROP, 10)
     spread = tuple(replace(hole, seed=plant.seed) for hole, plant in zip(CROP[::2], CROP[9:]))  # noqa: B905
     assert_no_history_crosses(first, bench.look(spread, 11))
+
+
+def test_plants_that_were_turned_in_their_holes_and_grew_evenly_keep_their_identity():
+    bench, crop = Bench(), plant_crop(4, 6, lagging=(3, 10, 20))
+    first = bench.look(crop, 6)
+    # A seed's remainder turns the whole rosette.
+    turned = tuple(replace(plant, seed=plant.seed + 3) for plant in crop)
+    assert list(bench.look(turned, 9).values()) == list(first.values())
 
 
 def test_another_raft_on_the_same_grid_starts_new_plants():

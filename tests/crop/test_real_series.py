@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks import calibration, forecast, growth_curves, identity
+from benchmarks import calibration, davis, forecast, growth_curves, identity
+from benchmarks.commands import served
 from edge_app.crop.forecast import LETTUCE
 
 
@@ -43,3 +44,21 @@ def test_ten_weighed_heads_calibrate_georgias_plants(shared_data):
     areas_cm2, weights_g, _ = calibration.harvested(shared_data)
     assert len(weights_g) >= 75
     assert calibration.median_mape(calibration.draw_errors(areas_cm2, weights_g)) <= 0.25
+
+
+def test_three_grown_heads_outweigh_28_seedlings(shared_data):
+    ratios = calibration.grown_tray(shared_data, draws=5)["crop"]
+    assert np.median(np.abs(ratios - 1)) <= 0.12
+
+
+def test_davis_keeps_its_histories_and_its_curve_through_a_closed_canopy(shared_data):
+    truth = davis.Truth.read(shared_data)
+    with served() as station:
+        station.ingest(shared_data / "davis-gutters/frames", *davis.SCALE)
+        histories = davis.histories(station, truth)
+        assert len(davis.weigh_weekly(station, truth, first_day=7)) == 18
+
+        assert histories["kept"] >= 17
+        assert histories["all"] <= 21
+        assert davis.curve_error(station, truth) <= 0.15
+        assert set(davis.alert_kinds(station)) <= {"time_to_respace"}

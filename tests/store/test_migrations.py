@@ -21,7 +21,7 @@ def metadata():
 
 
 @pytest.fixture
-def first_release(tmp_path):
+def oldest_schema(tmp_path):
     with closing(Database(tmp_path / DATABASE_NAME)) as database:
         migrations.upgrade(database, "0001")
     return tmp_path
@@ -45,21 +45,21 @@ def test_the_tables_can_be_declared_to_postgresql(metadata):
     assert sum("CREATE TABLE" in sql for sql in statements) == len(metadata.tables)
 
 
-def test_an_older_database_is_copied_and_then_upgraded(first_release):
-    Store(first_release).close()
-    assert revision_of(first_release / DATABASE_NAME) == migrations.revisions()[-1]
-    assert revision_of(first_release / "before-upgrade-from-0001.db") == "0001"
+def test_an_older_database_is_copied_and_then_upgraded(oldest_schema):
+    Store(oldest_schema).close()
+    assert revision_of(oldest_schema / DATABASE_NAME) == migrations.revisions()[-1]
+    assert revision_of(oldest_schema / "before-upgrade-from-0001.db") == "0001"
 
 
-def test_an_upgrade_that_fails_changes_nothing(first_release, monkeypatch):
+def test_an_upgrade_that_fails_changes_nothing(oldest_schema, monkeypatch):
     last = migrations.revisions()[-1]
-    steps = shutil.copytree(migrations.FOLDER, first_release / "migrations")
+    steps = shutil.copytree(migrations.FOLDER, oldest_schema / "migrations")
     (steps / "versions" / "9999_bad.py").write_text(
         f"revision = '9999'\ndown_revision = '{last}'\ndef upgrade(): 1 / 0"
     )
     monkeypatch.setattr(migrations, "FOLDER", steps)
     with pytest.raises(ZeroDivisionError):
-        Store(first_release)
-    assert revision_of(first_release / DATABASE_NAME) == "0001"
+        Store(oldest_schema)
+    assert revision_of(oldest_schema / DATABASE_NAME) == "0001"
     monkeypatch.undo()
-    Store(first_release).close()
+    Store(oldest_schema).close()

@@ -16,6 +16,7 @@ from edge_app.vision.measure import measure
 from export.cli import app
 from export.data.wageningen import label_on_trays, weighed_entries
 from export.edge import fit_finder
+from export.scenes.scene import Scene
 from export.training.splits import Scheme, splits_of
 
 VIEW = View(320, 240, distance_m=0.6)
@@ -91,10 +92,12 @@ def test_no_finder_is_shown_a_plant_that_its_split_holds_out(data, tmp_path, mon
     class NamedScenes:
         """Paints each scene with a bit for each plant that it could have drawn on."""
 
-        def draw_extreme(self, rng, weighed):
+        def draw(self, rng, weighed):
             bits = sum(1 << entries.index(plant.entry) for plant in weighed)
-            colour, relief = np.full((8, 8, 3), bits, np.uint8), np.zeros((4, 4, 2))
-            return {"colour": colour, "relief": relief}, np.zeros((8, 8), np.int32)
+            colour, hints = np.zeros((8, 8, 3), np.uint8), np.full((2, 2, 3), bits)
+            return {"colour": colour, "hints": hints}, Scene(
+                colour, hints, np.zeros((8, 8), np.int32), 1
+            )
 
     entries, lens = weighed_entries(data)
     splits, jobs = splits_of(entries, Scheme.FOLDS), []
@@ -107,7 +110,7 @@ def test_no_finder_is_shown_a_plant_that_its_split_holds_out(data, tmp_path, mon
     fit_finder.tune_finders(NamedScenes(), plants, checkpoints, base, recipe, 0, device)
 
     for split, job in zip(splits, jobs, strict=True):
-        bits = np.bitwise_or.reduce([batch[0].numpy() for batch in job.batches(0)], axis=None)
+        bits = np.bitwise_or.reduce([batch[1].int().numpy() for batch in job.batches(0)], axis=None)
         seen = {entry.name for index, entry in enumerate(entries) if bits >> index & 1}
         assert seen == set(split.training)
 

@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 
+from edge_app.camera.simulated import View, plant_crop, render
 from edge_app.errors import ModelError
-from edge_app.vision.bundle import SHIPPED, load_bundle
+from edge_app.vision.bundle import SHIPPED, description_checksum, load_bundle
+from edge_app.vision.measure import measure
 from edge_app.vision.results import TRAITS
 
 
@@ -15,7 +17,7 @@ def test_the_shipped_bundle_is_small_and_describes_itself(bundle):
     assert bundle.varieties == ("Aphylion", "Lugano", "Salanova", "Satine")
     assert set(bundle.spreads) == set(bundle.training_ranges) == set(TRAITS)
     assert description["traits"]["fresh_weight_g"]["unit"] == "g"
-    assert set(description["networks"]["finder"]["inputs"]) == {"colour", "relief"}
+    assert set(description["networks"]["finder"]["inputs"]) == {"colour", "hints"}
 
 
 @pytest.mark.parametrize(
@@ -30,7 +32,7 @@ def test_the_shipped_bundle_is_small_and_describes_itself(bundle):
         ("bundle.json", lambda content: content.replace(b"Lugano", b"Lugana"), "checksum"),
         (
             "bundle.json",
-            lambda content: content.replace(b'"format": 1', b'"format": 9'),
+            lambda content: content.replace(b'"format": 2', b'"format": 9'),
             "format 9",
         ),
     ],
@@ -44,3 +46,38 @@ def test_damage_is_named(tmp_path, name, damage, cause):
 
     with pytest.raises(ModelError, match=f"{name}.*{cause}"):
         load_bundle(path.parent)
+
+
+def resealed(folder, **changes):
+    description = json.loads((SHIPPED / "bundle.json").read_text()) | changes
+    path = shutil.copytree(SHIPPED, folder) / "bundle.json"
+    path.write_text(json.dumps(description | {"sha256": description_checksum(description)}))
+    return folder
+
+
+def test_an_unknown_preset_is_named(tmp_path):
+    with pytest.raises(ModelError, match="preset 'tiny'; this version runs edge and paper"):
+        load_bundle(resealed(tmp_path / "model", preset="tiny"))
+
+
+def test_thresholds_come_from_the_bundle_and_are_part_of_its_name(tmp_path, bundle):
+    strict = vars(bundle.thresholds) | {"least_area_px": 2000, "least_confidence": 0}
+    other = load_bundle(resealed(tmp_path / "model", thresholds=strict))
+    frame = render(plant_crop(1, 2), 10, View(640, 360)).frame
+
+    assert other.name != bundle.name
+    assert [len(measure(frame, each).plants) for each in (bundle, other)] == [2, 0]
+
+
+def test_a_bundle_of_the_first_release_weighs_with_its_own_trait_network(first_release, bundle):
+    old = load_bundle(first_release / "edge_app/models/edge")
+    frame = render(plant_crop(2, 3, 0.3), 20, View(640, 360)).frame
+
+    theirs, ours = (measure(frame, each).plants for each in (old, bundle))
+
+    assert old.name not in (bundle.name, "edge-fa470b8e")
+    assert len(theirs) == 6
+    for their, our in zip(theirs, ours, strict=True):
+        assert their.centre_px == our.centre_px
+        assert their.fresh_weight_g != our.fresh_weight_g
+        assert their.fresh_weight_g == pytest.approx(our.fresh_weight_g, rel=0.25)

@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from edge_app.vision.finder import Finding, part_plants
-from edge_app.vision.merging import merged
+from edge_app.vision.finder import finder_inputs
+from edge_app.vision.instances import part_plants
+from edge_app.vision.known_places import deep_in_leaves, with_known_hearts
 from edge_app.vision.silhouette import silhouettes
 from export.edge.finder_targets import centre_targets
+from export.edge.fit_finder import THRESHOLDS
 
 PLACES = ((50, 60), (100, 60), (150, 66))
 
@@ -23,7 +25,7 @@ def touching_discs():
 def test_touching_plants_are_parted():
     labels, logits, centre_maps = touching_discs()
 
-    found = part_plants(logits, centre_maps, ()).labels
+    found = part_plants(logits, centre_maps, THRESHOLDS).labels
 
     assert found.max() == 3
     for number, (x, y) in enumerate(PLACES, 1):
@@ -31,66 +33,33 @@ def test_touching_plants_are_parted():
         assert (own & true).sum() / (own | true).sum() > 0.95
 
 
-def test_a_known_place_stands_in_for_a_centre_that_was_missed():
+def test_a_second_peak_within_a_plant_does_not_split_it():
     _, logits, centre_maps = touching_discs()
-    centre_maps[0, :, 20:30] = 0
-
-    assert len(part_plants(logits, centre_maps, ()).windows) == 2
-    assert len(part_plants(logits, centre_maps, PLACES).windows) == 3
+    centre_maps[0, 18, 13] = 0.8
+    assert len(part_plants(logits, centre_maps, THRESHOLDS).windows) == 3
 
 
-def test_a_head_that_is_half_seen_counts_only_where_one_stood():
+def test_leaves_without_a_centre_join_no_plant_and_lower_the_confidence():
     labels, logits, centre_maps = touching_discs()
-    logits[labels == 2] = -1
+    whole = part_plants(logits, centre_maps, THRESHOLDS)
+    centre_maps[0, :, 19:31] = 0
 
-    assert len(part_plants(logits, centre_maps, ()).windows) == 2
-    assert len(part_plants(logits, centre_maps, PLACES).windows) == 3
+    masks = part_plants(logits, centre_maps, THRESHOLDS)
 
-
-def test_a_known_place_makes_no_plant_of_bare_bench_and_splits_none():
-    _, logits, centre_maps = touching_discs()
-    known = ((200, 110), (60, 66), (-5, 900))
-    assert len(part_plants(logits, centre_maps, known).windows) == 3
+    assert len(masks.windows) == 2
+    assert np.mean(masks.labels[labels == 2] > 0) < 0.1
+    assert masks.confidence == pytest.approx(2 / 3 * whole.confidence, abs=0.05)
 
 
-def test_known_places_keep_a_closed_canopy_from_being_cut_into_leaves():
-    leaves = 1 + np.arange(192)[:, None] // 24 * 8 + np.arange(192) // 24
-    logits, centre_maps = np.full((192, 192), 5.0), centre_targets(leaves)[:4].astype(np.float32)
-    centre_maps[0] *= 0.5
-    known = [(x, y) for x in (48, 144) for y in (48, 144)]
-
-    assert len(part_plants(logits, centre_maps, ()).windows) == 64
-    assert len(part_plants(logits, centre_maps, known).windows) == 4
-
-
-@pytest.mark.parametrize(
-    ("discs", "height_m", "plants"),
-    [
-        ([(200, 200, 60), (180, 200, 40), (220, 180, 30)], 0.12, 1),
-        ([(200, 200, 25), (200, 245, 12)], 0.03, 1),
-        ([(150, 200, 70), (260, 200, 70)], 0.12, 2),
-        ([(x, y, 38) for x in (170, 235) for y in (170, 235)], 0.04, 4),
-        ([(x, y, 10) for x in range(100, 300, 30) for y in (170, 200, 230)], 0.02, 21),
-    ],
-    ids=["a head in pieces", "a leaf on a stalk", "two heads", "four flat rosettes", "a plug tray"],
-)
-def test_finds_are_joined_only_where_they_cannot_be_separate_plants(discs, height_m, plants):
-    labels = np.zeros((400, 400), np.int32)
-    for number, (x, y, radius) in enumerate(discs, 1):
-        cv2.circle(labels, (x, y), radius, number, -1)
-    windows = tuple(np.s_[y - r : y + r + 1, x - r : x + r + 1] for x, y, r in discs)
-
-    finding = merged(Finding(labels, labels - 0.5, windows), 1 - height_m * (labels > 0), 500)
-
-    assert len(finding.windows) == finding.labels.max() == plants
-    for number, window in enumerate(finding.windows, 1):
-        assert (finding.labels[window] == number).sum() == (finding.labels == number).sum()
+def test_known_places_are_marked_for_the_network_unless_outside_the_picture():
+    hints = finder_inputs(np.zeros((100, 200, 3), np.uint8), None, [(50, 61), (-5, 900)])["hints"]
+    assert np.argwhere(hints[..., 2] == hints[..., 2].max()).tolist() == [[15, 12]]
 
 
 def test_masks_are_enlarged_to_the_frame_without_overlapping():
     labels, logits, centre_maps = touching_discs()
 
-    shapes = silhouettes(part_plants(logits, centre_maps, ()), 3 * 224, 3 * 128)
+    shapes = silhouettes(part_plants(logits, centre_maps, THRESHOLDS), 3 * 224, 3 * 128)
 
     owners = np.zeros((3 * 128, 3 * 224), int)
     for shape in shapes:
@@ -98,3 +67,59 @@ def test_masks_are_enlarged_to_the_frame_without_overlapping():
     assert owners.max() == 1
     assert abs(owners.sum() / (9 * np.count_nonzero(labels)) - 1) < 0.02
     assert not any(shape.cut_by_frame for shape in shapes)
+
+
+def closed_canopy():
+    labels = 1 + np.arange(192)[:, None] // 64 * 3 + np.arange(192) // 64
+    return np.full((192, 192), 5, np.float32), centre_targets(labels)[:4].astype(np.float32)
+
+
+def test_a_faint_centre_counts_in_a_closed_canopy_and_not_in_the_open():
+    logits, centre_maps = closed_canopy()
+    centre_maps[0, 16:32, 16:32] *= 0.2
+    assert len(part_plants(logits, centre_maps, THRESHOLDS).windows) == 9
+
+    _, logits, centre_maps = touching_discs()
+    centre_maps[0, :, :19] *= 0.2
+    assert len(part_plants(logits, centre_maps, THRESHOLDS).windows) == 2
+
+
+def test_a_sliver_at_the_edge_counts_only_where_a_plant_is_known():
+    logits, centre_maps = closed_canopy()
+    logits[:64, 18:64] = -5
+    others = [(x, y) for x in (32, 96, 160) for y in (96, 160)]
+
+    counts = [
+        len(part_plants(logits, centre_maps, THRESHOLDS, known).windows)
+        for known in (others, [*others, (17, 32)])
+    ]
+
+    assert counts == [8, 9]
+
+
+GRID = [(x, y) for y in (32, 96, 160) for x in (32, 96, 160)]
+
+
+def count_with_known(logits, centre_maps, places):
+    maps = with_known_hearts(centre_maps, places, 36, THRESHOLDS.centre_score, 0.1)
+    return len(part_plants(logits, maps, THRESHOLDS, places).windows)
+
+
+@pytest.mark.parametrize(("score", "plants"), [(0.12, 9), (0.02, 8)], ids=["leaning", "gone"])
+def test_a_known_place_stands_in_for_a_heart_that_barely_shows(score, plants):
+    logits, centre_maps = closed_canopy()
+    # Its leaves all point at its neighbour.
+    centre_maps[0, 16:32, 16:32] = np.linspace(score, score / 2, 16)
+    centre_maps[1, 16:32, 16:32] -= 64
+    assert count_with_known(logits, centre_maps, GRID) == plants
+
+
+def test_known_places_split_nothing_in_a_crop_that_has_moved():
+    logits, centre_maps = closed_canopy()
+    centre_maps[0] = np.maximum(centre_maps[0], 0.09)
+    assert count_with_known(logits, centre_maps, [(x + 31, y + 31) for x, y in GRID]) == 9
+
+
+def test_a_known_place_on_bare_bench_is_not_used():
+    _, logits, _ = touching_discs()
+    assert deep_in_leaves([(200, 110), (60, 66), (-5, 900)], logits, 20) == [(60, 66)]

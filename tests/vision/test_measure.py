@@ -3,13 +3,14 @@
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 
 from benchmarks.viewpoints import changes
 from edge_app.camera.simulated import Seedling, View, plant_crop, render
 from edge_app.camera.simulated.sensor import smooth_noise
-from edge_app.errors import DarkFrameError
+from edge_app.errors import DarkFrameError, UnreadableFrameError
 from edge_app.frame import Frame
 from edge_app.vision.measure import measure
 from edge_app.vision.overlay import draw_overlay
@@ -186,3 +187,101 @@ def test_the_overlay_draws_on_a_copy_and_only_at_the_plants(bundle):
     assert np.array_equal(frame.colour, before)
     assert changed[rendered().labels > 0].mean() > 0.1
     assert not changed[:20].any()
+
+
+def test_six_plants_on_soil(bundle):
+    truth = rendered(crop=plant_crop(2, 3, 0.3))
+    grain = smooth_noise(np.random.default_rng(1), truth.labels.shape, 1.5)[..., None]
+    soil = np.clip(np.array([105, 78, 55]) * (1 + 0.22 * grain), 0, 255).astype(np.uint8)
+    colour = np.where(truth.labels[..., None] > 0, truth.frame.colour, soil)
+
+    survey = measure(replace(truth.frame, colour=colour), bundle)
+
+    assert len(survey.plants) == 6
+    assert survey.canopy_cover == pytest.approx(np.mean(truth.labels > 0), rel=0.15)
+
+
+@pytest.mark.parametrize(("age_days", "pitch_m"), [(0, 0.1), (5, 0.105), (20, 0.17)])
+def test_two_plants_alone_are_two(bundle, age_days, pitch_m):
+    assert (
+        len(measure(rendered(age_days, crop=plant_crop(1, 2, pitch_m)).frame, bundle).plants) == 2
+    )
+
+
+@pytest.mark.parametrize("mm_per_px", [None, 0.7])
+def test_a_head_that_fills_the_picture_is_one(bundle, mm_per_px):
+    colour = rendered(34, View(640, 480, distance_m=0.36), (Seedling(seed=5),)).frame.colour
+    assert len(measure(Frame(colour, mm_per_px=mm_per_px), bundle).plants) == 1
+
+
+@pytest.mark.parametrize("lit", [np.s_[:, :90], np.s_[:50], np.s_[20:160, :190]])
+def test_a_bench_that_is_unlit_but_for_a_lamp_is_dark(bundle, lit):
+    frame = rendered(crop=plant_crop(2, 2)).frame
+    colour = frame.colour // 20
+    colour[lit] = 140
+    with pytest.raises(DarkFrameError, match="lamp"):
+        measure(replace(frame, colour=colour), bundle)
+
+
+def test_a_lamp_on_a_few_of_the_known_plants_is_dark_too(bundle):
+    frame = rendered().frame
+    known = Prior(centres_px=tuple(plant.centre_px for plant in measure(frame, bundle).plants))
+    colour = np.where(np.arange(VIEW.width)[:, None] < 190, frame.colour, frame.colour // 20)
+    with pytest.raises(DarkFrameError, match="lamp"):
+        measure(replace(frame, colour=colour), bundle, known)
+
+
+def test_lit_plants_on_black_cloth_are_measured(bundle):
+    truth = rendered(24, crop=plant_crop(3, 5, 0.25))
+    colour = np.where(truth.labels[..., None] > 0, truth.frame.colour, np.uint8(12))
+    assert len(measure(Frame(colour), bundle).plants) == 15
+
+
+def test_a_fogged_lens_gives_a_reason_and_not_an_empty_bench(bundle):
+    colour = cv2.GaussianBlur(rendered(24).frame.colour, (0, 0), 16)
+    with pytest.raises(UnreadableFrameError, match="lens is clean"):
+        measure(Frame(colour), bundle)
+
+
+def test_a_sagging_bench_is_followed_and_remembered(bundle):
+    def sagging(frame):
+        x_m = (np.arange(VIEW.width) - VIEW.intrinsics.ppx) / VIEW.intrinsics.fx * 1.2
+        sag_mm = 24 * (1 - (x_m / 0.6) ** 2)
+        return replace(frame, depth=((frame.depth + sag_mm) * (frame.depth > 0)).astype(np.uint16))
+
+    def middle_against_ends(survey):
+        weighed = [plant for plant in survey.plants if plant.height_cm]
+        away_px = np.abs([plant.centre_px[0] - 320 for plant in weighed])
+        heights_cm = np.array([plant.height_cm for plant in weighed])
+        return heights_cm[away_px < 70].mean() - heights_cm[away_px > 200].mean()
+
+    crop = plant_crop(7, 11, 0.17)
+    young, closed = rendered(8, crop=crop).frame, rendered(34, crop=crop).frame
+    remembered = Prior(measure(sagging(young), bundle).bench)
+
+    level = middle_against_ends(measure(closed, bundle, Prior(Bench(1.2))))
+    assert middle_against_ends(measure(sagging(closed), bundle, remembered)) == pytest.approx(
+        level, abs=0.5
+    )
+
+
+@pytest.mark.parametrize("lens", [VIEW.intrinsics, None], ids=["known lens", "usual lens"])
+def test_without_depth_a_head_at_the_edge_has_the_area_that_it_has_in_the_middle(bundle, lens):
+    def area_cm2(x_m):
+        colour = rendered(30, crop=(Seedling(x_m=x_m),)).frame.colour
+        frame = Frame(colour, intrinsics=lens, mm_per_px=1200 / VIEW.intrinsics.fx)
+        return measure(frame, bundle).plants[0].projected_area_cm2
+
+    assert area_cm2(0.62) == pytest.approx(area_cm2(0), rel=0.04)
+
+
+@pytest.mark.parametrize("size", [(500, 340), (512, 352)], ids=["padded", "not padded"])
+def test_a_head_is_cut_by_any_of_the_four_edges(bundle, size):
+    view = View(*size, distance_m=1.0)
+    right_m, down_m = (side / 2 / view.intrinsics.fx - 0.06 for side in size)
+    places_m = (right_m, 0), (-right_m, 0), (0, down_m), (0, -down_m)
+    crop = tuple(Seedling(x_m, y_m, seed) for seed, (x_m, y_m) in enumerate(places_m))
+
+    plants = measure(rendered(20, view, crop).frame, bundle).plants
+
+    assert [plant.flags for plant in plants] == [(Flag.CUT_BY_FRAME,)] * 4

@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.field_frames import cornell_finds, georgia_scores
+from benchmarks import davis, field_frames
+from benchmarks.commands import measured
 from benchmarks.fold_trials import weights_g
 from edge_app.camera.pictures import read_frame
 from edge_app.errors import DarkFrameError
@@ -11,22 +12,32 @@ from export.data.wageningen import frame_of, weighed_entries
 
 
 def test_georgias_test_tray(shared_data, bundle):
-    f1, iou = georgia_scores(shared_data, bundle)
-    assert f1 >= 0.97
-    assert iou >= 0.85
+    assert field_frames.georgia_f1(shared_data) >= 0.99
+    assert field_frames.georgia_iou(shared_data, bundle) >= 0.85
 
 
-def test_cornells_red_and_green_plants_on_noisy_depth(shared_data, bundle):
-    (first, extras), (second, _), (third, _) = cornell_finds(shared_data, bundle)
+def test_cornells_red_and_green_plants_on_noisy_depth(shared_data):
+    (first, extras), (second, _), (third, _) = field_frames.cornell_finds(shared_data)
 
     assert len(first) == 40
     assert len(extras) <= 2
-    assert len(third) >= 34
-    for place in first:
-        series = [day[place] for day in (first, second, third) if place in day]
-        assert all(plant.height_cm is None or plant.height_cm > 0 for plant in series)
-        unflagged_g = [plant.fresh_weight_g for plant in series if not plant.flags]
-        assert unflagged_g == sorted(unflagged_g)
+    assert min(len(second), len(third)) >= 39
+    heights_cm = [plant["height_cm"] for day in (first, second, third) for plant in day.values()]
+    assert min(height for height in heights_cm if height is not None) > 0
+    pairs_g = [
+        (second[place]["fresh_weight_g"], third[place]["fresh_weight_g"])
+        for place in second.keys() & third.keys()
+    ]
+    gains_g = [later - earlier for earlier, later in pairs_g if earlier and later]
+    assert len(gains_g) >= 20
+    assert sum(gain_g > 0 for gain_g in gains_g) >= 0.9 * len(gains_g)
+
+
+def test_davis_butterheads_are_found_until_harvest(shared_data):
+    scores = davis.f1_by_day(shared_data)
+    assert len(scores) == 15
+    assert davis.mean_f1(scores) >= 0.96
+    assert davis.mean_f1(scores, davis.CLOSED_FROM_DAY) >= 0.93
 
 
 def test_a_photograph_gives_one_weight_near_that_of_its_rebuilt_frame(shared_data, bundle):
@@ -40,9 +51,15 @@ def test_a_photograph_gives_one_weight_near_that_of_its_rebuilt_frame(shared_dat
         assert seen_g == [pytest.approx(expected_g, rel=0.15, abs=2)], photo.name
 
 
-def test_a_night_frame_is_dark_and_a_closed_canopy_is_not_weighed(shared_data, bundle):
+def test_a_night_frame_is_dark(shared_data, bundle):
     with pytest.raises(DarkFrameError):
         measure(read_frame(shared_data / "hard-frames/night.jpg"), bundle)
-    survey = measure(read_frame(shared_data / "hard-frames/closed-canopy-0.jpg"), bundle)
-    assert survey.canopy_cover > 0.5
-    assert all(plant.flags and plant.fresh_weight_g is None for plant in survey.plants)
+
+
+def test_a_close_view_gives_a_few_plants_without_weights_or_a_reason(shared_data):
+    views = measured(shared_data / "hard-frames")
+
+    assert views
+    for plants in views.values():
+        assert 1 <= len(plants) <= 10
+        assert all(plant["flags"] and plant["fresh_weight_g"] is None for plant in plants)

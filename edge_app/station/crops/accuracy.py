@@ -7,9 +7,14 @@ from enum import Enum
 from sqlalchemy import Connection
 
 from edge_app.crop.calibration import Calibration
-from edge_app.station.crops import corrected, readings, restating, weighing
-from edge_app.store import captures, crops, plants
+from edge_app.crop.growth import to_day
+from edge_app.station.crops import readings, restating, weighing
+from edge_app.station.crops.corrected import BY_AREA, Corrections, by_model
+from edge_app.store import captures, plants
 from edge_app.store.crops import Crop
+
+# A projected mean head is this unsure about a week after it was last checked, or with one head.
+MOST_PROJECTED_SPREAD = 0.14
 
 _AS_STORED = ("id", "measurement_id", "plant_id", "crop_id", "captured_at", "weight_g")
 
@@ -38,46 +43,68 @@ class WeighedHead:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """`wants_more` says that the crop has grown far from the weighed heads.
+    """`wants_more` says that too few heads like today's were weighed.
+
+    Weights are `projected` while the canopy is closed and there is no depth.
 
     While `restating`, the crop's older measurements still await the newest correction.
     """
 
     state: State
     correction: Calibration | None
+    projected: bool
     wants_more: bool
     restating: bool
     heads: list[WeighedHead]
 
 
 def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:
-    heads = weighing.heads_for(crop, crops.every(connection), weighing.weighed_heads(connection))
-    fits = weighing.fit(heads)
+    heads, corrections = next(weighing.fit(connection, [crop]))
     last = readings.last_with_plants(connection, crop)
     capture = last and captures.get(connection, last.capture_id)
     # The correction that is shown is the one for today's pictures.
     by_area = not (last and capture and last.raw_weight_g)
-    key = corrected.by_model(capture.model) if capture and not by_area else corrected.BY_AREA
-    fit = fits.get(key)
+    key = by_model(capture.model) if capture and not by_area else BY_AREA
+    fit = corrections.calibrations.get(key)
     applied = fit if fit and fit.helps else None
+    mistyped = {i for each in (fit, *corrections.projections) if each for i in each.mistyped}
     owners = plants.with_ids(connection, {head.plant_id for head in heads})
     listed = []
     for index, head in enumerate(heads):
         estimate = head.projected_area_cm2 if by_area else head.raw_weight_g
+        corrected_g = applied.weight_g(estimate) if applied and estimate else None
+        day = to_day(head.captured_at)
+        if head.crop_id == crop.id and (growth := corrections.projection_on(day)):
+            corrected_g = growth.weight_g(day, head.plant_id)
         listed.append(
             WeighedHead(
                 **{name: getattr(head, name) for name in _AS_STORED},
                 raw_weight_g=head.raw_weight_g,
                 number=owners[head.plant_id].number if head.plant_id in owners else None,
-                corrected_weight_g=applied.weight_g(estimate) if applied and estimate else None,
-                mistyped=fit is not None and index in fit.mistyped,
+                corrected_weight_g=corrected_g,
+                mistyped=index in mistyped,
             )
         )
-    now_g = last.fresh_weight_g if last and not crop.harvested_at else None
+    projected = bool(last and corrections.projection_on(to_day(last.captured_at)))
+    state = State.NO_BETTER if fit else State.TOO_FEW_HEADS
     return Accuracy(
-        state=State.APPLIED if applied else State.NO_BETTER if fit else State.TOO_FEW_HEADS,
+        state=State.APPLIED if applied or projected else state,
         correction=fit,
-        wants_more=bool(applied and now_g and applied.far_outside(now_g)),
+        projected=projected,
+        wants_more=wants_more_heads(connection, crop),
         restating=restating.stale_until(connection, crop.camera) is not None,
         heads=listed,
     )
+
+
+def wants_more_heads(connection: Connection, crop: Crop) -> bool:
+    """Whether too few heads like those now on the bench have been weighed."""
+    last = readings.last_with_plants(connection, crop) if crop.calibrations else None
+    capture = last and captures.get(connection, last.capture_id)
+    if not (last and capture and last.fresh_weight_g) or crop.harvested_at:
+        return False
+    corrections, day = Corrections.of(crop), to_day(last.captured_at)
+    if growth := corrections.projection_on(day):
+        return growth.spread(day) > MOST_PROJECTED_SPREAD
+    found = corrections.calibration_for(capture.model, last.raw_weight_g, last.projected_area_cm2)
+    return bool(found and found[0].far_outside(last.fresh_weight_g))

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from edge_app.crop import alerts as checks
 from edge_app.crop.alerts import History, Kind
 from edge_app.station.crops import readings
+from edge_app.station.crops.accuracy import wants_more_heads
 from edge_app.station.crops.report import Report, report_with_histories
 from edge_app.store import alerts, crops, plants
 from edge_app.store.alerts import Alert, Subject
@@ -32,7 +33,7 @@ def review_crops(connection: Connection, camera: str | None = None) -> None:
         if _is_obscured(connection, crop, report):
             continue
         messages = _about_hidden_plants(connection, histories, own)
-        messages |= _messages(crop, report, histories, own)
+        messages |= _messages(crop, report, histories, own, _is_unsure(connection, crop, report))
         alerts.settle(connection, own, messages, report.as_of or utc_now())
     # What is left is of crops that were deleted.
     alerts.settle(connection, opened, {}, utc_now())
@@ -42,6 +43,11 @@ def _is_obscured(connection: Connection, crop: Crop, report: Report) -> bool:
     """Whether the last picture shows far less than those before, as when somebody leans over."""
     recent = readings.newest(connection, crop.id, _USUAL_OVER_CAPTURES)
     return any(2 * report.seen < row.seen or 2 * report.measured < row.measured for row in recent)
+
+
+def _is_unsure(connection: Connection, crop: Crop, report: Report) -> bool:
+    """A projection that asks for weighed heads is no ground for a harvest."""
+    return report.projected and wants_more_heads(connection, crop)
 
 
 def _about_hidden_plants(
@@ -56,7 +62,7 @@ def _about_hidden_plants(
 
 
 def _messages(
-    crop: Crop, report: Report, histories: list[History], opened: Collection[Subject]
+    crop: Crop, report: Report, histories: list[History], opened: Collection[Subject], unsure: bool
 ) -> dict[Subject, str]:
     def about(kind: Kind, plant_id: str | None = None) -> Subject:
         return Subject(kind.value, crop.camera, crop.id, plant_id)
@@ -69,9 +75,10 @@ def _messages(
     messages = {}
     weight_g, cover = report.fresh_weight_g, report.canopy_cover or 0
     ready = checks.ready_to_harvest(weight_g, crop.target_weight_g, is_open(Kind.READY_TO_HARVEST))
-    if ready:
+    if ready and (is_open(Kind.READY_TO_HARVEST) or not unsure):
+        verb = "are projected to average" if report.projected else "average"
         messages[about(Kind.READY_TO_HARVEST)] = (
-            f"Heads average {weight_g:.0f} g, against a target of {crop.target_weight_g:.0f} g."
+            f"Heads {verb} {weight_g:.0f} g, against a target of {crop.target_weight_g:.0f} g."
         )
     if checks.time_to_respace(cover, report.days_to_harvest, is_open(Kind.TIME_TO_RESPACE)):
         messages[about(Kind.TIME_TO_RESPACE)] = (
@@ -82,12 +89,14 @@ def _messages(
             f"The plants are {loss:.0%} smaller than at this hour in the last days. "
             "Check water, pumps and heat."
         )
-    elif not ready and checks.stalled(histories, cover, is_open(Kind.GROWTH_STALLED)):
+    elif not (ready or report.projected) and checks.stalled(
+        histories, cover, is_open(Kind.GROWTH_STALLED)
+    ):
         messages[about(Kind.GROWTH_STALLED)] = (
             "The plants have hardly grown in three days. Check feed, light and temperature."
         )
     numbers = {head.plant_id: head.number for head in report.heads}
-    compared = "weight" if report.measured else "size"
+    compared = "weight" if checks.weighed_by_depth(histories) else "size"
     listed = {subject.plant_id for subject in opened if subject.plant_id}
     for plant_id, share in checks.lagging(histories, listed).items():
         messages[about(Kind.PLANT_LAGGING, plant_id)] = (

@@ -7,11 +7,11 @@ from datetime import datetime
 import numpy as np
 from sqlalchemy import Connection, select
 
-from edge_app.crop.figures import is_whole
-from edge_app.crop.forecast import Outlook, harvest_date, project_weight
+from edge_app.crop.figures import is_weighable
+from edge_app.crop.forecast import Z_90, Outlook, harvest_date, project_weight
 from edge_app.crop.growth import Curve, fit_curve, to_day, to_moment
 from edge_app.station.crops import readings, restating
-from edge_app.station.crops.corrected import calibrations_of, corrected
+from edge_app.station.crops.corrected import Corrections, corrected
 from edge_app.station.crops.report import WEIGHT_COLUMNS, Forecast, mean_weights_g
 from edge_app.store import tables
 from edge_app.store.crops import Crop
@@ -35,7 +35,7 @@ class Growth:
     """A point a day for each trait, and the weight to come with its 90% interval.
 
     Beside a plant's value stands its 90% interval; beside a crop's weight, the middle 80% of its
-    heads.
+    heads, widened where the weight is projected.
     """
 
     curves: dict[str, list[Point]]
@@ -54,11 +54,13 @@ def crop_growth(
     values = dict(zip(columns, table.T, strict=True))
     weight = fit_curve(days, np.array(mean_weights_g(connection, crop, series), float))
     mean_g = np.maximum(values["fresh_weight_g"], 1e-6)
-    band = values["light_g"] / mean_g, values["heavy_g"] / mean_g
+    corrections = Corrections.of(crop)
+    doubt = np.exp(Z_90 * np.array([corrections.spread_on(day) for day in days]))
+    band = values["light_g"] / mean_g / doubt, values["heavy_g"] / mean_g * doubt
     curves = {"fresh_weight_g": _points(weight, days, band)}
     curves |= {trait: _points(fit_curve(days, values[trait]), days) for trait in _CROP_TRAITS}
     growing = crop.harvested_at is None and weight_g is not None
-    return _with_forecast(curves, weight if growing else None, crop.target_weight_g, weight_g)
+    return _with_forecast(curves, weight if growing else None, crop, weight_g)
 
 
 def plant_growth(connection: Connection, plant: Plant, crop: Crop | None) -> Growth:
@@ -70,8 +72,8 @@ def plant_growth(connection: Connection, plant: Plant, crop: Crop | None) -> Gro
     query = select(*(columns[name] for name in wanted)).where(columns.plant_id == plant.id)
     rows = [dict(zip(wanted, row, strict=True)) for row in connection.execute(query)]
     if stale_until:
-        calibrations = calibrations_of(crop)
-        rows = [row | corrected(row, calibrations) for row in rows]
+        corrections = Corrections.of(crop)
+        rows = [row | corrected(row | {"plant_id": plant.id}, corrections) for row in rows]
     days = [to_day(row["captured_at"]) for row in rows]
     curves, weight = {}, None
     for trait in TRAITS:
@@ -82,9 +84,9 @@ def plant_growth(connection: Connection, plant: Plant, crop: Crop | None) -> Gro
         curves[trait] = _points(curve, days, (low, high))
         weight = curve if trait == "fresh_weight_g" else weight
     last = max(rows, key=lambda row: row["captured_at"], default=None)
-    if crop is None or plant.closed_at or not last or not is_whole(last["flags"]):
+    if crop is None or plant.closed_at or not last or not is_weighable(last["flags"]):
         return Growth(curves, [], Forecast())
-    return _with_forecast(curves, weight, crop.target_weight_g)
+    return _with_forecast(curves, weight, crop)
 
 
 def _points(
@@ -102,11 +104,12 @@ def _points(
 def _with_forecast(
     curves: dict[str, list[Point]],
     weight: Curve | None,
-    target_g: float,
+    crop: Crop,
     now_g: float | None = None,
 ) -> Growth:
-    arrival = harvest_date(weight, target_g, now_g)
-    projection = weight and project_weight(weight, weight_g=now_g)
+    spread = Corrections.of(crop).spread_on(weight.days[-1]) if weight else 0.0
+    arrival = harvest_date(weight, crop.target_weight_g, now_g, spread)
+    projection = weight and project_weight(weight, weight_g=now_g, spread=spread)
     forecast = []
     if projection and not isinstance(projection, Outlook):
         until_days = max((arrival.day or np.inf) - projection.day, 0) * 1.3 + 4

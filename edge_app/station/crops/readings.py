@@ -60,6 +60,14 @@ def with_plants(
     return connection.execute(query.order_by(columns.captured_at)).all()
 
 
+def without_model_weights(connection: Connection, crop: Crop) -> Sequence[Row[Any, Any]]:
+    """The time and canopy cover of the captures in which the model weighed none of its plants."""
+    columns = crop_readings.c
+    query = select(columns.captured_at, columns.canopy_cover).order_by(columns.captured_at)
+    unweighed = columns.crop_id == crop.id, columns.raw_weight_g.is_(None)
+    return connection.execute(query.where(*unweighed, *_while_standing(crop))).all()
+
+
 def as_reading(row: Row[Any]) -> Reading:
     return Reading(**{field.name: getattr(row, field.name) for field in fields(Reading)})
 

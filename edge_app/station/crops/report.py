@@ -9,11 +9,11 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, select
 
 from edge_app.crop.alerts import NO_RESPACING_DAYS, History
-from edge_app.crop.figures import is_whole, weigh_heads, yield_kg
+from edge_app.crop.figures import WEIGHT_PROJECTED, is_weighable, weigh_heads, yield_kg
 from edge_app.crop.forecast import Arrival, Outlook, harvest_date, respace_date
 from edge_app.crop.growth import Curve, fit_curve, to_day, to_moment
 from edge_app.station.crops import readings, restating
-from edge_app.station.crops.corrected import applicable, calibrations_of
+from edge_app.station.crops.corrected import Corrections
 from edge_app.store import captures, measurements, plants, tables
 from edge_app.store.crops import Crop
 
@@ -50,7 +50,10 @@ class Head:
 
 @dataclass(frozen=True)
 class Report:
-    """As of the crop's last picture. Shares run from 0 to 1; weights are of `measured` heads."""
+    """As of the crop's last picture. Shares run from 0 to 1; weights are of `measured` heads.
+
+    They are `projected` in a closed canopy without depth, where the picture cannot give them.
+    """
 
     as_of: datetime | None = None
     capture_id: str | None = None
@@ -58,6 +61,7 @@ class Report:
     measured: int = 0
     cut_by_frame: int = 0
     fresh_weight_g: float | None = None
+    projected: bool = False
     gain_g_per_day: float | None = None
     uniformity: float | None = None
     variation: float | None = None
@@ -108,15 +112,18 @@ def report_with_histories(connection: Connection, crop: Crop) -> tuple[Report, l
             crop.target_weight_g, crop.head_count, crop.trim_loss
         )
     if whole := weigh_heads(weights_g, crop.target_weight_g):
+        spread = Corrections.of(crop).spread_on(to_day(last.captured_at))
+        arrival = harvest_date(weight, crop.target_weight_g, whole.mean_g, spread)
         figures |= {
             "fresh_weight_g": whole.mean_g,
+            "projected": any(WEIGHT_PROJECTED in head.flags for head in heads),
             "gain_g_per_day": weight and weight.gain_per_day(),
             "uniformity": whole.uniformity,
             "variation": whole.variation,
             "share_above_target": whole.share_above_target,
             "kg_per_m2": last.plants_per_m2 and last.plants_per_m2 * whole.mean_g / 1000,
             "yield_kg": crop.head_count and yield_kg(whole.mean_g, crop.head_count, crop.trim_loss),
-            "harvest": Forecast.of(harvest_date(weight, crop.target_weight_g, whole.mean_g)),
+            "harvest": Forecast.of(arrival),
         }
     report = Report(
         as_of=last.captured_at,
@@ -144,12 +151,14 @@ def mean_weights_g(
     until = restating.stale_until(connection, crop.camera)
     last = until and captures.latest(connection, crop.camera, measured=True)
     if until and last:
-        calibrations = calibrations_of(crop)
+        corrections = Corrections.of(crop)
         for index, row in enumerate(series):
             if row.captured_at < until:
-                sizes = row.raw_weight_g, row.projected_area_cm2
-                found = applicable(calibrations, last.model, *sizes)
+                day, sizes = to_day(row.captured_at), (row.raw_weight_g, row.projected_area_cm2)
+                found = corrections.calibration_for(last.model, *sizes)
                 weights_g[index] = found[0].weight_g(found[1]) if found else row.raw_weight_g
+                if row.raw_weight_g is None and (projection := corrections.projection_on(day)):
+                    weights_g[index] = projection.weight_g(day)
     return weights_g
 
 
@@ -162,7 +171,7 @@ def _histories(
     connection: Connection, as_of: datetime, rows: Sequence[Row[Any]], times: Sequence[datetime]
 ) -> list[History]:
     columns = tables.measurements.c
-    followed = {row.plant_id: row for row in rows if row.plant_id and is_whole(row.flags)}
+    followed = {row.plant_id: row for row in rows if row.plant_id and is_weighable(row.flags)}
     sizes = columns.fresh_weight_g, columns.projected_area_cm2, columns.height_cm
     wanted: ColumnElement[bool] = columns.captured_at.between(as_of - restating.RECENT, as_of)
     recent = [time for time in times if time >= as_of - restating.RECENT]
@@ -189,7 +198,7 @@ def _heads(
     curves = {history.id: history.weight for history in histories}
     heads = []
     for row in rows:
-        weight_g = row.fresh_weight_g if is_whole(row.flags) else None
+        weight_g = row.fresh_weight_g if is_weighable(row.flags) else None
         curve = curves.get(row.plant_id)
         if curve and curve.days[-1] > to_day(row.captured_at) - 1:
             weight_g = curve.latest

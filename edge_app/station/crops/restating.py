@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from edge_app.crop.identity import place_in_view
 from edge_app.station.crops import membership, readings
-from edge_app.station.crops.corrected import calibrations_of, corrected
+from edge_app.station.crops.corrected import Corrections, corrected
 from edge_app.store import captures, crops, measurements, plants, tables
 from edge_app.store.captures import Capture, Status
 from edge_app.store.crop_tables import restatements
@@ -93,7 +93,7 @@ def _step(connection: Connection, camera: str) -> int:
 def _restate_capture(connection: Connection, capture: Capture, standing: list[crops.Crop]) -> int:
     rows = [row._asdict() for row in measurements.of_capture(connection, capture.id)]
     owners = plants.with_ids(connection, {row["plant_id"] for row in rows})
-    calibrations = {crop.id: calibrations_of(crop) for crop in standing}
+    corrections = {crop.id: Corrections.of(crop) for crop in standing}
     revisions, joined = {}, set()
     for row in rows:
         plant = owners.get(row["plant_id"])
@@ -103,7 +103,7 @@ def _restate_capture(connection: Connection, capture: Capture, standing: list[cr
             place_px = place_in_view(plant.memory, (capture.width, capture.height))
         crop = membership.crop_at(standing, capture, place_px)
         crop_id = crop.id if crop else None
-        values = {"crop_id": crop_id, **corrected(row, calibrations.get(crop_id, {}))}
+        values = {"crop_id": crop_id, **corrected(row, corrections.get(crop_id, Corrections()))}
         if any(row[name] != value for name, value in values.items()):
             revisions[row["id"]] = values
             row.update(values)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from edge_app.crop.alerts import Kind
+from edge_app.crop.identity import has_lasted
 from edge_app.station.station import Station
 from edge_app.store import alerts, cameras, captures, measurements, tables
 from edge_app.store.alerts import Subject
@@ -43,8 +44,10 @@ def _camera_faults(
     station: Station, connection: Connection, camera: str, now: datetime
 ) -> Iterator[tuple[Kind, str]]:
     last = captures.latest(connection, camera, ~_COLUMNS.standalone, measured=True)
-    if camera in station.cameras and (silence := _silence(station, connection, camera, last, now)):
+    if camera in station.cameras and (silence := _silence(station, connection, camera, now)):
         yield Kind.CAMERA_SILENT, silence
+    if cause := _lasting_unreadable(connection, camera, last):
+        yield Kind.PLANTS_UNREADABLE, f"Nothing is being measured: {cause}."
     if last is None:
         return
     if now - last.captured_at < 2 * _STEADY_AFTER and _has_moved(connection, last):
@@ -59,15 +62,26 @@ def _camera_faults(
         )
 
 
-def _silence(
-    station: Station, connection: Connection, camera: str, measured: Capture | None, now: datetime
+def _lasting_unreadable(
+    connection: Connection, camera: str, measured: Capture | None
 ) -> str | None:
-    """A dark picture is an answer, and hours without scheduled captures are no silence."""
+    """Why the pictures since the last measured one could not be read, once that has lasted."""
+    since = [_COLUMNS.captured_at > measured.captured_at] if measured else []
+    unreadable = _COLUMNS.failure == Failure.UNREADABLE, ~_COLUMNS.standalone, *since
+    span = select(func.count(), func.min(_COLUMNS.captured_at))
+    count, first = connection.execute(span.where(_COLUMNS.camera == camera, *unreadable)).one()
+    last = captures.latest(connection, camera, *unreadable) if count else None
+    lasted = last and has_lasted(count, (last.captured_at - first) / timedelta(days=1))
+    return last.cause if last and lasted else None
+
+
+def _silence(station: Station, connection: Connection, camera: str, now: datetime) -> str | None:
+    """Any picture is an answer, and hours without scheduled captures are no silence."""
     live = _COLUMNS.origin != Origin.IMPORT
     last = captures.latest(connection, camera, live)
     if last is None:
         return None
-    answered = (_COLUMNS.status == Status.MEASURED) | (_COLUMNS.failure == Failure.DARK)
+    answered = (_COLUMNS.status == Status.MEASURED) | _COLUMNS.failure.in_(captures.VERDICTS)
     answer = captures.latest(connection, camera, live, answered)
     if answer is None:
         return f"No picture has arrived yet: {last.cause}."
@@ -78,7 +92,9 @@ def _silence(
     failed = failed.where(_COLUMNS.captured_at > answer.captured_at).limit(_MISSED_RUNS)
     if (due and due[-1] < now - _CAPTURE_TAKES) or len(connection.execute(failed).all()) > 1:
         return f"No picture since {since}" + ("." if last.id == answer.id else f": {last.cause}.")
-    if measured and answer.captured_at - measured.captured_at > _LONGEST_NIGHT:
+    lit = (_COLUMNS.status == Status.MEASURED) | (_COLUMNS.failure == Failure.UNREADABLE)
+    daylight = captures.latest(connection, camera, ~_COLUMNS.standalone, lit)
+    if daylight and answer.captured_at - daylight.captured_at > _LONGEST_NIGHT:
         return "Every picture has been dark for over a day. Check the lens, lamps and schedule."
     return None
 

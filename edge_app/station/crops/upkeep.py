@@ -3,6 +3,7 @@
 from edge_app.station import clock, matching
 from edge_app.station.crops import editing, membership, restating, weighing
 from edge_app.station.crops.crop_alerts import review_crops
+from edge_app.station.crops.other_models import estimate_weighed_heads
 from edge_app.station.crops.station_alerts import review_station
 from edge_app.station.station import Station
 from edge_app.store.captures import Capture, Origin, Status
@@ -10,10 +11,13 @@ from edge_app.store.columns import utc_now
 
 
 def follow_crops(station: Station, capture: Capture) -> None:
+    if capture.status == Status.MEASURED:
+        estimate_weighed_heads(station, capture.camera, capture.model)
     with station.store.write() as connection:
         if capture.status == Status.MEASURED and matching.continues_series(connection, capture):
             for crop in membership.crops_in(connection, capture):
                 editing.notice_turnover(connection, crop, station.settings.zone)
+                weighing.follow_canopy(connection, crop)
             review_crops(connection, capture.camera)
         if clock.is_set():
             now = utc_now() if capture.origin == Origin.IMPORT else capture.captured_at

@@ -1,25 +1,26 @@
 """Heads weighed on a scale, and the calibrations that they give."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 from statistics import median
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from edge_app.crop.calibration import Basis, calibrate
+from edge_app.crop.closed_canopy import Spell
 from edge_app.crop.figures import is_whole
 from edge_app.crop.growth import fit_curve, to_day
 from edge_app.crop.weight_sheet import CropNames, WeighedHead, read_weight_sheet, two_weights
 from edge_app.errors import InputError
-from edge_app.station.crops import corrected, readings, restating
-from edge_app.station.crops.corrected import Calibrations
+from edge_app.station.crops import readings, restating
+from edge_app.station.crops.corrected import BY_AREA, Corrections
+from edge_app.station.crops.fitting import Heads, fit_crop, spells_of
 from edge_app.store import captures, crops, plants
 from edge_app.store.columns import new_id, utc_now
 from edge_app.store.crop_tables import weighings
 from edge_app.store.crops import Crop
 from edge_app.store.tables import measurements
+from edge_app.vision.results import Flag
 
 # A head gains a tenth in a day or two, so an older picture is not of the head that was weighed.
 MAX_GAP = timedelta(days=2)
@@ -43,6 +44,8 @@ def measurement_on(
     rows = connection.execute(query.order_by(_COLUMNS.captured_at.desc())).all()
     if not rows:
         raise InputError(f"{_name(plant)} was not seen on {day} or in the two days before")
+    if _in_closed_canopy(connection, rows[0]):
+        return rows[0]
     return next((row for row in rows if is_whole(row.flags)), rows[0])
 
 
@@ -50,11 +53,12 @@ def record(connection: Connection, measurement: Row[Any], weight_g: float) -> st
     """Replaces any weight that the plant was given within half a day. Call `recalibrate` after."""
     if measurement.crop_id is None:
         raise InputError("that plant is in no crop, so there is nothing to correct")
-    if not is_whole(measurement.flags):
-        raise InputError("the camera does not see the whole of that plant; weigh another")
     estimates = _estimates(connection, measurement)
-    if not (estimates["raw_weight_g"] or estimates["projected_area_cm2"]):
-        raise InputError("that plant has no size to compare with: its pictures have no scale")
+    if not _in_closed_canopy(connection, measurement):
+        if not is_whole(measurement.flags):
+            raise InputError("the camera does not see the whole of that plant; weigh another")
+        if not (estimates["raw_weight_g"] or estimates["projected_area_cm2"]):
+            raise InputError("that plant has no size to compare with: its pictures have no scale")
     same = select(_COLUMNS.id).where(*_same_plant(measurement, _DAY / 2, _DAY / 2))
     connection.execute(delete(weighings).where(weighings.c.measurement_id.in_(same)))
     values = {"id": new_id(), "measurement_id": measurement.id, "weight_g": weight_g}
@@ -110,9 +114,15 @@ def forget(connection: Connection, weighing_id: str) -> bool:
     return connection.execute(delete(weighings).where(weighings.c.id == weighing_id)).rowcount > 0
 
 
+def add_estimate(connection: Connection, head: Row[Any], model: str, raw_g: float | None) -> None:
+    values = {"other_models_g": head.other_models_g | {model: raw_g}}
+    connection.execute(update(weighings).where(weighings.c.id == head.id), values)
+
+
 def weighed_heads(connection: Connection) -> Sequence[Row[Any]]:
-    """Every weighing, oldest first, with its measurement's time, plant and crop."""
-    about = _COLUMNS.captured_at, _COLUMNS.plant_id, _COLUMNS.crop_id
+    """Every weighing, oldest first, with its measurement's time, place, plant and crop."""
+    names = "capture_id", "captured_at", "centre_x_px", "centre_y_px", "plant_id", "crop_id"
+    about = (_COLUMNS[name] for name in names)
     query = select(weighings, *about, _COLUMNS.model.label("current_model"))
     query = query.join(measurements, _COLUMNS.id == weighings.c.measurement_id)
     return connection.execute(query.order_by(_COLUMNS.captured_at, weighings.c.id)).all()
@@ -129,20 +139,24 @@ def heads_for(crop: Crop, known: Sequence[Crop], heads: Sequence[Row[Any]]) -> l
     ][-NEWEST_HEADS:]
 
 
-def fit(heads: Sequence[Row[Any]]) -> Calibrations:
-    """Each calibration's `mistyped` holds indices into `heads`."""
-    estimates = {corrected.BY_AREA: [head.projected_area_cm2 for head in heads]}
-    for model in {head.model for head in heads}:
-        own = [head.raw_weight_g if head.model == model else None for head in heads]
-        estimates[corrected.by_model(model)] = own
-    fits = {}
-    for key, values in estimates.items():
-        used = [index for index, value in enumerate(values) if value]
-        basis = Basis.AREA if key == corrected.BY_AREA else Basis.MODEL
-        found = calibrate([values[i] for i in used], [heads[i].weight_g for i in used], basis)
-        if found:
-            fits[key] = replace(found, mistyped=tuple(used[i] for i in found.mistyped))
-    return fits
+def fit(connection: Connection, wanted: Sequence[Crop]) -> Iterator[tuple[Heads, Corrections]]:
+    """For each crop, the heads that count and the corrections that they give."""
+    every_head, known = weighed_heads(connection), crops.every(connection)
+    spells: dict[str, list[Spell]] = {}
+    for crop in wanted:
+        heads = heads_for(crop, known, every_head)
+        involved = {crop.id, *(head.crop_id for head in heads)} - spells.keys() if heads else set()
+        spells |= {each.id: spells_of(connection, each) for each in known if each.id in involved}
+        yield heads, fit_crop(connection, crop, heads, spells) if heads else Corrections()
+
+
+def follow_canopy(connection: Connection, crop: Crop) -> None:
+    """Refits when a calibrated crop's canopy has just closed, or opened again."""
+    corrections = Corrections.of(crop)
+    if BY_AREA in corrections.calibrations or corrections.projections:
+        projected = [projection.spell for projection in corrections.projections]
+        if projected != spells_of(connection, crop):
+            recalibrate(connection)
 
 
 def recalibrate(connection: Connection) -> bool:
@@ -152,16 +166,24 @@ def recalibrate(connection: Connection) -> bool:
             again = select(measurements).where(_COLUMNS.id == head.measurement_id)
             estimates = _estimates(connection, connection.execute(again).one())
             connection.execute(update(weighings).where(weighings.c.id == head.id), estimates)
-    heads, known = weighed_heads(connection), crops.every(connection)
+            add_estimate(connection, head, head.model, head.raw_weight_g)
+    known = crops.every(connection)
     changed: dict[str | None, list[datetime | None]] = {}
-    for crop in known:
-        fitted = corrected.to_json(fit(heads_for(crop, known, heads)))
+    for crop, (_, corrections) in zip(known, fit(connection, known), strict=True):
+        fitted = corrections.to_json()
         if fitted != crop.calibrations:
             crops.change(connection, crop.id, calibrations=fitted)
             changed.setdefault(crop.camera, []).append(crop.started_at)
     for camera, starts in changed.items():
         restating.restate(connection, camera, min(filter(None, starts)) if all(starts) else None)
     return bool(changed)
+
+
+def _in_closed_canopy(connection: Connection, measurement: Row[Any]) -> bool:
+    """There a weight is compared with the crop's growth, and not with the plant's picture."""
+    crop, day = crops.get(connection, measurement.crop_id), to_day(measurement.captured_at)
+    on_bench = Flag.OFF_BENCH not in measurement.flags
+    return bool(crop and on_bench and any(s.covers(day) for s in spells_of(connection, crop)))
 
 
 def _estimates(connection: Connection, measurement: Row[Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, Row
 
 from edge_app.crop.canopy import reading_order
-from edge_app.crop.figures import is_whole
+from edge_app.crop.figures import is_weighable
 from edge_app.station.crops import membership
 from edge_app.store import captures, measurements, plants
 from edge_app.store.captures import Capture
@@ -80,7 +80,7 @@ def _plant(row: Row[Any], owner: plants.Plant | None, crop: Crop | None) -> dict
         "number": owner.number if owner else None,
         "name": wording.plant_name(owner.number if owner else None),
         "crop": crop.name if crop else "",
-        "weighable": crop is not None and is_whole(row.flags),
+        "weighable": crop is not None and is_weighable(row.flags),
         "flags": [wording.FLAGS.get(flag, flag) for flag in row.flags],
         "centre_px": (row.centre_x_px, row.centre_y_px),
         "outline_px": row.outline_px,

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
 from edge_app.crop.alerts import NOT_WATCHED, Kind
-from edge_app.crop.calibration import OUTSIDE_WEIGHED_RANGE
+from edge_app.station.crops.accuracy import wants_more_heads
 from edge_app.station.crops.curves import crop_growth
 from edge_app.station.crops.report import Report, report_on
 from edge_app.station.health import check_health
@@ -48,6 +48,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         # A station that only imports files has a camera in name alone.
         benches = [bench for bench in benches if bench.map or bench.crops]
         reports = [pair for bench in benches for pair in bench.crops]
+        outgrown = [crop for crop, _ in reports if wants_more_heads(connection, crop)]
         alone = len(benches) == len(reports) == 1
         chart = _growth_chart(connection, *reports[0], local_time(request)) if alone else None
     told = any(alert.kind in (Kind.CAMERA_SILENT, Kind.DISK_LOW) for alert in opened)
@@ -61,7 +62,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         alerts=[alert for alert in opened if not alert.dismissed_at],
         dismissed=[alert for alert in opened if alert.dismissed_at],
         crop_names={crop.id: crop.name for crop, _ in reports},
-        outgrown=[crop for crop, report in reports if _has_outgrown_weighing(crop, report)],
+        outgrown=outgrown,
         live_cameras=list(station.cameras),
         not_watched=NOT_WATCHED,
         unwatched=[crop for crop, report in reports if not _growth_is_watched(crop, report)],
@@ -102,8 +103,3 @@ def _growth_chart(
 def _growth_is_watched(crop: Crop, report: Report) -> bool:
     """It takes single plants' sizes, and the density is known whenever they have one."""
     return not crop.figures_only and (report.plants_per_m2 is not None or not report.seen)
-
-
-def _has_outgrown_weighing(crop: Crop, report: Report) -> bool:
-    outside = sum(OUTSIDE_WEIGHED_RANGE in head.flags for head in report.heads)
-    return not crop.harvested_at and 2 * outside > report.measured

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from edge_app.crop.figures import is_whole
+from edge_app.crop.figures import is_weighable
 from edge_app.station.crops.albums import plant_album
 from edge_app.station.crops.curves import plant_growth
 from edge_app.store import alerts, crops, listing, plants, tables
@@ -46,7 +46,7 @@ def show_plant(request: Request, station: ThisStation, plant_id: str) -> Respons
         crop=crop,
         growth=growth,
         latest=latest,
-        whole=latest and is_whole(latest.flags),
+        whole=latest and is_weighable(latest.flags),
         charts=charts,
         album=album[:: -(len(album) // _MOST_PICTURES + 1)],
         alerts=opened,

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -94,6 +95,8 @@ def test_a_sheet_pairs_each_weight_with_the_picture_of_its_day(house):
     [
         ("99,50,", 'row 3: this crop has no plant "99"'),
         ("2,50,2025-03-06", "row 3: plant 2 was not seen on 2025-03-06"),
+        ("1,60,2025-03-09", "rows 2 and 3 give plant 1 two weights"),
+        ("2,0.12,\n3,0.13,", "Which unit are they in?"),
         ("5,50,", "row 3: the camera does not see the whole of that plant"),
     ],
 )
@@ -113,6 +116,36 @@ def test_another_model_is_corrected_by_the_same_heads(house):
     upkeep.keep_crops_current(house.station)
     assert house.crop()["report"]["fresh_weight_g"] == pytest.approx(corrected_g, rel=0.01)
     house.assert_feed_is_whole()
+
+
+def test_a_new_model_is_corrected_from_its_first_capture_and_the_old_one_stays_so(house):
+    house.grow((8, 9))
+    weigh_at(house, 1.3, (1, 2, 3))
+    before = house.items("/measurements")
+    house.station.measure = partial(measure, model="other", grams_a_px=0.2)
+
+    newest = house.items("/measurements", capture_id=house.show(10).id)
+
+    assert len(newest) == 12
+    for row in newest:
+        assert row["fresh_weight_g"] == pytest.approx(0.65 * row["raw"]["fresh_weight_g"], 0.02)
+    assert house.items("/measurements")[:24] == before
+
+
+@pytest.mark.parametrize("since_day", [9, 10], ids=["with the weighed day", "after it"])
+def test_reprocessing_only_the_last_days_leaves_every_day_corrected(house, since_day):
+    house.grow((8, 9))
+    weigh_at(house, 1.3, (1, 2, 3))
+    house.show(10)
+    before_g = [row["fresh_weight_g"] for row in house.items("/measurements")]
+    house.station.measure = partial(measure, model="other", grams_a_px=0.2)
+
+    list(reprocess(house.station, "other", Selection(since=house.start + timedelta(since_day))))
+    upkeep.keep_crops_current(house.station)
+
+    after = house.items("/measurements")
+    assert {row["model"] for row in after} == {"toy", "other"}
+    assert [row["fresh_weight_g"] for row in after] == pytest.approx(before_g, rel=0.02)
 
 
 def test_another_variety_is_not_corrected(house):

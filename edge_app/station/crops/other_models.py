@@ -1,0 +1,63 @@
+"""Shows the weighed heads to a model that did not measure them, so that they correct it too."""
+
+import logging
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Row
+
+from edge_app.errors import RosetteError
+from edge_app.station import measuring, scene
+from edge_app.station.crops import weighing
+from edge_app.station.station import Station
+from edge_app.store import captures, crops
+from edge_app.vision.results import Plant
+
+log = logging.getLogger(__name__)
+
+
+def estimate_weighed_heads(station: Station, camera: str, model: str) -> None:
+    """`station.measure` runs `model`. Each head is tried once, and no measurement changes."""
+    with station.store.read() as connection:
+        own = {crop.id for crop in crops.of_camera(connection, camera)}
+        new = [
+            head
+            for head in weighing.weighed_heads(connection)
+            if head.crop_id in own and model not in (head.model, *head.other_models_g)
+        ][-weighing.NEWEST_HEADS :]
+    for capture_id, heads in groupby(new, lambda head: head.capture_id):
+        plants = _plants_in(station, capture_id)
+        with station.store.write() as connection:
+            for head in heads:
+                weighing.add_estimate(connection, head, model, _weight_g(head, plants))
+    if new:
+        with station.store.write() as connection:
+            weighing.recalibrate(connection)
+
+
+def _plants_in(station: Station, capture_id: str) -> Sequence[Plant]:
+    with station.store.read() as connection:
+        capture = captures.get(connection, capture_id)
+    assert capture is not None
+    try:
+        frame = station.store.pictures.load(capture)
+        if frame.depth is None:
+            return ()
+        frame, _ = measuring.correct_depth(frame, station.settings.depth_correction)
+        return station.measure(frame, scene.prior_from_json(capture.prior)).plants
+    except RosetteError as error:
+        log.warning(
+            "the heads weighed at %s cannot correct this model: %s", capture.captured_at, error
+        )
+        return ()
+
+
+def _weight_g(head: Row[Any], plants: Sequence[Plant]) -> float | None:
+    def apart_px(plant: Plant) -> float:
+        return abs(complex(*plant.centre_px) - complex(head.centre_x_px, head.centre_y_px))
+
+    plant = min(plants, key=apart_px, default=None)
+    same = plant and apart_px(plant) <= np.sqrt(plant.mask.area_px / np.pi)
+    return plant.fresh_weight_g if plant and same else None

@@ -1,0 +1,62 @@
+"""A data folder that the first release wrote, with its own code and model."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from edge_app.camera.simulated import View, plant_crop, render
+from edge_app.station.measuring import load_measurer
+from tests.support.toys import store_frame
+from tests.support.web import all_pages, with_token
+
+WRITE = """
+import json
+from datetime import datetime, timezone
+from fastapi.testclient import TestClient
+from edge_app.camera.simulated import View, plant_crop, render
+from edge_app.settings import load_settings
+from edge_app.station import intake
+from edge_app.station.measuring import load_measurer
+from edge_app.station.station import open_station
+from edge_app.store import captures, credentials
+from edge_app.web.app import create_app
+
+with open_station(load_settings(), load_measurer(None, 1)[1]) as station:
+    frame = render(plant_crop(2, 3, 0.3), 20, View(640, 360)).frame
+    at = datetime(2025, 3, 1, tzinfo=timezone.utc)
+    intake.take_in(station, "main", frame, at, captures.Origin.SCHEDULE)
+    with station.store.write() as connection:
+        token = credentials.create_token(connection, "test", False)[1]
+    client = TestClient(create_app(station), headers={"Authorization": f"Bearer {token}"})
+    for row in client.get("/api/v1/measurements").json()["items"][:4]:
+        head = {"measurement_id": row["id"], "weight_g": 1.6 * row["fresh_weight_g"]}
+        client.post("/api/v1/weighings", json=head).raise_for_status()
+    print(json.dumps(client.get("/api/v1/measurements").json()["items"]))
+"""
+
+
+def test_it_opens_whole_and_its_weighed_heads_correct_the_new_model(
+    first_release, make_station, tmp_path
+):
+    variables = os.environ | {"ROSETTE_MIN_FREE_GB": "0", "PYTHONPATH": str(first_release)}
+    written = subprocess.check_output(
+        [sys.executable, "-c", WRITE], cwd=first_release, env=variables
+    )
+    before = json.loads(written)
+
+    station = make_station(measure=load_measurer(None, 1)[1])
+    client = with_token(station)
+
+    assert (tmp_path / "data/before-upgrade-from-0004.db").exists()
+    assert {row["model"] for row in before} == {"edge-fa470b8e"}
+    assert all_pages(client, "/api/v1/measurements") == before
+    frame = render(plant_crop(2, 3, 0.3), 20, View(640, 360), seed=1).frame
+    capture = store_frame(station, 1, frame)
+    after = all_pages(client, "/api/v1/measurements", capture_id=capture.id)
+    assert capture.model != "edge-fa470b8e"
+    assert {row["plant_id"]: row["fresh_weight_g"] for row in after} == pytest.approx(
+        {row["plant_id"]: row["fresh_weight_g"] for row in before}, rel=0.1
+    )
