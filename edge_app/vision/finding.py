@@ -13,6 +13,8 @@ _MOST_ZOOMS = 2
 _LEAST_CROP = 8
 _LEAST_TRUE_SHARE = 0.55
 _SECOND_ZOOM = 0.75
+# The network's memory grows with its picture.
+_MOST_PIXELS = 550_000
 
 
 def find_plants(view: WorkingView, bundle: Bundle, known_centres_px: Places) -> InstanceMasks:
@@ -35,7 +37,8 @@ def find_plants(view: WorkingView, bundle: Bundle, known_centres_px: Places) -> 
     zooms = [zoom]
     if radius_px > limits.grown_radius_px:
         is_large = zoom * radius_px > 2 * limits.grown_radius_px
-        zooms.append(zoom * _SECOND_ZOOM if is_large else zoom / _SECOND_ZOOM)
+        closer = min(zoom / _SECOND_ZOOM, (_MOST_PIXELS / logits.size) ** 0.5)
+        zooms.append(zoom * _SECOND_ZOOM if is_large else closer)
     looks = [(each, mirrored) for each in zooms for mirrored in (False, True)]
     if places_px:
         _, centre_maps = _predict(view, bundle, places_px, zoom)

@@ -30,6 +30,8 @@ class Network:
         options.intra_op_num_threads = threads or 0
         # Threads that spin on after a run take the cores from OpenCV and the next network.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # A plan for each size of picture would be kept, and a frame may be seen at several.
+        options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
 
     def __call__(self, **inputs: np.ndarray) -> list[np.ndarray]:

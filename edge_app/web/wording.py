@@ -104,8 +104,8 @@ class LocalTime:
 
     def day(self, moment: datetime | date) -> str:
         day = self.date_of(moment)
-        text = f"{day:%-d %b}" if abs(self.days_until(day)) < 180 else f"{day:%-d %b %Y}"
-        return text.replace(" ", "\N{NO-BREAK SPACE}")
+        text = f"{day:%-d}\N{NO-BREAK SPACE}{day:%b}"
+        return text if abs(self.days_until(day)) < 180 else f"{text} {day:%Y}"
 
     def span(self, first: datetime, last: datetime) -> str:
         start, end = self.date_of(first), self.date_of(last)

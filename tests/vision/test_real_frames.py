@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import davis, field_frames
-from benchmarks.commands import measured
+from benchmarks.commands import measured, served
 from benchmarks.fold_trials import weights_g
 from edge_app.camera.pictures import read_frame
 from edge_app.errors import DarkFrameError
@@ -63,3 +63,21 @@ def test_a_close_view_gives_a_few_plants_without_weights_or_a_reason(shared_data
     for plants in views.values():
         assert 1 <= len(plants) <= 10
         assert all(plant["flags"] and plant["fresh_weight_g"] is None for plant in plants)
+
+
+@pytest.mark.parametrize(
+    ("case", "options", "counts"),
+    [("soil", (), [6]), ("pair", (), [2, 2]), ("close-up/one.png", ("--mm-per-px", 0.72), [1])],
+)
+def test_the_reported_cases(shared_data, case, options, counts):
+    frames = measured(shared_data.parent / "cases" / case, *options)
+    assert [len(plants) for plants in frames.values()] == counts
+
+
+def test_a_lamp_at_night_harvests_nothing(shared_data):
+    with served() as station:
+        station.ingest(shared_data.parent / "cases/night-lamp")
+
+        assert [capture["failure"] for capture in station.items("/captures")].count("dark") == 4
+        assert len(station.items("/plants")) == 6
+        assert [crop["harvested_at"] for crop in station.items("/crops")] == [None]
