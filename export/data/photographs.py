@@ -18,7 +18,7 @@ MASKS_FILE = LABEL_FOLDER / "masks.json"
 UNOWNED, UNSURE = 60_000, 60_001
 
 
-Hearts = dict[int, tuple[float, float, float]]
+Hearts = dict[int, tuple[float, ...]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from edge_app.vision.instances import Thresholds
 from export.data.wageningen import WeighedPlant
 from export.edge.finder_targets import centre_targets, finder_loss, plant_targets
 from export.networks.finder import Finder
-from export.scenes.finder_scenes import FinderScenes
+from export.scenes.finder_scenes import Example, FinderScenes
 from export.training.loop import Batch, Job, Schedule, half_precision, train, trained_weights
 from export.training.parallel import made_in_parallel
 from export.training.splits import Split
@@ -26,9 +26,7 @@ _WEIGHED_SHARE = 0.35
 # The pretrained encoder learns more slowly than the new layers.
 _RATE_FACTORS = {"encoder": 0.35}
 
-Draw = Callable[
-    [np.random.Generator, Sequence[WeighedPlant]], tuple[dict[str, np.ndarray], np.ndarray]
-]
+Draw = Callable[[np.random.Generator, Sequence[WeighedPlant]], Example]
 
 
 @dataclass(frozen=True)

@@ -92,14 +92,14 @@ def _grainy(rng: np.random.Generator) -> np.ndarray:
     """Soil, moss, gravel, wood and woven cloth."""
     earth = rng.uniform(30, 170) * np.array([1, rng.uniform(0.6, 1.15), rng.uniform(0.35, 1.05)])
     base = earth if rng.random() < 0.7 else np.array(thing_colour(rng))
-    grain = np.zeros(SCENE_SIZE, np.float32)
+    grain: np.ndarray = np.zeros(SCENE_SIZE, np.float32)
     for _ in range(rng.integers(1, 5)):
         shape = SCENE_PX, SCENE_PX // (1 if rng.random() < 0.75 else 16)
         noise = cv2.resize(smooth_noise(rng, shape, log_uniform(rng, 1, 25)), SCENE_SIZE)
         if rng.random() < 0.3:
             # Cracks and the shade between clods.
             noise = np.minimum(6 * np.abs(noise), 2.5) - 2
-        grain += rng.uniform(0.05, 0.3) * noise.astype(np.float32)
+        grain += rng.uniform(0.05, 0.3) * noise
     tint = rng.uniform(0, 0.1) * smooth_noise(rng, (*SCENE_SIZE, 3), log_uniform(rng, 1.5, 60))
     colour = np.clip(base * np.exp(grain[..., None] + tint), 0, 255).astype(np.uint8)
     if rng.random() < 0.3:

@@ -27,7 +27,7 @@ def test_a_canopy_closes_and_opens(covers, spells):
 def test_without_weighed_heads_growth_goes_on_and_grows_less_sure():
     growth = project_growth(SPELL, START, {"big": 1.2}, [])
 
-    assert growth.weight_g(110) == pytest.approx((81 + 10 * 7.2))
+    assert growth.weight_g(110) == pytest.approx(81 + 10 * 7.2)
     assert growth.weight_g(110, "big") == pytest.approx(1.2 * (81 + 10 * 7.2))
     assert growth.spread(110) > 1.4 * growth.spread(100)
 

@@ -107,4 +107,6 @@ def _calibration(stored: dict[str, Any]) -> Calibration:
         stored["heaviest_g"] * FAR_OUTSIDE_RATIO,
     )
     bare: dict[str, Any] = {"adjustments": (), "well_weighed_g": (whole_range_g,)}
-    return Calibration(**bare | stored | {"basis": Basis(stored["basis"])})
+    values: dict[str, Any] = bare | stored
+    values["basis"] = Basis(values["basis"])
+    return Calibration(**values)
