@@ -88,7 +88,7 @@ def grown_tray(data: Path, draws: int = GROWN_DRAWS) -> dict[str, np.ndarray]:
             ratios["crop"].append(report["fresh_weight_g"] / true_g.mean())
             ratios["middle"].append(each[away_px < _NEAR_THE_MIDDLE_PX].mean())
             ratios["edge"].append(each[away_px > _AT_THE_EDGE_PX].mean())
-            for weighing in weighings:
+            for weighing in filter(None, weighings):
                 station.forget(weighing)
     return {name: np.array(values) for name, values in ratios.items()}
 

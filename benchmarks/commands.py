@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -78,11 +79,13 @@ class Station:
         captures = self.items("/captures")
         return [[row for row in rows if row["capture_id"] == each["id"]] for each in captures]
 
-    def weigh(self, measurement: Record, weight_g: float) -> str:
-        """The weighing's identifier."""
+    def weigh(self, measurement: Record, weight_g: float) -> str | None:
+        """The weighing's identifier, or None for a head that the station refuses."""
         body = {"measurement_id": measurement["id"], "weight_g": weight_g}
-        answer = self.client.post("/weighings", json=body).raise_for_status().json()
-        heads = answer["calibration"]["heads"]
+        answer = self.client.post("/weighings", json=body)
+        if answer.status_code == HTTPStatus.UNPROCESSABLE_ENTITY:
+            return None
+        heads = answer.raise_for_status().json()["calibration"]["heads"]
         return next(head["id"] for head in heads if head["measurement_id"] == measurement["id"])
 
     def forget(self, weighing_id: str) -> None:

@@ -8,6 +8,7 @@ import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -80,15 +81,18 @@ def histories(station: Station, truth: Truth) -> dict[str, int]:
 
 
 def weigh_weekly(station: Station, truth: Truth, first_day: int) -> list[str]:
-    """Six heads that the picture shows whole, on each of three days. Gives the weighings."""
+    """Six heads that the station accepts, on each of three days. Gives the weighings."""
     rng, weighings = np.random.default_rng(first_day), []
     frames = {day_of(rows[0]["captured_at"]): rows for rows in station.frames() if rows}
     for day in range(first_day, first_day + 15, 7):
         # Only odd days have a picture, and the station takes the last one before a weighing.
         heads = truth.heads_among(frames[max(each for each in frames if each <= day)])
-        whole = [name for name, row in heads.items() if "cut_by_frame" not in row["flags"]]
-        for name in rng.permutation(whole)[:HEADS_A_DAY]:
-            weighings.append(station.weigh(heads[name], truth.weights_g[day][name]))
+        accepted = (
+            weighing
+            for name in rng.permutation(list(heads))
+            if (weighing := station.weigh(heads[name], truth.weights_g[day][name]))
+        )
+        weighings += islice(accepted, HEADS_A_DAY)
     return weighings
 
 
@@ -120,7 +124,9 @@ def main(data: Path) -> None:
         print("Histories:", histories(station, truth))
         for first_day in FIRST_WEIGHING_DAYS:
             weighings = weigh_weekly(station, truth, first_day)
-            print(f"Weighed weekly from day {first_day}: {curve_error(station, truth):.1%} off")
+            print(
+                f"{len(weighings)} heads from day {first_day}: {curve_error(station, truth):.1%} off"
+            )
             for weighing in weighings:
                 station.forget(weighing)
         print("Alerts:", alert_kinds(station))

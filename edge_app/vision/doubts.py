@@ -13,7 +13,7 @@ from edge_app.vision.silhouette import Silhouette
 from edge_app.vision.working_view import WorkingView
 
 # A lettuce's leaves stand about a third of its width above the bench.
-MOST_NOISE_A_WIDTH = 0.2
+MOST_NOISE_A_WIDTH = 0.18
 LEAST_HEIGHT_A_WIDTH = 0.04
 CROWDED_OUTLINE_SHARE = 0.2
 _RANGE_MARGIN = 1.15

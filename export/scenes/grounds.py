@@ -83,7 +83,7 @@ def _cropped(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     move = cv2.getRotationMatrix2D(
         tuple(centre_px), rng.uniform(0, 360), log_uniform(rng, 0.6, 2.5)
     )
-    move[:, 2] += SCENE_PX / 2 - centre_px
+    move[:, 2] = move[:, 2] + SCENE_PX / 2 - centre_px
     colour = cv2.warpAffine(picture, move, SCENE_SIZE, borderMode=cv2.BORDER_REFLECT)
     return cv2.transform(colour, np.diag(np.exp(rng.normal(0, 0.1, 3) + rng.normal(0, 0.2))))
 
