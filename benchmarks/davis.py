@@ -124,9 +124,8 @@ def main(data: Path) -> None:
         print("Histories:", histories(station, truth))
         for first_day in FIRST_WEIGHING_DAYS:
             weighings = weigh_weekly(station, truth, first_day)
-            print(
-                f"{len(weighings)} heads from day {first_day}: {curve_error(station, truth):.1%} off"
-            )
+            error = curve_error(station, truth)
+            print(f"{len(weighings)} heads from day {first_day}: {error:.1%} off")
             for weighing in weighings:
                 station.forget(weighing)
         print("Alerts:", alert_kinds(station))
