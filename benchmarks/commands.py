@@ -57,9 +57,8 @@ class Station:
     data_dir: Path
     client: httpx2.Client
 
-    def ingest(self, path: Path, *options: object) -> str:
-        """What it complained of."""
-        return rosette("ingest", path, *options, data_dir=self.data_dir).stderr
+    def ingest(self, path: Path, *options: object) -> None:
+        rosette("ingest", path, *options, data_dir=self.data_dir)
 
     def get(self, path: str) -> Any:
         return self.client.get(path).raise_for_status().json()

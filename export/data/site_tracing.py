@@ -12,8 +12,8 @@ from rich.progress import track
 
 from edge_app.camera.pictures import read_colour
 from export.data.photographs import UNOWNED, UNSURE, read_sketches
+from export.sections.tracing import SAM
 
-SAM = "facebook/sam2.1-hiera-tiny"
 _REACH_IN_RADII = 1.3
 _SPECK_PX = 12
 _BLACK = 22

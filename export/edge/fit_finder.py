@@ -14,7 +14,7 @@ from torch import Tensor
 
 from edge_app.vision.instances import Thresholds
 from export.data.wageningen import WeighedPlant
-from export.edge.finder_targets import centre_targets, finder_loss, plant_targets
+from export.edge.finder_targets import SMALLEST_PLANT_PX, centre_targets, finder_loss, plant_targets
 from export.networks.finder import Finder
 from export.scenes.finder_scenes import Example, FinderScenes
 from export.training.loop import Batch, Job, Schedule, half_precision, train, trained_weights
@@ -60,7 +60,7 @@ THRESHOLDS = Thresholds(
     closed_cover=0.8,
     faint_score=0.1,
     vote_miss_radii=1.0,
-    least_area_px=14,
+    least_area_px=SMALLEST_PLANT_PX,
     least_area_share=0.17,
     known_area_share=0.08,
     newcomer_area_share=0.35,
