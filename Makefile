@@ -7,7 +7,7 @@ demo: $(VENV)/.station
 	$(VENV)/bin/rosette demo $(if $(PORT),--port $(PORT))
 
 test: $(VENV)/.everything
-	$(VENV)/bin/python -m pytest $(TESTS)
+	$(VENV)/bin/python -m pytest --numprocesses 2 --dist loadfile $(TESTS)
 
 lint: $(VENV)/.everything
 	$(VENV)/bin/ruff check .

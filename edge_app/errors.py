@@ -9,6 +9,16 @@ class InputError(RosetteError):
     """A picture, recording, data set or option cannot be used as given."""
 
 
+class DepthUnitError(InputError):
+    """The depth gives sizes that cannot be."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}, so the depth must be in another unit; set depth_scale in the "
+            "intrinsics to metres a unit, such as 0.0001 for tenths of a millimetre"
+        )
+
+
 class UnreadableFrameError(RosetteError):
     """Whatever was found in the picture could not be trusted."""
 

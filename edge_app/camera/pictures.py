@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from edge_app.errors import InputError
+from edge_app.errors import DepthUnitError, InputError
 from edge_app.frame import Frame, Intrinsics
 
 MAX_FILE_BYTES = 100_000_000
@@ -20,6 +20,17 @@ MAX_PIXELS = 52_000_000
 MIN_SIDE_PX = 32
 PICTURE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp"})
 
+_NEAREST_SCENE_M, _FARTHEST_SCENE_M = 0.15, 5.0
+# What undoes each EXIF orientation.
+_TURNED_BACK = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 _DEPTH_MODES = ("I;16", "I;16L", "I;16B", "I")
 _OTHER_LENS_NAMES = {
@@ -43,9 +54,15 @@ def read_frame(
     colour = read_colour(colour_path, upright=depth_path is None and intrinsics is None)
     depth = None if depth_path is None else read_depth(depth_path)
     try:
-        return Frame(colour, depth, intrinsics, mm_per_px, source=str(colour_path))
+        frame = Frame(colour, depth, intrinsics, mm_per_px, source=str(colour_path))
     except InputError as error:
         raise InputError(f"{colour_path}: {error}") from error
+    if depth is not None and intrinsics is not None and depth[::4, ::4].any():
+        sample = depth[::4, ::4]
+        distance_m = np.median(sample[sample > 0]) * intrinsics.depth_scale
+        if not _NEAREST_SCENE_M <= distance_m <= _FARTHEST_SCENE_M:
+            raise DepthUnitError(f"{depth_path}: the scene would be {distance_m:.3g} m away")
+    return frame
 
 
 def read_colour(path: Path, upright: bool = False) -> np.ndarray:
@@ -55,7 +72,7 @@ def read_colour(path: Path, upright: bool = False) -> np.ndarray:
             raise InputError(f"{path}: this is a depth picture; give the colour picture first")
         if upright:
             ImageOps.exif_transpose(picture, in_place=True)
-        return np.array(picture.convert("RGB"))
+        return np.array((picture if upright else _as_stored(picture)).convert("RGB"))
 
 
 def read_depth(path: Path) -> np.ndarray:
@@ -68,7 +85,7 @@ def read_depth(path: Path) -> np.ndarray:
             raise InputError(f"{path}: the depth picture holds fractions; {advice}")
         if picture.mode not in _DEPTH_MODES:
             raise InputError(f"{path}: the depth picture is colourised; {advice}")
-        depth = np.asarray(picture)
+        depth = np.asarray(_as_stored(picture))
     if depth.min() < 0 or depth.max() > np.iinfo(np.uint16).max:
         raise InputError(f"{path}: the depth values do not fit in 16 bits; {advice}")
     return depth.astype(np.uint16)
@@ -80,10 +97,11 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
     too_large = f"{path}: the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
     _check_file(path)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            picture = Image.open(path, formats=_FORMATS)
-        with picture:
+        # Given a name, Pillow maps the file, and scrambles a 16-bit TIFF that lies on its side.
+        with path.open("rb") as file:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+                picture = Image.open(file, formats=_FORMATS)
             if picture.width * picture.height > MAX_PIXELS:
                 raise InputError(too_large)
             if min(picture.size) < MIN_SIDE_PX:
@@ -160,6 +178,13 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected one JSON object, in braces")
     return content
+
+
+def _as_stored(picture: Image.Image) -> Image.Image:
+    """Pillow turns a TIFF as it loads it, and no other format."""
+    is_tiff = picture.format == "TIFF"
+    turn = _TURNED_BACK.get(picture.getexif().get(ExifTags.Base.Orientation, 1) if is_tiff else 1)
+    return picture if turn is None else picture.transpose(turn)
 
 
 def _check_file(path: Path) -> None:

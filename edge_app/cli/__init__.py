@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from edge_app.cli import access, care, frames, running, sections
+from edge_app.cli import access, captures, care, frames, running, sections
 from edge_app.cli.output import complain
 from edge_app.errors import RosetteError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for commands in (running, frames, access, care, sections):
+for commands in (running, frames, captures, access, captures, care, sections):
     app.add_typer(commands.app)
 
 

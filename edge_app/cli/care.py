@@ -5,17 +5,13 @@ import sys
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from edge_app.cli import options
 from edge_app.cli.output import complain, counted, say, with_progress
 from edge_app.errors import InputError
-
-if TYPE_CHECKING:
-    from edge_app.settings import Settings
-    from edge_app.store.listing import Selection
 
 app = typer.Typer()
 
@@ -53,8 +49,8 @@ def export(
     from edge_app.store.files import whole_file
     from edge_app.store.folder import Store
 
-    settings = _settings_with_data()
-    selection = _selection(settings, since, until, plant, crop)
+    settings = options.settings_with_data()
+    selection = options.selection(settings, since, until, plant, crop)
     to_file = file is not None and str(file) != "-"
     if file is not None and to_file and file.suffix.lower() != ".csv":
         raise InputError(f"{file}: the export is CSV, so its name should end in .csv")
@@ -78,7 +74,7 @@ def backup(
     from edge_app.store.backup import back_up, same_disk
     from edge_app.store.folder import Store
 
-    settings = _settings_with_data()
+    settings = options.settings_with_data()
     folder = folder or settings.backup_folder
     with Store(settings.data_dir) as store:
         spare_bytes = settings.min_free_gb * 1e9
@@ -133,8 +129,8 @@ def reprocess(
     from edge_app.station.reprocess import Result, reprocess
     from edge_app.station.station import open_station
 
-    settings = _settings_with_data()
-    selection = _selection(settings, since, until)
+    settings = options.settings_with_data()
+    selection = options.selection(settings, since, until)
     name, measurer = load_measurer(model or settings.model, settings.threads)
     tally = Counter({Result.MEASURED: 0, Result.PRUNED: 0})
     with open_station(settings, measurer) as station:
@@ -146,30 +142,3 @@ def reprocess(
     for result, number in tally.items():
         print(f"{counted(number, 'capture')} {result.value}")
     raise typer.Exit(tally[Result.FAILED] > 0)
-
-
-def _settings_with_data() -> "Settings":
-    """An empty export or backup from the wrong folder would pass for a good one."""
-    from edge_app.settings import load_settings
-    from edge_app.store.files import disk_errors
-    from edge_app.store.folder import DATABASE_NAME
-
-    settings = load_settings()
-    with disk_errors(settings.data_dir):
-        if not (settings.data_dir / DATABASE_NAME).exists():
-            raise InputError(f"there is no station data in {settings.data_dir}")
-    return settings
-
-
-def _selection(
-    settings: "Settings",
-    since: str | None,
-    until: str | None,
-    plant_id: str | None = None,
-    crop_id: str | None = None,
-) -> "Selection":
-    from edge_app.camera.timestamps import parse_time
-    from edge_app.store.listing import Selection
-
-    start, end = (parse_time(text, settings.zone) if text else None for text in (since, until))
-    return Selection(plant_id, crop_id, start, end)

@@ -87,7 +87,7 @@ def ingest(
         typer.Option(metavar="NAME", help="The series to add to; by default one for each lens."),
     ] = None,
 ) -> None:
-    """Measure and store pictures or a recording. Skips frames that are stored already."""
+    """Measure and store pictures or a recording. Run it again to correct an import."""
     from edge_app.camera.sources import find_sources
     from edge_app.camera.timestamps import parse_duration, parse_time
     from edge_app.settings import CAMERA_NAME, load_settings
@@ -117,8 +117,10 @@ def ingest(
                 when = f"{capture.captured_at.astimezone(settings.zone):%Y-%m-%d %H:%M:%S}"
                 plants = counted(capture.plant_count, "plant")
                 print(f"{outcome.source}: {plants} at {when}, camera {capture.camera}", flush=True)
-                tally["stored"] += 1
+                tally["corrected" if outcome.corrected else "stored"] += 1
             else:
+                if outcome.remark:
+                    say(f"{outcome.source}: {outcome.remark}")
                 tally["skipped as already stored"] += 1
     if tally.total() > 1 or not tally["failed"]:
         say(", ".join(f"{number} {what}" for what, number in tally.items()))

@@ -35,6 +35,7 @@ class Kind(str, Enum):
     CAMERA_SILENT = "camera_silent"
     DISK_LOW = "disk_low"
     PLANTS_UNREADABLE = "plants_unreadable"
+    CLOCK_WAS_AHEAD = "clock_was_ahead"
     BENCH_UNKNOWN = "bench_unknown"
     READY_TO_HARVEST = "ready_to_harvest"
     GROWTH_STALLED = "growth_stalled"
@@ -48,6 +49,7 @@ TITLES = {
     Kind.CAMERA_SILENT: "The camera is silent",
     Kind.DISK_LOW: "The disk is nearly full",
     Kind.PLANTS_UNREADABLE: "The plants cannot be made out",
+    Kind.CLOCK_WAS_AHEAD: "The clock was ahead",
     Kind.BENCH_UNKNOWN: "The camera cannot see the bench",
     Kind.READY_TO_HARVEST: "Ready to harvest",
     Kind.GROWTH_STALLED: "Growth has stalled",

@@ -48,6 +48,12 @@ def canopy_cover(outlines_px: Sequence[Polygon], centres_px: Polygon, zone_px: P
     return float((_painted(outlines_px, scale) & ground).sum() / max(ground.sum(), 1))
 
 
+def overlap(zone: Polygon, other: Polygon) -> float:
+    """The share of the smaller zone that lies in both. Corners are shares of the picture."""
+    first, second = _painted([zone], RASTER_PX), _painted([other], RASTER_PX)
+    return float((first & second).sum() / max(min(first.sum(), second.sum()), 1))
+
+
 def _painted(polygons: Sequence[Polygon], scale: float) -> np.ndarray:
     canvas = np.zeros((RASTER_PX, RASTER_PX), np.uint8)
     for polygon in polygons:

@@ -1,6 +1,7 @@
 """Noticing from a crop's readings that it was harvested, or that seedlings took its place."""
 
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from edge_app.crop.identity import has_lasted
 LEFTOVER_SHARE = 0.15
 SEEDLING_SHARE = 0.35
 USUAL_OVER = 9
+# Once the grower has said that a crop was cut, plants that are smaller than this are others.
+_OTHER_PLANTS_SHARE = 0.5
 
 
 def harvested_from(days: Sequence[float], readings: Sequence[Reading]) -> int | None:
@@ -33,6 +36,19 @@ def replanted_from(days: Sequence[float], readings: Sequence[Reading]) -> int | 
         if largest_since[start] < SEEDLING_SHARE * np.median(sizes[:start][-3:]):
             return sized[start] if _lasted([days[index] for index in sized], start) else None
     return None
+
+
+def last_with_heads(readings: Sequence[Reading]) -> int:
+    """For a crop that is known to have been cut: the last reading that still shows its heads."""
+    planted = [index for index, reading in enumerate(readings) if reading.plant_share]
+    for count, index in enumerate(planted, 1):
+        recent = [readings[each] for each in planted[max(count - USUAL_OVER, 0) : count]]
+        most_left = LEFTOVER_SHARE * median(reading.seen for reading in recent)
+        least_size = _OTHER_PLANTS_SHARE * median(r.plant_share or 0 for r in recent[-3:])
+        later = (readings[each] for each in planted[count:])
+        if all(r.seen <= most_left or (r.plant_share or 0) < least_size for r in later):
+            return index
+    return len(readings) - 1
 
 
 def _lasted(days: Sequence[float], start: int) -> bool:

@@ -8,6 +8,8 @@ from edge_app.store.columns import utc_now
 
 # No station ran before this.
 EARLIEST = datetime(2025, 1, 1, tzinfo=timezone.utc)
+# Why the station excludes a capture that is dated in the future.
+WAS_AHEAD = "the clock was ahead when it was taken"
 
 
 class ClockError(RosetteError):

@@ -16,6 +16,7 @@ from edge_app.settings import MAIN_CAMERA
 from edge_app.station import intake
 from edge_app.station.crops import editing, weighing
 from edge_app.station.crops.crop_alerts import review_crops
+from edge_app.station.crops.recalibration import recalibrate
 from edge_app.station.station import Station
 from edge_app.store import crops, measurements
 from edge_app.store.captures import Capture, Origin
@@ -67,7 +68,7 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
     finally:
         painter.shutdown(cancel_futures=True)
     with station.store.write() as connection:
-        weighing.recalibrate(connection)
+        recalibrate(connection)
         review_crops(connection)
 
 

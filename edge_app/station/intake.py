@@ -11,10 +11,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from edge_app.frame import Frame
-from edge_app.station import failures, followups, matching, scene
+from edge_app.station import amending, failures, followups, matching, scene
 from edge_app.station.measuring import correct_depth
 from edge_app.station.station import Station
-from edge_app.store import backup, cameras, captures, measurements, retention
+from edge_app.store import backup, cameras, captures, measurements, retention, weighings
 from edge_app.store.captures import Capture, Failure, Origin, Status
 from edge_app.store.columns import utc_now
 from edge_app.store.errors import BusyError, DiskFullError, StoreError
@@ -32,8 +32,13 @@ def take_in(
     """Stores and measures a frame. Raises StoreError only if not even a failure can be stored."""
     has_room = make_room(station)
     with station.store.write() as connection:
+        amending.set_aside_future_captures(station, connection)
         described = captures.frame_values(frame) | values
         capture = captures.add(connection, camera, moment, origin, **described)
+        # Heads that were weighed in this picture before it was deleted are in it again.
+        for twin in captures.with_same_colour(connection, capture.fingerprint):
+            if twin.status == Status.DELETED:
+                weighings.follow_capture(connection, twin.id, capture)
     capture = _keep_pictures(station, capture, frame, has_room)
     return measure_stored(station, capture, frame)
 

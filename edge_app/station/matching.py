@@ -18,7 +18,7 @@ def known_centres_px(connection: Connection, capture: Capture) -> tuple[tuple[fl
     """Where this capture's plants should stand, for its prior."""
     if not continues_series(connection, capture):
         return ()
-    known = plants.open_under(connection, capture.camera)
+    known = _followed_plants(connection, capture, membership.crops_in(connection, capture))
     return expected_centres_px({name: plant.memory for name, plant in known.items()})
 
 
@@ -58,11 +58,21 @@ def reassign(connection: Connection, capture: Capture, rows: list[Values]) -> No
 def _place_in_crops(capture: Capture, standing: Sequence[Crop], rows: list[Values]) -> list[int]:
     """Returns the indices of the rows whose plants are followed one by one."""
     for row in rows:
-        if row["plant_id"] is None:
-            crop = membership.crop_at(standing, capture, (row["centre_x_px"], row["centre_y_px"]))
+        if row["crop_id"] is None:
+            place_px = row["centre_x_px"], row["centre_y_px"]
+            crop = membership.crop_at(standing, (capture.width, capture.height), place_px)
             row["crop_id"] = crop.id if crop else None
     travelling = {crop.id for crop in standing if crop.figures_only}
     return [index for index, row in enumerate(rows) if row["crop_id"] not in travelling]
+
+
+def _followed_plants(
+    connection: Connection, capture: Capture, standing: Sequence[Crop]
+) -> dict[str, plants.Plant]:
+    """Those of a travelling crop stay as they were, in case it is told to follow them again."""
+    travelling = {crop.id for crop in standing if crop.figures_only}
+    known = plants.open_under(connection, capture.camera)
+    return {name: plant for name, plant in known.items() if plant.crop_id not in travelling}
 
 
 def _follow(
@@ -72,21 +82,22 @@ def _follow(
     found: Sequence[Plant],
     rows: Sequence[Values],
 ) -> None:
-    now, known = capture.captured_at, plants.open_under(connection, capture.camera)
+    now, known = capture.captured_at, _followed_plants(connection, capture, standing)
     memories = {name: plant.memory for name, plant in known.items()}
     matching = match_plants(memories, found, now, (capture.width, capture.height))
-    standing_ids = {crop.id for crop in standing}
+    by_id = {crop.id: crop for crop in standing}
     for row, name, memory in zip(rows, matching.ids, matching.memories, strict=True):
         seen = {"memory": memory, "last_seen_at": now}
         if name is None:
             new = {"camera": capture.camera, "crop_id": row["crop_id"], "first_seen_at": now}
             name = plants.add(connection, **new, **seen).id
-        elif known[name].crop_id in standing_ids:
+        elif known[name].crop_id in by_id:
             # It stays in its crop when it leans, or the view slips, over the zone's edge.
             row["crop_id"] = known[name].crop_id
             plants.change(connection, name, **seen)
         else:
-            plants.change(connection, name, **seen, crop_id=row["crop_id"], number=None)
+            plants.change(connection, name, **seen)
+            membership.move_plant(connection, known[name], by_id.get(row["crop_id"]))
         row["plant_id"] = name
     for name, memory in matching.missed.items():
         plants.change(connection, name, memory=memory)
@@ -102,7 +113,7 @@ def _complete(
     connection: Connection, capture: Capture, standing: Sequence[Crop], rows: list[Values]
 ) -> None:
     for crop in standing:
-        membership.number_plants(connection, crop.id)
+        membership.number_plants(connection, crop)
         corrections = Corrections.of(crop)
         for row in rows:
             if row["crop_id"] == crop.id:

@@ -42,7 +42,9 @@ class Recollection:
         return self.scene | {"bench": bench_to_json(seen), "depths_m": _depth_deciles_m(frame)}
 
 
-def recall(connection: Connection, capture: Capture, frame: Frame) -> Recollection:
+def recall(
+    connection: Connection, capture: Capture, frame: Frame, distance_m: float | None = None
+) -> Recollection:
     """Goes by the capture before this one in time, so back-dated frames get their own past."""
     depths_m = _depth_deciles_m(frame)
     scene: dict[str, Any] = {"bench": None, "depths_m": depths_m}
@@ -57,8 +59,8 @@ def recall(connection: Connection, capture: Capture, frame: Frame) -> Recollecti
             # Somebody may only be leaning over the bench, so the old scene stays the reference.
             scene["depths_m"] = before.scene["depths_m"]
     camera = cameras.get(connection, capture.camera)
-    if capture.given_distance_m:
-        bench = Bench(capture.given_distance_m)
+    if distance_m := distance_m or capture.given_distance_m:
+        bench = Bench(distance_m)
     elif camera is not None and camera.typed_distance_m and not capture.standalone:
         bench = Bench(camera.typed_distance_m)
     return Recollection(bench, same_plants, scene)

@@ -54,6 +54,10 @@ def dismiss(connection: Connection, alert_id: str) -> Alert | None:
     return _change(connection, alert_id, dismissed_at=utc_now())
 
 
+def move(connection: Connection, alert_id: str, crop_id: str) -> None:
+    _change(connection, alert_id, crop_id=crop_id)
+
+
 def _change(connection: Connection, alert_id: str, **values: Any) -> Alert | None:
     statement = update(alerts).where(alerts.c.id == alert_id).values(values)
     return connection.execute(statement.returning(alerts)).first()

@@ -14,12 +14,12 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, select
 
-from edge_app.store import captures, migrations, pictures, tables
+from edge_app.store import migrations, pictures, tables
 from edge_app.store.captures import HAS_PICTURES, Status
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Database
 from edge_app.store.errors import DamagedDatabaseError, DiskFullError, StoreError
-from edge_app.store.files import disk_errors, whole_file
+from edge_app.store.files import copy_new, disk_errors, whole_file
 from edge_app.store.folder import (
     DATABASE_NAME,
     IN_USE_LOCK,
@@ -34,6 +34,8 @@ from edge_app.store.pictures import Pictures
 SETTINGS_NAME = "rosette.toml"
 
 _SNAPSHOTS = "rosette-[0-9]*Z.db"
+# The copies' names in the order that they were made, which a wrong clock keeps from their names.
+_ORDER_NAME = "order.txt"
 # Folders of the data folder whose files no row of `captures` names.
 _OTHER_FOLDERS = ("sections",)
 _FILE_COLUMNS = tables.captures.c["id", "captured_at", "has_depth", "status"]
@@ -73,9 +75,10 @@ def back_up(
             if settings_file is not None:
                 with whole_file(home / SETTINGS_NAME) as settings_copy:
                     shutil.copyfile(settings_file, settings_copy)
-        # The new one stays even if the clock has gone back and it sorts first.
-        others = [path for path in snapshots_in(home) if path != snapshot]
-        for old in others[: max(0, len(others) - keep + 1)]:
+        made = [*(path for path in snapshots_in(home) if path != snapshot), snapshot]
+        with whole_file(home / _ORDER_NAME) as order:
+            order.write_text("".join(f"{path.name}\n" for path in made[-keep:]))
+        for old in made[:-keep]:
             old.unlink()
         _drop_unused_pictures(home)
     return Copied(snapshot, *counts)
@@ -125,7 +128,12 @@ def release_pruned(store: Store, folder: Path, min_free_bytes: float) -> None:
 def snapshots_in(folder: Path) -> list[Path]:
     """Oldest first, in a backup folder or in one station's part of it."""
     found = [*folder.glob(_SNAPSHOTS), *folder.glob(f"station-*/{_SNAPSHOTS}")]
-    return sorted(found, key=lambda path: path.name)
+    listed: list[str] = []
+    for order in {path.with_name(_ORDER_NAME) for path in found}:
+        with suppress(FileNotFoundError):
+            listed += order.read_text(errors="replace").split()
+    place = {name: index for index, name in enumerate(listed)}
+    return sorted(found, key=lambda path: (place.get(path.name, -1), path.name))
 
 
 def find_snapshot(backup: Path) -> Path:
@@ -156,13 +164,15 @@ def _copy_pictures(copy: Database, source: Pictures, target: Pictures) -> tuple[
     for capture in rows:
         try:
             for origin, goal in zip(source.paths(capture), target.paths(capture), strict=True):
-                _copy_new(origin, goal)
+                copy_new(origin, goal)
         except FileNotFoundError:
             # Retention may have pruned it since the database was copied.
             lost.append(capture)
     with copy.write() as connection:
         for capture in lost:
-            captures.change(connection, capture.id, picture_bytes=0, pictures_pruned_at=utc_now())
+            # Not `captures.change`, which reads columns that an older copy lacks.
+            statement = tables.captures.update().where(tables.captures.c.id == capture.id)
+            connection.execute(statement.values(picture_bytes=0, pictures_pruned_at=utc_now()))
     return len(rows) - len(lost), len(lost)
 
 
@@ -170,20 +180,7 @@ def _copy_other_folders(source: Path, target: Path) -> None:
     for name in _OTHER_FOLDERS:
         for path in (source / name).rglob("*"):
             if path.is_file() and path.suffix != ".partial":
-                _copy_new(path, target / path.relative_to(source))
-
-
-def _copy_new(origin: Path, goal: Path) -> None:
-    """Stored files never change, so one that is there is done, and on one disk a link will do."""
-    if goal.exists():
-        return
-    origin.stat()
-    goal.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        os.link(origin, goal)
-    except OSError:
-        with origin.open("rb") as content, whole_file(goal) as partial, partial.open("wb") as out:
-            shutil.copyfileobj(content, out)
+                copy_new(path, target / path.relative_to(source))
 
 
 def _drop_unused_pictures(home: Path) -> None:

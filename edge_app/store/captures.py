@@ -28,11 +28,17 @@ class Origin(str, Enum):
 
 
 class Status(str, Enum):
-    """A pending capture is being saved or measured, and is shown to nobody."""
+    """A pending capture is being saved or measured. Neither it nor a deleted one is shown."""
 
     PENDING = "pending"
     MEASURED = "measured"
     FAILED = "failed"
+    DELETED = "deleted"
+
+
+# The concatenation keeps SQLite from choosing the status index over a better one.
+FINISHED = (captures.c.status + "").in_([Status.MEASURED, Status.FAILED])
+_MEASURED = (captures.c.status + "") == Status.MEASURED.value
 
 
 class Failure(str, Enum):
@@ -52,10 +58,11 @@ class Failure(str, Enum):
     CLOCK = "clock"
     MISSED = "missed"
     INTERRUPTED = "interrupted"
+    EXCLUDED = "excluded"
 
 
-# These say that the station worked, and what it thought of the picture.
-VERDICTS = (Failure.DARK, Failure.UNREADABLE)
+# These say that the station worked, and what was thought of the picture.
+VERDICTS = (Failure.DARK, Failure.UNREADABLE, Failure.EXCLUDED)
 
 
 def add(
@@ -77,19 +84,55 @@ def get(connection: Connection, capture_id: str) -> Capture | None:
     return connection.execute(select(captures).where(captures.c.id == capture_id)).first()
 
 
+def finished(connection: Connection, capture_id: str) -> Capture | None:
+    return next(iter(_where(connection, captures.c.id == capture_id, FINISHED)), None)
+
+
+def named(connection: Connection, identifier: str) -> list[Capture]:
+    """The finished capture with that identifier, or those of that import, oldest first."""
+    either = (captures.c.id == identifier) | (captures.c.import_id == identifier)
+    return _where(connection, either, FINISHED)
+
+
+def measured_after(connection: Connection, moment: datetime) -> list[Capture]:
+    return _where(connection, captures.c.captured_at > moment, _MEASURED)
+
+
+def excluded_for(connection: Connection, reason: str) -> list[Capture]:
+    return _where(connection, captures.c.status == Status.FAILED, captures.c.cause == reason)
+
+
+def neighbours(connection: Connection, capture: Capture) -> tuple[Capture | None, Capture | None]:
+    """The measured captures of its series just before and just after it."""
+    time = captures.c.captured_at
+    series = select(captures).where(
+        captures.c.camera == capture.camera,
+        captures.c.id != capture.id,
+        ~captures.c.standalone,
+        _MEASURED,
+    )
+    before = series.where(time <= capture.captured_at).order_by(time.desc())
+    after = series.where(time > capture.captured_at).order_by(time)
+    return connection.execute(before.limit(1)).first(), connection.execute(after.limit(1)).first()
+
+
+def newest_in_series(
+    connection: Connection, camera: str | None, until: datetime | None = None
+) -> Capture | None:
+    bound = [] if until is None else [captures.c.captured_at <= until]
+    return latest(connection, camera, ~captures.c.standalone, *bound, measured=True)
+
+
 def pending(connection: Connection) -> list[Capture]:
-    query = select(captures).where(captures.c.status == Status.PENDING)
-    return list(connection.execute(query.order_by(captures.c.captured_at)))
+    return _where(connection, captures.c.status == Status.PENDING)
 
 
 def latest(
     connection: Connection, camera: str | None = None, *where: Any, measured: bool = False
 ) -> Capture | None:
     """The newest finished capture. One dated in the future, by a clock that ran wild, is not."""
-    wanted = [Status.MEASURED] if measured else [Status.MEASURED, Status.FAILED]
     query = select(captures).where(captures.c.captured_at <= utc_now(), *where)
-    # The concatenation keeps SQLite from choosing the status index over the camera's.
-    query = query.where((captures.c.status + "").in_(wanted))
+    query = query.where(_MEASURED if measured else FINISHED)
     if camera is not None:
         query = query.where(captures.c.camera == camera)
     newest_first = captures.c.captured_at.desc(), captures.c.id.desc()
@@ -97,15 +140,19 @@ def latest(
 
 
 def newest_with_frame(connection: Connection, camera: str) -> Capture | None:
-    query = select(captures).where(captures.c.camera == camera, captures.c.width.is_not(None))
+    framed = captures.c.width.is_not(None), captures.c.status + "" != Status.DELETED.value
+    query = select(captures).where(captures.c.camera == camera, *framed)
     return connection.execute(query.order_by(captures.c.captured_at.desc()).limit(1)).first()
 
 
-def already_stored(connection: Connection, fingerprint: str) -> bool:
-    """Whether these pixels were stored and got their verdict: measured, dark or unreadable."""
-    query = select(captures.c.status, captures.c.failure)
-    rows = connection.execute(query.where(captures.c.fingerprint == fingerprint))
-    return any(row.status == Status.MEASURED or row.failure in VERDICTS for row in rows)
+def with_same_colour(connection: Connection, fingerprint: str) -> list[Capture]:
+    """Whatever their depth. Deleted ones too."""
+    colour = fingerprint[: 2 * _HASH_BYTES]
+    return _where(connection, captures.c.fingerprint.between(colour, f"{colour}g"))
+
+
+def has_verdict(capture: Capture) -> bool:
+    return bool(capture.status == Status.MEASURED or capture.failure in VERDICTS)
 
 
 def has_pictures(capture: Capture) -> bool:
@@ -129,6 +176,11 @@ def frame_values(frame: Frame) -> dict[str, Any]:
 def same_colour(capture: Capture, frame: Frame) -> bool:
     """Sensor noise sees to it that two real exposures never are."""
     return bool(capture.fingerprint.startswith(_hash(frame.colour)))
+
+
+def _where(connection: Connection, *conditions: Any) -> list[Capture]:
+    query = select(captures).where(*conditions).order_by(*captures.c["captured_at", "id"])
+    return list(connection.execute(query))
 
 
 def _hash(pixels: np.ndarray) -> str:

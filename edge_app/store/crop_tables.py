@@ -29,6 +29,12 @@ crops = Table(
     Column("calibrations", Json, nullable=False),
     # The first of the crops that have followed each other in this place; null in that one.
     Column("place_id", Id),
+    # The grower's word that it was harvested: the last picture by then, and the day if typed.
+    Column("harvest_marked_at", UtcTime),
+    Column("harvested_on", Date),
+    # The grower's word that it still stood then, against a harvest that the station had noticed.
+    Column("standing_at", UtcTime),
+    Column("deleted_at", UtcTime),
 )
 
 # edge_app.crop.figures.Reading, for each crop in each capture. Curves are drawn from these, so
@@ -66,18 +72,26 @@ notes = Table(
     Column("text", Text, nullable=False),
 )
 
-# A head on a scale, beside what `model` made of it.
+# edge_app.store.weighings.Weighing. No key ties it to a row that may go.
 weighings = Table(
     "weighings",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("measurement_id", Id, nullable=False, unique=True),
     Column("weight_g", Float, nullable=False),
-    Column("model", Text, nullable=False),
+    Column("weighed_at", UtcTime, nullable=False),
+    Column("dated", Boolean, nullable=False),
+    Column("upload_id", Id),
+    Column("upload_name", Text),
+    Column("camera", String(40), nullable=False),
+    Column("capture_id", Id, nullable=False),
+    Column("captured_at", UtcTime, nullable=False),
+    *(Column(name, Integer, nullable=False) for name in ("x_px", "y_px", "width", "height")),
+    Column("plant_id", Id),
+    Column("measurement_id", Id),
+    Column("model", Text),
     Column("raw_weight_g", Float),
     Column("projected_area_cm2", Float),
-    # The raw weight by each other model that has run here; null where it gave none.
-    Column("other_models_g", Json, nullable=False, server_default="{}"),
+    Column("other_models_g", Json, nullable=False),
 )
 
 alerts = Table(

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,19 @@ def whole_file(path: Path) -> Iterator[Path]:
         finally:
             partial.unlink(missing_ok=True)
         _sync(path.parent)
+
+
+def copy_new(origin: Path, goal: Path) -> None:
+    """Stored files never change, so one that is there is done, and on one disk a link will do."""
+    if goal.exists():
+        return
+    origin.stat()
+    goal.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(origin, goal)
+    except OSError:
+        with origin.open("rb") as content, whole_file(goal) as partial, partial.open("wb") as out:
+            shutil.copyfileobj(content, out)
 
 
 def partial_path(path: Path) -> Path:

@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, exists, literal, select, tuple_
 
-from edge_app.store.captures import Status
+from edge_app.store.captures import FINISHED
 from edge_app.store.measurements import VALUE_COLUMNS
+from edge_app.store.plants import VISIBLE
 from edge_app.store.tables import captures, measurements, plants
 
 Position = tuple[datetime, str]
@@ -48,7 +49,7 @@ def list_measurements(
 
 
 def list_captures(connection: Connection, selection: Selection) -> Page:
-    query = select(captures).where(captures.c.status != Status.PENDING)
+    query = select(captures).where(FINISHED)
     query = query.where(*of_camera(captures.c.camera, selection))
     if wanted := of_plant_and_crop(selection):
         # Only the weeks of that plant or crop are searched, with one look into each capture.
@@ -66,7 +67,7 @@ def list_captures(connection: Connection, selection: Selection) -> Page:
 
 def list_plants(connection: Connection, selection: Selection) -> Page:
     """Those seen at some time between `since` and `until`, in the order that they appeared."""
-    query = select(plants).where(*of_camera(plants.c.camera, selection))
+    query = select(plants).where(VISIBLE, *of_camera(plants.c.camera, selection))
     if selection.plant_id is not None:
         query = query.where(plants.c.id == selection.plant_id)
     if selection.crop_id is not None:

@@ -1,13 +1,19 @@
 """Every write to a measurement, each numbered so that a poller can follow them in order."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, false, insert, select, union_all, update
 
 from edge_app.store.captures import Capture
 from edge_app.store.columns import new_id
-from edge_app.store.tables import earlier_measurements, measurements, station
+from edge_app.store.tables import (
+    earlier_measurements,
+    measurements,
+    station,
+    withdrawn_measurements,
+)
 from edge_app.vision.results import TRAITS, Plant
 
 Values = dict[str, Any]
@@ -16,6 +22,8 @@ Values = dict[str, Any]
 VALUE_COLUMNS = [column for column in measurements.c if column.name != "outline_px"]
 
 _IDS_A_STATEMENT = 500
+_WITHDRAWN = withdrawn_measurements.c
+_KEPT = [column.name for column in _WITHDRAWN if column.name != "excluded"]
 
 
 def values_of(plant: Plant, capture: Capture, model: str) -> Values:
@@ -48,11 +56,16 @@ def values_of(plant: Plant, capture: Capture, model: str) -> Values:
 
 
 def add(connection: Connection, rows: Sequence[Values]) -> None:
-    if rows:
-        numbered = zip(rows, _take_changes(connection, len(rows)), strict=True)
-        connection.execute(
-            insert(measurements), [{**row, "change": n, "revision": 1} for row, n in numbered]
-        )
+    """A row that has a `revision` was withdrawn, and comes back."""
+    if not rows:
+        return
+    numbered = zip(rows, _take_changes(connection, len(rows)), strict=True)
+    connection.execute(
+        insert(measurements),
+        [{**row, "change": n, "revision": row.get("revision", 0) + 1} for row, n in numbered],
+    )
+    for ids in _batches([row["id"] for row in rows if "revision" in row]):
+        connection.execute(delete(withdrawn_measurements).where(_WITHDRAWN.id.in_(ids)))
 
 
 def revise(connection: Connection, revisions: Mapping[str, Values]) -> None:
@@ -73,12 +86,50 @@ def revise(connection: Connection, revisions: Mapping[str, Values]) -> None:
         )
 
 
-def withdraw(connection: Connection, measurement_ids: Sequence[str]) -> None:
-    """Takes measurements out of the current values; they stay among the earlier ones."""
+def withdraw(
+    connection: Connection, measurement_ids: Sequence[str], excluded: bool = False
+) -> None:
+    """Takes measurements out of the current values, with their capture if it is `excluded`."""
     revise(connection, {id_: {} for id_ in measurement_ids})
     for ids in _batches(measurement_ids):
         _keep_current(connection, ids, withdrawn=True)
-        connection.execute(delete(measurements).where(measurements.c.id.in_(ids)))
+        chosen = measurements.c.id.in_(ids)
+        whole = select(*measurements.c[tuple(_KEPT)], bindparam("is_excluded", excluded))
+        connection.execute(
+            insert(withdrawn_measurements).from_select([*_KEPT, "excluded"], whole.where(chosen))
+        )
+        connection.execute(delete(measurements).where(chosen))
+
+
+def withdrawn_from(connection: Connection, capture_id: str, excluded: bool) -> list[Row[Any]]:
+    wanted = _WITHDRAWN.capture_id == capture_id, _WITHDRAWN.excluded == excluded
+    query = select(*_WITHDRAWN[tuple(_KEPT)]).where(*wanted)
+    return list(connection.execute(query.order_by(_WITHDRAWN.id)))
+
+
+def forget_withdrawn(connection: Connection, capture_id: str) -> set[str]:
+    """They can no longer come back. Returns their plants."""
+    statement = delete(withdrawn_measurements).where(_WITHDRAWN.capture_id == capture_id)
+    return set(filter(None, connection.scalars(statement.returning(_WITHDRAWN.plant_id))))
+
+
+def hand_over(connection: Connection, plant_id: str, to_id: str, since: datetime | None) -> None:
+    """Files a plant's measurements under another, the withdrawn ones too."""
+
+    def wanted(columns: Any) -> list[Any]:
+        return [columns.plant_id == plant_id, *([columns.captured_at >= since] if since else [])]
+
+    ids = connection.scalars(select(measurements.c.id).where(*wanted(measurements.c))).all()
+    revise(connection, {id_: {"plant_id": to_id} for id_ in ids})
+    statement = update(withdrawn_measurements).where(*wanted(_WITHDRAWN))
+    connection.execute(statement.values(plant_id=to_id))
+
+
+def redate(connection: Connection, capture_id: str, moment: datetime) -> None:
+    ids = [row.id for row in of_capture(connection, capture_id)]
+    revise(connection, {id_: {"captured_at": moment} for id_ in ids})
+    statement = update(withdrawn_measurements).where(_WITHDRAWN.capture_id == capture_id)
+    connection.execute(statement.values(captured_at=moment))
 
 
 def of_capture(connection: Connection, capture_id: str) -> list[Row[Any]]:

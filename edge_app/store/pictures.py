@@ -1,5 +1,6 @@
 """Each capture's frame, kept without loss so that it can be measured again."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from sqlalchemy import Row
 
 from edge_app.frame import Frame, Intrinsics
 from edge_app.store.errors import StoreError
-from edge_app.store.files import disk_errors, partial_path, whole_file
+from edge_app.store.files import copy_new, disk_errors, partial_path, whole_file
 
 PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9]/[0-9][0-9]/*.png"
 
@@ -57,6 +58,12 @@ class Pictures:
 
     def depth(self, capture: Row[Any]) -> np.ndarray:
         return _decode(self.paths(capture)[1])
+
+    def copy(self, capture: Row[Any], redated: Row[Any]) -> None:
+        """A picture is filed under its capture's time."""
+        for origin, goal in zip(self.paths(capture), self.paths(redated), strict=True):
+            with disk_errors(goal), suppress(FileNotFoundError):
+                copy_new(origin, goal)
 
     def delete(self, capture: Row[Any]) -> None:
         for path in self.paths(capture):

@@ -27,7 +27,7 @@ def thin_pictures(store: Store, budget_bytes: float, min_free_bytes: float, zone
 
     Returns how many captures lost their pictures.
     """
-    _delete_pruned(store)
+    delete_pruned(store)
     with store.read() as connection:
         excess = max(picture_bytes(connection) - budget_bytes, min_free_bytes - store.free_bytes())
         if excess <= 0:
@@ -44,7 +44,7 @@ def thin_pictures(store: Store, budget_bytes: float, min_free_bytes: float, zone
         with store.write() as connection:
             statement = update(captures).where(chosen, ~captures.c.keep_pictures)
             connection.execute(statement.values(pictures_pruned_at=utc_now()))
-        _delete_pruned(store)
+        delete_pruned(store)
     return len(ids)
 
 
@@ -68,7 +68,7 @@ def _spare(connection: Connection, zone: ZoneInfo) -> list[Capture]:
     return [capture for capture in held if capture.id not in kept and not capture.keep_pictures]
 
 
-def _delete_pruned(store: Store) -> None:
+def delete_pruned(store: Store) -> None:
     given_up = (captures.c.picture_bytes > 0) & captures.c.pictures_pruned_at.is_not(None)
     with store.read() as connection:
         pruned = list(connection.execute(select(*_COLUMNS).where(given_up)))

@@ -62,6 +62,8 @@ captures = Table(
     Column("failure", String(24)),
     Column("cause", Text),
     Column("warning", Text),
+    # The same for all that one run of `rosette ingest` stored.
+    Column("import_id", Id, index=True),
     # The frame.
     Column("source", Text),
     Column("simulated", Boolean, nullable=False, default=False),
@@ -113,6 +115,11 @@ plants = Table(
     Column("closed_reason", String(24)),
     # What edge_app.crop.identity needs to know the plant again.
     Column("memory", Json),
+    # True while it has no measurements: they were withdrawn, or belong to `joined_to` now.
+    Column("hidden", Boolean, nullable=False, server_default="0"),
+    Column("joined_to", Id),
+    # The capture that had parted the two histories, if excluding it is what joined them.
+    Column("joined_without", Id),
     Index(None, "first_seen_at", "id"),
     Index(None, "crop_id", "first_seen_at", "id"),
     Index(None, "camera", "closed_at"),
@@ -159,7 +166,19 @@ measurements = Table(
     Index(None, "crop_id", "captured_at", "id"),
 )
 
-# Values that a revision replaced, and the last word on those that reprocessing withdrew.
+# Those that can come back: a later model missed them, or their capture is `excluded`.
+withdrawn_measurements = Table(
+    "withdrawn_measurements",
+    metadata,
+    Column("id", Id, primary_key=True),
+    *_measured_values(),
+    Column("outline_px", Polygon, nullable=False),
+    Column("excluded", Boolean, nullable=False),
+    Index(None, "capture_id"),
+    Index(None, "plant_id"),
+)
+
+# Values that a revision replaced, and the last word on those that were withdrawn.
 earlier_measurements = Table(
     "earlier_measurements",
     metadata,

@@ -3,13 +3,16 @@
 import cv2
 import numpy as np
 
-from edge_app.errors import DarkFrameError, UnreadableFrameError
+from edge_app.errors import DarkFrameError, DepthUnitError, UnreadableFrameError
 from edge_app.vision.finder import Places
 from edge_app.vision.instances import InstanceMasks, Thresholds
+from edge_app.vision.results import Survey
 
 DARKEST_LEVEL = 28
 _LEAST_LIT_SHARE = 0.1
 _PATCH_PX = 16
+# The largest lettuces are under two thirds of this across.
+_WIDEST_HEAD_CM = 80
 
 
 def require_light(colour: np.ndarray) -> None:
@@ -36,6 +39,14 @@ def require_credible(
             "them. Check that the lens is clean and in focus, and that it looks straight down on "
             "whole heads; if it is close to the leaves, hang it higher"
         )
+
+
+def require_possible_sizes(survey: Survey) -> None:
+    """Raises DepthUnitError."""
+    widths_cm = [plant.diameter_cm for plant in survey.plants if plant.height_cm is not None]
+    known_cm = [width_cm for width_cm in widths_cm if width_cm is not None]
+    if known_cm and (usual_cm := np.median(known_cm)) > _WIDEST_HEAD_CM:
+        raise DepthUnitError(f"the heads would be {usual_cm:.0f} cm across")
 
 
 def _bench_is_unlit(colour: np.ndarray, masks: InstanceMasks, known_centres_px: Places) -> bool:

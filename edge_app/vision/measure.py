@@ -2,7 +2,7 @@
 
 from edge_app.frame import Frame
 from edge_app.vision.bundle import Bundle
-from edge_app.vision.credibility import require_light
+from edge_app.vision.credibility import require_light, require_possible_sizes
 from edge_app.vision.edge import measure_with_edge
 from edge_app.vision.paper import measure_with_paper
 from edge_app.vision.results import Prior, Survey
@@ -12,6 +12,8 @@ _PRESETS = {"edge": measure_with_edge, "paper": measure_with_paper}
 
 
 def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Survey:
-    """A pure function of its arguments. Raises UnreadableFrameError, such as DarkFrameError."""
+    """A pure function of its arguments. Raises UnreadableFrameError or DepthUnitError."""
     require_light(frame.colour)
-    return _PRESETS[bundle.preset](frame, bundle, prior)
+    survey = _PRESETS[bundle.preset](frame, bundle, prior)
+    require_possible_sizes(survey)
+    return survey

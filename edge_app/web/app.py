@@ -26,6 +26,7 @@ from edge_app.web import metrics, routers, sign_in
 from edge_app.web.access import GuardBodies, require_access, require_sign_in
 from edge_app.web.api.shapes import Problem
 from edge_app.web.context import SchedulerAlive, ThisStation
+from edge_app.web.problems import in_plain_words
 from edge_app.web.protection import MAX_BODY_BYTES, SAFE_METHODS, BrowserProtection
 from edge_app.web.templating import error_page, wants_page
 from edge_app.web.throttle import Throttle
@@ -119,13 +120,18 @@ async def _plain_error(request: Request, error: Exception) -> Response:
     return JSONResponse({"detail": _printable(str(error))}, status, headers)
 
 
-async def _invalid_request(_request: Request, error: Exception) -> Response:
+async def _invalid_request(request: Request, error: Exception) -> Response:
     """FastAPI's own answer repeats the input, and fails on input that JSON cannot hold."""
     assert isinstance(error, RequestValidationError)
+    if wants_page(request):
+        first = error.errors()[0]
+        words = f"the address has a wrong value for {first['loc'][-1]}: {in_plain_words(first)}"
+        return error_page(request, 422, _printable(words))
     problems = [
         {
             "loc": [_printable(part) if isinstance(part, str) else part for part in problem["loc"]],
             "msg": _printable(problem["msg"]),
+            "hint": _printable(in_plain_words(problem)),
             "type": problem["type"],
         }
         for problem in error.errors()

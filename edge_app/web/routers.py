@@ -7,8 +7,10 @@ from edge_app.web import pages
 from edge_app.web.api import (
     aiming,
     alerts,
+    amending,
     captures,
     crops,
+    harvests,
     histories,
     measurements,
     notifications,
@@ -26,10 +28,12 @@ def api_routers(settings: Settings) -> list[APIRouter]:
     """Mounted under /api/v1. They need a token or a session, and full access to write."""
     return [
         crops.router,
+        harvests.router,
         alerts.router,
         notifications.router,
         weighings.router,
         captures.router,
+        amending.router,
         plants.router,
         histories.router,
         measurements.router,

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from edge_app.camera import pictures
 from edge_app.camera.pictures import read_frame, read_intrinsics
@@ -106,3 +106,15 @@ def test_bad_intrinsics_name_their_fault(tmp_path, content, cause):
     (path := tmp_path / "lens.json").write_text(content)
     with pytest.raises(InputError, match=cause):
         read_intrinsics(path)
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+@pytest.mark.parametrize("depth_name", ["depth.png", "depth.tif"])
+def test_an_exif_orientation_turns_neither_a_tiff_nor_its_depth(tmp_path, orientation, depth_name):
+    frame, exif = toy_frame(), Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    colour = save_picture(tmp_path / "colour.tif", frame.colour, exif=exif)
+    depth = save_picture(tmp_path / depth_name, frame.depth, exif=exif)
+    read = read_frame(colour, depth, frame.intrinsics)
+    assert np.array_equal(read.colour, frame.colour)
+    assert np.array_equal(read.depth, frame.depth)

@@ -1,3 +1,4 @@
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -25,7 +26,7 @@ def pictures_in(folder):
 def test_restore_brings_everything_back_onto_a_new_card(make_station, rosette, stick, monkeypatch):
     station = make_station()
     # As on a FAT stick, which has no links.
-    monkeypatch.setattr(backup.os, "link", Mock(side_effect=PermissionError))
+    monkeypatch.setattr(os, "link", Mock(side_effect=PermissionError))
     for hour in range(3):
         store_frame(station, hour)
     (station.store.folder / "sections").mkdir()

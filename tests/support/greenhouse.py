@@ -1,5 +1,6 @@
 """A toy bench of twelve discs that grow, for tests of crops and of the dashboard."""
 
+from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
 
@@ -16,6 +17,7 @@ from tests.support.web import all_pages, with_token
 LENS = Intrinsics(400, 300, 150.0, 150.0, 199.5, 149.5)
 HOLES = tuple((50 + 100 * column, 50 + 100 * row) for row in range(3) for column in range(4))
 LEFT_HALF = [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]
+RIGHT_HALF = [[0.5, 0], [1, 0], [1, 1], [0.5, 1]]
 
 
 def radii(day, holes=HOLES):
@@ -60,9 +62,10 @@ class Greenhouse:
         self.client = with_token(self.station)
 
     def show(self, day, radii_px=None, camera="main", origin=Origin.SCHEDULE, **options):
-        frame = options.pop("frame", None)
+        frame, import_id = options.pop("frame", None), options.pop("import_id", None)
         frame = frame or bench_frame(radii(day) if radii_px is None else radii_px, **options)
-        return intake.take_in(self.station, camera, frame, self.start + timedelta(day), origin)
+        moment = self.start + timedelta(day)
+        return intake.take_in(self.station, camera, frame, moment, origin, import_id=import_id)
 
     def grow(self, days, **options):
         for day in days:
@@ -85,21 +88,47 @@ class Greenhouse:
     def set_crop(self, **values):
         return self.send("PATCH", f"/crops/{self.crop()['id']}", **values)
 
-    def plant(self, number):
-        return next(plant for plant in self.items("/plants") if plant["number"] == number)
+    def plant(self, number_or_id):
+        return next(p for p in self.items("/plants") if number_or_id in (p["number"], p["id"]))
 
     def weigh(self, number, weight_g, **values):
         plant_id = self.plant(number)["id"]
         return self.send("POST", "/weighings", plant_id=plant_id, weight_g=weight_g, **values)
+
+    def weigh_at(self, factor, numbers):
+        """The scale shows so many times the model's weight. Gives the calibration."""
+        for number in numbers:
+            raw_g = self.plant(number)["latest"]["raw"]["fresh_weight_g"]
+            answer = self.weigh(number, factor * raw_g)
+        return answer["calibration"]
+
+    def calibration(self):
+        return self.get(f"/crops/{self.crop()['id']}/calibration")
+
+    def figures(self):
+        """What an undo must restore."""
+        crops = [self.get(f"/crops/{crop['id']}") for crop in self.items("/crops")]
+        rows = self.items("/measurements", limit=2000)
+        return {
+            "crops": [
+                {key: crop[key] for key in ("id", "harvested_at", "report")} for crop in crops
+            ],
+            "weights_g": {row["id"]: (row["plant_id"], row["fresh_weight_g"]) for row in rows},
+        }
 
     def alerts(self, state="open"):
         return sorted(alert["kind"] for alert in self.items("/alerts", state=state))
 
     def assert_feed_is_whole(self):
         """A poller that applies every change ends with the current values, and saw each once."""
-        changes = self.get("/changes?limit=2000")["items"]
+        changes, page = [], self.get("/changes?limit=2000")
+        while page["items"]:
+            changes += page["items"]
+            page = self.get(f"/changes?limit=2000&cursor={page['next']}")
         assert len({(change["id"], change["revision"]) for change in changes}) == len(changes)
-        polled = {change["id"]: change for change in changes}
-        for current in self.items("/measurements", limit=2000):
+        polled, writes = {c["id"]: c for c in changes}, Counter(c["id"] for c in changes)
+        stored = self.items("/measurements", limit=2000)
+        assert {row["id"] for row in stored} == {n for n in polled if not polled[n]["withdrawn"]}
+        for current in stored:
             assert current.items() <= polled[current["id"]].items()
-            assert sum(change["id"] == current["id"] for change in changes) == current["revision"]
+            assert writes[current["id"]] == current["revision"]

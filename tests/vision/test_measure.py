@@ -10,7 +10,7 @@ import pytest
 from benchmarks.viewpoints import changes
 from edge_app.camera.simulated import Seedling, View, plant_crop, render
 from edge_app.camera.simulated.sensor import smooth_noise
-from edge_app.errors import DarkFrameError, UnreadableFrameError
+from edge_app.errors import DarkFrameError, DepthUnitError, UnreadableFrameError
 from edge_app.frame import Frame
 from edge_app.vision.measure import measure
 from edge_app.vision.overlay import draw_overlay
@@ -162,6 +162,12 @@ def test_noisy_depth_widens_a_heads_interval_and_hides_a_seedling(bundle):
     assert width(middle_plant(22, 17)) > 1.1 * width(middle_plant(22, 0))
     assert middle_plant(4, 17).flags == (Flag.DEPTH_TOO_NOISY,)
     assert middle_plant(4, 17).height_cm is None
+
+
+def test_depth_in_quarter_millimetres_is_not_taken_for_giant_heads(bundle):
+    frame = rendered(30).frame
+    with pytest.raises(DepthUnitError, match=r"cm across.*depth_scale"):
+        measure(replace(frame, depth=4 * frame.depth), bundle)
 
 
 def test_a_giant_is_flagged(bundle):

@@ -1,5 +1,6 @@
 """The dashboard's main paths, as a grower takes them on a phone."""
 
+import time
 from datetime import timedelta
 
 import pytest
@@ -84,10 +85,9 @@ def test_heads_are_weighed_by_tap_and_by_sheet(phone, house):
     phone.get_by_label("Weight on your scale").fill("140,5")
     press(phone, "Save")
     see(phone, "The weight was saved.")
-    for rows, words in (
-        ("2;heavy", '"heavy" is not a weight'),
-        ("2;156\n3;157", "Corrected with 3"),
-    ):
+    expect(phone.get_by_role("button", name="Plant 1, weighed")).to_contain_text("1")
+    see(phone, "Weighed on your scale")
+    for rows, words in (("2;heavy", '"heavy" is not a weight'), ("2;156\n3;157", "Is this what")):
         sheet = {
             "name": "w.csv",
             "mimeType": "text/csv",
@@ -96,8 +96,96 @@ def test_heads_are_weighed_by_tap_and_by_sheet(phone, house):
         phone.get_by_label("Sheet of weights").set_input_files(sheet)
         press(phone, "Upload")
         see(phone, words)
-    heads = house.get(f"/crops/{house.crop()['id']}/calibration")["heads"]
-    assert [head["weight_g"] for head in heads] == [140.5, 156, 157]
+    expect(phone.locator(".preview tbody tr").first).to_contain_text("no date in the sheet156")
+    assert len(house.items("/weighings")) == 1
+    press(phone, "Save 2 weights")
+    see(phone, "Corrected with 3")
+    assert [head["weight_g"] for head in house.calibration()["heads"]] == [140.5, 156, 157]
+    press(phone, "Undo w.csv")
+    see(phone, "Not calibrated yet")
+    assert [head["weight_g"] for head in house.calibration()["heads"]] == [140.5]
+
+
+def test_a_plants_sheet_is_easy_to_open_shows_its_name_and_closes(phone):
+    tag, sheet = phone.get_by_role("button", name="Plant 1,"), phone.get_by_role("dialog")
+    assert min(tag.bounding_box()[side] for side in ("width", "height")) >= 44
+    for close in (lambda: press(phone, "Close"), lambda: phone.mouse.click(195, 20)):
+        tag.click()
+        expect(sheet.get_by_role("heading", name="Plant 1")).to_be_visible()
+        close()
+        expect(sheet).to_be_hidden()
+
+
+def test_a_second_tap_while_the_next_page_loads_sends_nothing(phone):
+    follow(phone, "Crop 1")
+    sent = []
+    phone.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    phone.get_by_label("What happened").fill("New feed")
+    # The form is sent again just after the browser has set out for the next page.
+    phone.evaluate("""() => addEventListener("beforeunload", () => setTimeout(() =>
+        document.querySelector("[name=text]").form.requestSubmit()), { once: true })""")
+    phone.route("**/crops/*", lambda route: (time.sleep(0.5), route.continue_()))
+    press(phone, "Add note")
+    see(phone, "The note was added.")
+    assert len(sent) == 1
+
+
+def test_two_notes_of_one_day_each_show_their_mark(phone, house):
+    for text in ("Feed", "Lamps", "Lamps"):
+        house.send(
+            "POST",
+            f"/crops/{house.crop()['id']}/notes",
+            text=text,
+            at=str(house.start + timedelta(4)),
+        )
+    follow(phone, "Crop 1")
+    marks = phone.get_by_role("link", name="Note ")
+    lower, upper = (mark.bounding_box() for mark in marks.all())
+    assert upper["y"] + upper["height"] <= lower["y"]
+
+
+def test_mistakes_are_explained_in_plain_words(phone):
+    follow(phone, "Crops")
+    follow(phone, "Add a crop")
+    phone.get_by_label("Name").fill(" ")
+    phone.locator(".picture").click()
+    press(phone, "Save the crop")
+    see(phone, "Name: fill this in; Where it grows: tap at least 3 corners, or clear the zone.")
+    phone.goto(phone.url.partition("/crops")[0] + "/captures?failed=x")
+    see(phone, "has a wrong value for failed: choose yes or no")
+
+
+def test_a_capture_is_excluded_taken_back_in_and_deleted(phone, house):
+    follow(phone, "Captures")
+    follow(phone, "12 plants")
+    phone.get_by_text("Is something wrong").click()
+    phone.get_by_label("Why leave").fill("An arm <b>")
+    press(phone, "Exclude")
+    see(phone, "An arm <b>")
+    press(phone, "back in")
+    see(phone, "as measured in this one picture")
+    phone.get_by_text("Is something wrong").click()
+    press(phone, "Delete this capture")
+    see(phone, "It was deleted.")
+    expect(phone.get_by_role("link", name="12 plants")).to_have_count(3)
+
+
+def test_a_harvest_and_a_deletion_are_taken_back(phone, house):
+    follow(phone, "Crop 1")
+    press(phone, "Mark as harvested")
+    see(phone, "Change the date")
+    day = house.start + timedelta(6)
+    phone.get_by_label("Cut on").fill(f"{day:%Y-%m-%d}")
+    press(phone, "Change the date")
+    expect(phone.locator(".answer.date")).to_contain_text(f"{day:%a %-d}")
+    press(phone, "Take the harvest back")
+    see(phone, "Mark as harvested")
+    house.set_crop(name="Rex")
+    follow(phone, "Edit")
+    press(phone, "Delete this crop")
+    phone.get_by_text("1 deleted crop").click()
+    press(phone, "Bring Rex back")
+    see(phone, "12 of 12 measured")
 
 
 def test_a_crop_is_set_up_in_a_zone_and_harvested(phone, house):
@@ -122,6 +210,8 @@ def test_a_crop_is_set_up_in_a_zone_and_harvested(phone, house):
         phone.get_by_role("link", name="Daily figures").click()
     assert len(download.value.path().read_text().splitlines()) == 5
     press(phone, "Mark as harvested")
+    see(phone, "Marked as harvested.")
+    follow(phone, "Crops")
     see(phone, "Past crops")
 
 
@@ -141,6 +231,8 @@ def test_a_history_is_split_and_joined(phone):
         press(phone, button)
         expect(phone.get_by_role("heading", level=1)).to_have_text(heading)
         phone.wait_for_load_state()
+    phone.go_back()
+    expect(phone.get_by_role("heading", level=1)).to_have_text("Plant 6")
 
 
 def test_a_new_station_over_a_closed_canopy(page, make_station):  # noqa: F811

@@ -1,6 +1,6 @@
 """What a crop's weighed heads say of the station's weights, before and after correction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from enum import Enum
 
@@ -8,15 +8,14 @@ from sqlalchemy import Connection
 
 from edge_app.crop.calibration import Calibration
 from edge_app.crop.growth import to_day
-from edge_app.station.crops import readings, restating, weighing
+from edge_app.station.crops import readings, recalibration, restating
 from edge_app.station.crops.corrected import BY_AREA, Corrections, by_model
-from edge_app.store import captures, plants
+from edge_app.station.crops.weighed_heads import Head
+from edge_app.store import captures
 from edge_app.store.crops import Crop
 
 # A projected mean head is this unsure about a week after it was last checked, or with one head.
 MOST_PROJECTED_SPREAD = 0.14
-
-_AS_STORED = ("id", "measurement_id", "plant_id", "crop_id", "captured_at", "weight_g")
 
 
 class State(str, Enum):
@@ -27,16 +26,34 @@ class State(str, Enum):
 
 @dataclass(frozen=True)
 class WeighedHead:
-    """`weight_g` is the scale's. A head that looks `mistyped` is left out of the correction."""
+    """`weight_g` is the scale's. One that is `replaced` by a later weight of that day is not used.
+
+    `measurement_id` is null while no picture shows the head within two days of `captured_at`.
+    """
 
     id: str
-    measurement_id: str
+    weight_g: float
+    weighed_at: datetime
+    captured_at: datetime
+    camera: str
+    crop_id: str | None
     plant_id: str | None
     number: int | None
-    crop_id: str
-    captured_at: datetime
-    weight_g: float
+    measurement_id: str | None
     raw_weight_g: float | None
+    replaced: bool
+    upload_id: str | None
+    upload_name: str | None
+
+    @classmethod
+    def of(cls, head: Head) -> "WeighedHead":
+        return cls(**{field.name: getattr(head, field.name) for field in fields(cls)})
+
+
+@dataclass(frozen=True)
+class ComparedHead(WeighedHead):
+    """One that looks `mistyped` is left out of the correction."""
+
     corrected_weight_g: float | None
     mistyped: bool
 
@@ -55,11 +72,11 @@ class Accuracy:
     projected: bool
     wants_more: bool
     restating: bool
-    heads: list[WeighedHead]
+    heads: list[ComparedHead]
 
 
 def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:
-    heads, corrections = next(weighing.fit(connection, [crop]))
+    heads, corrections = next(recalibration.fit(connection, [crop]))
     last = readings.last_with_plants(connection, crop)
     capture = last and captures.get(connection, last.capture_id)
     # The correction that is shown is the one for today's pictures.
@@ -68,21 +85,20 @@ def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:
     fit = corrections.calibrations.get(key)
     applied = fit if fit and fit.helps else None
     mistyped = {i for each in (fit, *corrections.projections) if each for i in each.mistyped}
-    owners = plants.with_ids(connection, {head.plant_id for head in heads})
+    used = [head.id for head in heads if not head.replaced]
+    mistyped_ids = {used[index] for index in mistyped}
     listed = []
-    for index, head in enumerate(heads):
+    for head in heads:
         estimate = head.projected_area_cm2 if by_area else head.raw_weight_g
         corrected_g = applied.weight_g(estimate) if applied and estimate else None
         day = to_day(head.captured_at)
         if head.crop_id == crop.id and (growth := corrections.projection_on(day)):
             corrected_g = growth.weight_g(day, head.plant_id)
         listed.append(
-            WeighedHead(
-                **{name: getattr(head, name) for name in _AS_STORED},
-                raw_weight_g=head.raw_weight_g,
-                number=owners[head.plant_id].number if head.plant_id in owners else None,
+            ComparedHead(
+                **vars(WeighedHead.of(head)),
                 corrected_weight_g=corrected_g,
-                mistyped=index in mistyped,
+                mistyped=head.id in mistyped_ids,
             )
         )
     projected = bool(last and corrections.projection_on(to_day(last.captured_at)))

@@ -9,11 +9,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row
 
 from edge_app.crop.identity import Ending, Matching, Memory, match_plants
-from edge_app.store import measurements, plants, tables
-from edge_app.store.captures import Capture, Status
+from edge_app.store import captures, measurements, plants
+from edge_app.store.captures import Capture
 from edge_app.store.measurements import Values
 from edge_app.vision.results import Mask, Plant
 
@@ -51,12 +51,27 @@ def identify(connection: Connection, capture: Capture, rows: Sequence[Values]) -
         row["plant_id"] = plant.id
 
 
+def same_plants(connection: Connection, earlier: Capture, later: Capture) -> list[tuple[str, str]]:
+    """The plants that two captures show alike, each as the earlier and the later one knows it."""
+    before, after = _identified(connection, earlier), _identified(connection, later)
+    pairs = _pairs(earlier, before, later, after)
+    return [(before[one]["plant_id"], after[other]["plant_id"]) for one, other in pairs]
+
+
+def memory_of(connection: Connection, measurement: Row[Any]) -> Memory:
+    capture = captures.get(connection, measurement.capture_id)
+    assert capture is not None
+    memory = _match({}, capture, [measurement._mapping]).memories[0]
+    return memory | {"area_px": measurement.area_px}
+
+
 def _twins(connection: Connection, capture: Capture, rows: Rows) -> dict[int, str]:
     """The plant in the nearest capture that each row shows, by the row's index."""
-    other = _nearest_capture(connection, capture)
+    both = filter(None, captures.neighbours(connection, capture))
+    other = min(both, key=lambda other: abs(other.captured_at - capture.captured_at), default=None)
     if other is None:
         return {}
-    theirs = [row._mapping for row in measurements.of_capture(connection, other.id) if row.plant_id]
+    theirs = _identified(connection, other)
     if other.captured_at <= capture.captured_at:
         pairs = [(own, their) for their, own in _pairs(other, theirs, capture, rows)]
     else:
@@ -64,22 +79,8 @@ def _twins(connection: Connection, capture: Capture, rows: Rows) -> dict[int, st
     return {own: theirs[their]["plant_id"] for own, their in pairs}
 
 
-def _nearest_capture(connection: Connection, capture: Capture) -> Capture | None:
-    columns = tables.captures.c
-    series = select(tables.captures).where(
-        columns.camera == capture.camera,
-        columns.id != capture.id,
-        ~columns.standalone,
-        # The concatenation keeps SQLite from choosing the status index over the camera's.
-        (columns.status + "") == Status.MEASURED.value,
-    )
-    before = series.where(columns.captured_at <= capture.captured_at)
-    after = series.where(columns.captured_at > capture.captured_at)
-    both = [
-        *connection.execute(before.order_by(columns.captured_at.desc()).limit(1)),
-        *connection.execute(after.order_by(columns.captured_at).limit(1)),
-    ]
-    return min(both, key=lambda other: abs(other.captured_at - capture.captured_at), default=None)
+def _identified(connection: Connection, capture: Capture) -> Rows:
+    return [row._mapping for row in measurements.of_capture(connection, capture.id) if row.plant_id]
 
 
 def _pairs(

@@ -19,6 +19,7 @@ _USUAL_OVER_CAPTURES = 3
 
 def review_crops(connection: Connection, camera: str | None = None) -> None:
     """Judges the last picture with plants in it, so a dark or failed capture changes nothing."""
+    _follow_moved_plants(connection)
     opened = {
         subject: alert
         for subject, alert in alerts.still_open(connection).items()
@@ -32,11 +33,21 @@ def review_crops(connection: Connection, camera: str | None = None) -> None:
         report, histories = report_with_histories(connection, crop)
         if _is_obscured(connection, crop, report):
             continue
-        messages = _about_hidden_plants(connection, histories, own)
+        messages = {} if crop.figures_only else _about_hidden_plants(connection, histories, own)
         messages |= _messages(crop, report, histories, own, _is_unsure(connection, crop, report))
         alerts.settle(connection, own, messages, report.as_of or utc_now())
     # What is left is of crops that were deleted.
     alerts.settle(connection, opened, {}, utc_now())
+
+
+def _follow_moved_plants(connection: Connection) -> None:
+    """A plant takes its alert along into another zone."""
+    opened = alerts.still_open(connection).values()
+    owners = plants.with_ids(connection, {alert.plant_id for alert in opened})
+    for alert in opened:
+        plant = owners.get(alert.plant_id)
+        if plant and plant.crop_id not in (None, alert.crop_id):
+            alerts.move(connection, alert.id, plant.crop_id)
 
 
 def _is_obscured(connection: Connection, crop: Crop, report: Report) -> bool:
@@ -55,7 +66,8 @@ def _about_hidden_plants(
 ) -> dict[Subject, str]:
     """A lagging plant that its neighbours hide for a while has not caught up."""
     unjudged = {subject.plant_id for subject in opened} - {history.id for history in histories}
-    hidden = {p.id for p in plants.with_ids(connection, unjudged).values() if not p.closed_at}
+    known = plants.with_ids(connection, unjudged).values()
+    hidden = {p.id for p in known if p.crop_id and not (p.closed_at or p.hidden)}
     return {
         subject: alert.message for subject, alert in opened.items() if subject.plant_id in hidden
     }

@@ -84,7 +84,12 @@ def plant_growth(connection: Connection, plant: Plant, crop: Crop | None) -> Gro
         curves[trait] = _points(curve, days, (low, high))
         weight = curve if trait == "fresh_weight_g" else weight
     last = max(rows, key=lambda row: row["captured_at"], default=None)
-    if crop is None or plant.closed_at or not last or not is_weighable(last["flags"]):
+    if (
+        not crop
+        or crop.harvested_at
+        or plant.closed_at
+        or not (last and is_weighable(last["flags"]))
+    ):
         return Growth(curves, [], Forecast())
     return _with_forecast(curves, weight, crop)
 

@@ -22,6 +22,7 @@ from edge_app.crop.forecast import LETTUCE, Outlook, project_weight
 from edge_app.crop.growth import fit_curve, to_day, to_moment
 from edge_app.station.crops import readings
 from edge_app.station.crops.corrected import BY_AREA, Corrections, by_model
+from edge_app.station.crops.weighed_heads import Head
 from edge_app.store import measurements
 from edge_app.store.crops import Crop
 
@@ -29,7 +30,7 @@ from edge_app.store.crops import Crop
 EARLIER_CROP_SHARE = 0.25
 _SIZED_BEFORE_CLOSING = timedelta(days=14)
 
-Heads = Sequence[Row[Any]]
+Heads = Sequence[Head]
 
 
 def spells_of(connection: Connection, crop: Crop) -> list[Spell]:
@@ -40,7 +41,7 @@ def spells_of(connection: Connection, crop: Crop) -> list[Spell]:
 
 
 def fit_crop(
-    connection: Connection, crop: Crop, heads: Heads, spells: Mapping[str, Sequence[Spell]]
+    connection: Connection, crop: Crop, heads: Heads, spells: Mapping[Any, Sequence[Spell]]
 ) -> Corrections:
     """`spells` are by crop, for this one and those of the heads. `mistyped` indexes `heads`."""
     days, weights_g = [to_day(head.captured_at) for head in heads], [h.weight_g for h in heads]
@@ -63,7 +64,7 @@ def fit_crop(
                 weights_g[index] *= growth.weight_g(growth.spell.first_day) / growth.weight_g(day)
         by_area = _calibrate(crop, heads, open_cm2, weights_g, Basis.AREA)
     fits = {BY_AREA: by_area}
-    estimates_g = [head.other_models_g | {head.model: head.raw_weight_g} for head in heads]
+    estimates_g = [head.weights_by_model_g for head in heads]
     for model in set().union(*estimates_g):
         own_g = [each.get(model) for each in estimates_g]
         fits[by_model(model)] = _calibrate(crop, heads, own_g, weights_g, Basis.MODEL)

@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Row
 
 from edge_app.errors import RosetteError
 from edge_app.station import measuring, scene
-from edge_app.station.crops import weighing
+from edge_app.station.crops.recalibration import NEWEST_HEADS, recalibrate
 from edge_app.station.station import Station
-from edge_app.store import captures, crops
+from edge_app.store import captures, weighings
+from edge_app.store.captures import Status
+from edge_app.store.weighings import Weighing
 from edge_app.vision.results import Plant
 
 log = logging.getLogger(__name__)
@@ -21,26 +21,27 @@ log = logging.getLogger(__name__)
 def estimate_weighed_heads(station: Station, camera: str, model: str) -> None:
     """`station.measure` runs `model`. Each head is tried once, and no measurement changes."""
     with station.store.read() as connection:
-        own = {crop.id for crop in crops.of_camera(connection, camera)}
         new = [
             head
-            for head in weighing.weighed_heads(connection)
-            if head.crop_id in own and model not in (head.model, *head.other_models_g)
-        ][-weighing.NEWEST_HEADS :]
+            for head in weighings.every(connection)
+            if head.camera == camera and model not in (head.model, *head.other_models_g)
+        ][-NEWEST_HEADS:]
     for capture_id, heads in groupby(new, lambda head: head.capture_id):
         plants = _plants_in(station, capture_id)
         with station.store.write() as connection:
             for head in heads:
-                weighing.add_estimate(connection, head, model, _weight_g(head, plants))
+                estimates_g = head.other_models_g | {model: _weight_g(head, plants)}
+                weighings.change(connection, head.id, other_models_g=estimates_g)
     if new:
         with station.store.write() as connection:
-            weighing.recalibrate(connection)
+            recalibrate(connection)
 
 
 def _plants_in(station: Station, capture_id: str) -> Sequence[Plant]:
     with station.store.read() as connection:
         capture = captures.get(connection, capture_id)
-    assert capture is not None
+    if capture is None or capture.status != Status.MEASURED:
+        return ()
     try:
         frame = station.store.pictures.load(capture)
         if frame.depth is None:
@@ -54,9 +55,9 @@ def _plants_in(station: Station, capture_id: str) -> Sequence[Plant]:
         return ()
 
 
-def _weight_g(head: Row[Any], plants: Sequence[Plant]) -> float | None:
+def _weight_g(head: Weighing, plants: Sequence[Plant]) -> float | None:
     def apart_px(plant: Plant) -> float:
-        return abs(complex(*plant.centre_px) - complex(head.centre_x_px, head.centre_y_px))
+        return abs(complex(*plant.centre_px) - complex(head.x_px, head.y_px))
 
     plant = min(plants, key=apart_px, default=None)
     same = plant and apart_px(plant) <= np.sqrt(plant.mask.area_px / np.pi)

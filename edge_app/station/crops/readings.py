@@ -24,27 +24,29 @@ def write(
 ) -> None:
     """`rows` are all of the capture's measurements, as they are or will be stored."""
     connection.execute(delete(crop_readings).where(crop_readings.c.capture_id == capture.id))
+    size_px = capture.width, capture.height
     for crop in standing:
         sightings = [
             Sighting((row["centre_x_px"], row["centre_y_px"]), **{n: row[n] for n in _SIGHTED})
             for row in rows
             if row["crop_id"] == crop.id
         ]
-        reading = read_crop(sightings, zone_px(crop, capture), capture.width * capture.height)
+        reading = read_crop(sightings, zone_px(crop, size_px), capture.width * capture.height)
         keys = {"capture_id": capture.id, "crop_id": crop.id, "captured_at": capture.captured_at}
         connection.execute(insert(crop_readings), keys | asdict(reading))
 
 
-def newest(connection: Connection, crop_id: str, count: int, *where: Any) -> list[Row[Any]]:
+def newest(
+    connection: Connection, crop_id: str, count: int | None, until: datetime | None = None
+) -> list[Row[Any]]:
     """Oldest first."""
-    query = select(crop_readings).where(crop_readings.c.crop_id == crop_id, *where)
-    query = query.order_by(crop_readings.c.captured_at.desc()).limit(count)
-    return list(connection.execute(query))[::-1]
+    bound = [] if until is None else [crop_readings.c.captured_at <= until]
+    return _newest(connection, crop_id, count, *bound)
 
 
 def last_with_plants(connection: Connection, crop: Crop) -> Row[Any] | None:
     """What the crop's figures stand on: its last sight, or the last before its harvest."""
-    found = newest(connection, crop.id, 1, *_while_standing(crop))
+    found = _newest(connection, crop.id, 1, *_while_standing(crop))
     return found[0] if found else None
 
 
@@ -70,6 +72,12 @@ def without_model_weights(connection: Connection, crop: Crop) -> Sequence[Row[An
 
 def as_reading(row: Row[Any]) -> Reading:
     return Reading(**{field.name: getattr(row, field.name) for field in fields(Reading)})
+
+
+def _newest(connection: Connection, crop_id: str, count: int | None, *where: Any) -> list[Row[Any]]:
+    query = select(crop_readings).where(crop_readings.c.crop_id == crop_id, *where)
+    query = query.order_by(crop_readings.c.captured_at.desc()).limit(count)
+    return list(connection.execute(query))[::-1]
 
 
 def _while_standing(crop: Crop) -> list[Any]:

@@ -82,36 +82,38 @@ def _step(connection: Connection, camera: str) -> int:
     connection.execute(update(restatements).where(_of(camera)).values(until=reached))
     # Asked again, since several captures can share the last one's time.
     batch = connection.execute(stale.where(columns.captured_at >= reached)).all()
-    known = crops.of_camera(connection, camera)
+    known = crops.owners(connection, camera)
     return sum(
-        _restate_capture(connection, capture, membership.standing_at(known, capture.captured_at))
+        restate_capture(connection, capture, membership.standing_at(known, capture.captured_at))
         for capture in batch
         if capture.status == Status.MEASURED and not capture.standalone
     )
 
 
-def _restate_capture(connection: Connection, capture: Capture, standing: list[crops.Crop]) -> int:
+def restate_capture(connection: Connection, capture: Capture, standing: list[crops.Crop]) -> int:
+    """Returns how many measurements it holds."""
+    size_px = capture.width, capture.height
     rows = [row._asdict() for row in measurements.of_capture(connection, capture.id)]
     owners = plants.with_ids(connection, {row["plant_id"] for row in rows})
     corrections = {crop.id: Corrections.of(crop) for crop in standing}
-    revisions, joined = {}, set()
+    revisions, joined = {}, {}
     for row in rows:
         plant = owners.get(row["plant_id"])
         # By the plant's last place, so that one on a zone's edge does not hop between crops.
         place_px = row["centre_x_px"], row["centre_y_px"]
         if plant and plant.memory:
-            place_px = place_in_view(plant.memory, (capture.width, capture.height))
-        crop = membership.crop_at(standing, capture, place_px)
+            place_px = place_in_view(plant.memory, size_px)
+        crop = membership.crop_at(standing, size_px, place_px)
         crop_id = crop.id if crop else None
         values = {"crop_id": crop_id, **corrected(row, corrections.get(crop_id, Corrections()))}
         if any(row[name] != value for name, value in values.items()):
             revisions[row["id"]] = values
             row.update(values)
         if plant and plant.last_seen_at == capture.captured_at and plant.crop_id != crop_id:
-            plants.change(connection, plant.id, crop_id=crop_id, number=None)
-            joined.add(crop_id)
+            membership.move_plant(connection, plant, crop)
+            joined[crop_id] = crop
     measurements.revise(connection, revisions)
-    for crop_id in filter(None, joined):
-        membership.number_plants(connection, crop_id)
-    readings.write(connection, capture, standing, rows)
+    for crop in filter(None, joined.values()):
+        membership.number_plants(connection, crop)
+    readings.write(connection, capture, standing if capture.status == Status.MEASURED else [], rows)
     return len(rows)

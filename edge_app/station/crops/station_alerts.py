@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from edge_app.crop.alerts import Kind
 from edge_app.crop.identity import has_lasted
+from edge_app.station import clock
 from edge_app.station.station import Station
 from edge_app.store import alerts, cameras, captures, measurements, tables
 from edge_app.store.alerts import Subject
@@ -23,6 +24,7 @@ _MOVED_SHARE_OF_DISTANCE = 0.08
 _STEADY_AFTER = timedelta(days=1)
 _DISK_RECOVERED = 1.05
 
+_LIT = Failure.UNREADABLE, Failure.EXCLUDED
 _COLUMNS = tables.captures.c
 
 
@@ -33,6 +35,12 @@ def review_station(station: Station, connection: Connection, now: datetime) -> N
     if free_gb < station.settings.min_free_gb * (_DISK_RECOVERED if disk in opened else 1):
         messages[disk] = (
             f"Only {free_gb:.1f} GB is free, so new pictures are not kept. Make room on the disk."
+        )
+    if ahead := captures.excluded_for(connection, clock.WAS_AHEAD):
+        which = "A capture was" if len(ahead) == 1 else f"{len(ahead)} captures were"
+        messages[Subject(Kind.CLOCK_WAS_AHEAD.value)] = (
+            f"{which} dated as late as {ahead[-1].captured_at:%-d %b %Y}, and set aside. "
+            "The figures are right without that."
         )
     for camera in cameras.names(connection):
         for kind, message in _camera_faults(station, connection, camera, now):
@@ -92,7 +100,7 @@ def _silence(station: Station, connection: Connection, camera: str, now: datetim
     failed = failed.where(_COLUMNS.captured_at > answer.captured_at).limit(_MISSED_RUNS)
     if (due and due[-1] < now - _CAPTURE_TAKES) or len(connection.execute(failed).all()) > 1:
         return f"No picture since {since}" + ("." if last.id == answer.id else f": {last.cause}.")
-    lit = (_COLUMNS.status == Status.MEASURED) | (_COLUMNS.failure == Failure.UNREADABLE)
+    lit = (_COLUMNS.status == Status.MEASURED) | _COLUMNS.failure.in_(_LIT)
     daylight = captures.latest(connection, camera, ~_COLUMNS.standalone, lit)
     if daylight and answer.captured_at - daylight.captured_at > _LONGEST_NIGHT:
         return "Every picture has been dark for over a day. Check the lens, lamps and schedule."

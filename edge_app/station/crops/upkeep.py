@@ -1,9 +1,10 @@
 """What follows each capture, and what recurs, for the crops."""
 
-from edge_app.station import clock, matching
-from edge_app.station.crops import editing, membership, restating, weighing
+from edge_app.station import amending, clock, matching
+from edge_app.station.crops import harvests, membership, restating, weighed_heads
 from edge_app.station.crops.crop_alerts import review_crops
 from edge_app.station.crops.other_models import estimate_weighed_heads
+from edge_app.station.crops.recalibration import follow_canopy, recalibrate
 from edge_app.station.crops.station_alerts import review_station
 from edge_app.station.station import Station
 from edge_app.store.captures import Capture, Origin, Status
@@ -15,10 +16,12 @@ def follow_crops(station: Station, capture: Capture) -> None:
         estimate_weighed_heads(station, capture.camera, capture.model)
     with station.store.write() as connection:
         if capture.status == Status.MEASURED and matching.continues_series(connection, capture):
+            harvests.follow(connection, capture, station.settings.zone)
             for crop in membership.crops_in(connection, capture):
-                editing.notice_turnover(connection, crop, station.settings.zone)
-                weighing.follow_canopy(connection, crop)
+                follow_canopy(connection, crop)
             review_crops(connection, capture.camera)
+        elif capture.status == Status.MEASURED and weighed_heads.link_around(connection, [capture]):
+            recalibrate(connection)
         if clock.is_set():
             now = utc_now() if capture.origin == Origin.IMPORT else capture.captured_at
             review_station(station, connection, now)
@@ -27,7 +30,8 @@ def follow_crops(station: Station, capture: Capture) -> None:
 def keep_crops_current(station: Station) -> None:
     """Notices a silent camera, and takes up what reprocessing or a large change has left."""
     with station.store.write() as connection:
-        if weighing.recalibrate(connection):
+        amending.set_aside_future_captures(station, connection)
+        if recalibrate(connection):
             review_crops(connection)
         if clock.is_set():
             review_station(station, connection, utc_now())

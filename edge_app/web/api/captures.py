@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from edge_app.station.capture import capture_now
 from edge_app.store import captures, listing, measurements
-from edge_app.store.captures import Status
 from edge_app.store.pictures import read_picture_file
 from edge_app.web.api import paging, shapes
 from edge_app.web.context import ThisStation
@@ -79,8 +78,8 @@ def get_picture(
 
 
 def _find(connection: Connection, capture_id: str) -> captures.Capture:
-    found = captures.get(connection, capture_id)
-    if found is None or found.status == Status.PENDING:
+    found = captures.finished(connection, capture_id)
+    if found is None:
         raise HTTPException(404, "there is no such capture")
     return found
 

@@ -84,11 +84,13 @@ class Crop(NewCrop):
     id: str
     automatic: bool = Field(description="True until somebody has set it up.")
     started_at: datetime | None
-    harvested_at: datetime | None
+    harvested_at: datetime | None = Field(description="Its figures are of the pictures before.")
+    harvested_on: date | None = Field(description="The day, if somebody has typed it.")
     ended_at: datetime | None = Field(description="When the next crop took its place.")
 
 
 class WholeCrop(Crop):
+    overlaps: list[str] = Field(description="Crops in the same place. The oldest has the plants.")
     report: Report
 
 

@@ -26,13 +26,12 @@ router = APIRouter(prefix="/crops", tags=["crops"])
 
 @router.get("")
 def list_crops(
-    station: ThisStation, limit: Limit = 100, cursor: Cursor = None
+    station: ThisStation, deleted: bool = False, limit: Limit = 100, cursor: Cursor = None
 ) -> Listing[shapes.Crop]:
-    """Standing and past crops, oldest first."""
+    """Standing and past crops, or the `deleted` ones, oldest first."""
     with station.store.read() as connection:
-        return page_of(
-            list(map(shapes.Crop.model_validate, crops.every(connection))), limit, cursor
-        )
+        wanted = crops.deleted(connection) if deleted else editing.listed(connection)
+    return page_of(list(map(shapes.Crop.model_validate, wanted)), limit, cursor)
 
 
 @router.post("", status_code=201)
@@ -42,7 +41,7 @@ def create_crop(station: ThisStation, wanted: shapes.NewCrop) -> shapes.WholeCro
     with station.store.write() as connection:
         if wanted.camera not in (None, *station.cameras, *cameras.names(connection)):
             raise HTTPException(404, "there is no such camera")
-        return _reviewed(connection, editing.create(connection, wanted.camera, values))
+        return reviewed(connection, editing.create(connection, wanted.camera, values))
 
 
 @router.get("/{crop_id}")
@@ -59,22 +58,23 @@ def change_crop(
     with station.store.write() as connection:
         crop = find_crop(connection, crop_id)
         values = wanted.model_dump(exclude_unset=True)
-        return _reviewed(connection, editing.change(connection, crop, values))
+        return reviewed(connection, editing.change(connection, crop, values))
 
 
 @router.delete("/{crop_id}", status_code=204)
 def delete_crop(station: ThisStation, crop_id: str) -> None:
-    """Its notes go with it. Its measurements stay."""
+    """It is hidden with its notes until it is restored. Measurements and weighings stay."""
     with station.store.write() as connection:
         editing.delete(connection, find_crop(connection, crop_id))
         review_crops(connection)
 
 
-@router.post("/{crop_id}/harvest", status_code=201)
-def harvest_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
-    """Ends the crop, and answers with the one that follows it, which has the same settings."""
+@router.post("/{crop_id}/restore")
+def restore_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
+    """Brings a deleted crop back, with its notes."""
     with station.store.write() as connection:
-        return _reviewed(connection, editing.finish(connection, find_crop(connection, crop_id)))
+        crop = found(crops.get(connection, crop_id, even_deleted=True), "crop")
+        return reviewed(connection, editing.restore(connection, crop))
 
 
 @router.get("/{crop_id}/growth")
@@ -127,12 +127,17 @@ def list_notes(
 
 @router.post("/{crop_id}/notes", status_code=201)
 def add_note(station: ThisStation, crop_id: str, note: shapes.NewNote) -> shapes.Note:
+    """Sending the same note for the same time again adds nothing."""
     at = note.at or utc_now()
     at = at.replace(tzinfo=at.tzinfo or station.settings.zone)
     with station.store.write() as connection:
-        if len(crops.notes_of(connection, find_crop(connection, crop_id).id)) >= MAX_NOTES:
+        notes = crops.notes_of(connection, find_crop(connection, crop_id).id)
+        if len(notes) >= MAX_NOTES:
             raise InputError(f"a crop can have {MAX_NOTES:,} notes")
-        return shapes.Note.model_validate(crops.add_note(connection, crop_id, at, note.text))
+        same = next((each for each in notes if (each.at, each.text) == (at, note.text)), None)
+        return shapes.Note.model_validate(
+            same or crops.add_note(connection, crop_id, at, note.text)
+        )
 
 
 @router.delete("/{crop_id}/notes/{note_id}", status_code=204)
@@ -146,11 +151,12 @@ def find_crop(connection: Connection, crop_id: str) -> crops.Crop:
     return found(crops.get(connection, crop_id), "crop")
 
 
-def _reviewed(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
+def reviewed(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
     review_crops(connection, crop.camera)
     return _whole(connection, crop)
 
 
 def _whole(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
     settings = shapes.Crop.model_validate(crop).model_dump()
-    return shapes.WholeCrop(**settings, report=report_on(connection, crop))
+    overlaps = [other.id for other in editing.overlapping(connection, crop)]
+    return shapes.WholeCrop(**settings, overlaps=overlaps, report=report_on(connection, crop))

@@ -19,6 +19,7 @@ PictureKind = Literal["colour", "overlay", "depth", "completed-depth", "colour.p
 class FieldProblem(BaseModel):
     loc: list[str | int]
     msg: str
+    hint: str = Field(description="The same in plain words.")
     type: str
 
 
@@ -64,7 +65,7 @@ class OutlinedMeasurement(Measurement):
 
 class Change(Measurement):
     change: int = Field(description="Its place in the order of writing.")
-    withdrawn: bool = Field(description="True when reprocessing no longer found this plant.")
+    withdrawn: bool = Field(description="Its capture is excluded or deleted, or a model missed it.")
 
 
 class Plant(BaseModel):
@@ -88,6 +89,7 @@ class Capture(BaseModel):
     camera: str
     captured_at: datetime
     origin: Origin
+    import_id: str | None
     status: Literal["measured", "failed"]
     failure: Failure | None
     cause: str | None

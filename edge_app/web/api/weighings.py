@@ -1,17 +1,21 @@
 """Heads weighed on a scale, and the calibration that they give."""
 
+from datetime import date, datetime
+
 from fastapi import APIRouter, HTTPException, UploadFile
 from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import Connection
 
 from edge_app.crop.cells import MAX_WEIGHT_G, MIN_WEIGHT_G
 from edge_app.crop.spreadsheets import MAX_BYTES
-from edge_app.station.crops import weighing
-from edge_app.station.crops.accuracy import Accuracy, accuracy_of
+from edge_app.station.crops import uploads, weighed_heads, weighing
+from edge_app.station.crops.accuracy import Accuracy, WeighedHead, accuracy_of
 from edge_app.station.crops.crop_alerts import review_crops
-from edge_app.store import plants
-from edge_app.web.api.crop_shapes import Body, Day, found
+from edge_app.station.crops.recalibration import recalibrate
+from edge_app.store import plants, weighings
+from edge_app.web.api.crop_shapes import Body, Day, found, page_of
 from edge_app.web.api.crops import find_crop
+from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
 from edge_app.web.context import ThisStation
 
 router = APIRouter(tags=["calibration"])
@@ -36,7 +40,22 @@ class Weighing(Body):
 
 class Recorded(BaseModel):
     recorded: int = Field(description="How many heads this request gave a weight.")
+    upload_id: str | None = Field(default=None, description="Of a sheet that held anything new.")
     calibration: Accuracy
+
+
+class SheetRow(BaseModel):
+    row: str
+    plant_id: str
+    number: int | None
+    weight_g: float
+    weighed_on: date
+    dated: bool = Field(
+        description="False if the sheet gives no day, so that the picture's counts."
+    )
+    captured_at: datetime = Field(description="Of the picture that it is compared with.")
+    estimate_g: float | None = Field(description="What the station makes of that head now.")
+    earlier_g: float | None = Field(description="A weight that it has for that day already.")
 
 
 @router.get("/crops/{crop_id}/calibration")
@@ -46,19 +65,32 @@ def get_calibration(station: ThisStation, crop_id: str) -> Accuracy:
         return accuracy_of(connection, find_crop(connection, crop_id))
 
 
+@router.get("/weighings")
+def list_weighings(
+    station: ThisStation, plant_id: Identifier = None, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[WeighedHead]:
+    """Every weight that was entered, by the time of its picture."""
+    with station.store.read() as connection:
+        heads = weighed_heads.every(connection)
+    wanted = [WeighedHead.of(head) for head in heads if plant_id in (None, head.plant_id)]
+    return page_of(wanted, limit, cursor)
+
+
 @router.post("/weighings", status_code=201)
 def weigh_head(station: ThisStation, head: Weighing) -> Recorded:
-    """Replaces a weight that the plant was given within half a day."""
+    """It counts in place of a weight that the plant was given within half a day, which is kept."""
+    zone = station.settings.zone
     with station.store.write() as connection:
         if head.plant_id is not None:
             plant = found(plants.get(connection, head.plant_id), "plant")
-            seen = weighing.measurement_on(
-                connection, plant, head.weighed_on, station.settings.zone
-            )
+            seen = weighing.measurement_on(connection, plant, head.weighed_on, zone)
         else:
             seen = found(plants.sighting(connection, head.measurement_id), "measurement")
-        weighing.record(connection, seen, head.weight_g)
-        return _recalibrated(connection, seen.crop_id, 1)
+        weighing.check_weighable(connection, seen)
+        weighing.check_grams(seen, head.weight_g)
+        weighed_at = weighing.time_of(seen, head.weighed_on, zone) if head.weighed_on else None
+        weighing.record(connection, seen, head.weight_g, weighed_at)
+        return Recorded(recorded=1, calibration=_recalibrated(connection, seen.crop_id))
 
 
 @router.post("/crops/{crop_id}/weighings", status_code=201)
@@ -67,21 +99,58 @@ def upload_weights(station: ThisStation, crop_id: str, file: UploadFile) -> Reco
     data = file.file.read(MAX_BYTES + 1)
     with station.store.write() as connection:
         crop = find_crop(connection, crop_id)
-        count = weighing.record_sheet(connection, crop, data, station.settings.zone)
-        return _recalibrated(connection, crop_id, count)
+        entries = uploads.read_sheet(connection, crop, data, station.settings.zone)
+        upload_id = uploads.record_sheet(connection, entries, file.filename or "")
+        calibration = _recalibrated(connection, crop_id)
+    return Recorded(recorded=len(entries), upload_id=upload_id, calibration=calibration)
+
+
+@router.post("/crops/{crop_id}/weighings/preview")
+def preview_weights(station: ThisStation, crop_id: str, file: UploadFile) -> Listing[SheetRow]:
+    """What the same upload would record. Nothing is stored."""
+    data, zone = file.file.read(MAX_BYTES + 1), station.settings.zone
+    with station.store.read() as connection:
+        entries = uploads.read_sheet(connection, find_crop(connection, crop_id), data, zone)
+    rows = [
+        SheetRow(
+            row=entry.head.row,
+            plant_id=entry.sighting.plant_id,
+            number=entry.number,
+            weight_g=entry.head.weight_g,
+            weighed_on=entry.weighed_at.astimezone(zone).date(),
+            dated=entry.head.weighed_on is not None,
+            captured_at=entry.sighting.captured_at,
+            estimate_g=entry.sighting.fresh_weight_g,
+            earlier_g=entry.earlier_g,
+        )
+        for entry in entries
+    ]
+    return Listing[SheetRow](items=rows, next=None)
 
 
 @router.delete("/weighings/{weighing_id}", status_code=204)
-def forget_weighing(station: ThisStation, weighing_id: str) -> None:
+def remove_weighing(station: ThisStation, weighing_id: str) -> None:
+    """A weight that it had replaced counts again."""
     with station.store.write() as connection:
-        if not weighing.forget(connection, weighing_id):
-            raise HTTPException(404, "there is no such weighing")
-        weighing.recalibrate(connection)
-        review_crops(connection)
+        _after_removing(connection, weighings.remove(connection, weighing_id), "weighing")
 
 
-def _recalibrated(connection: Connection, crop_id: str, count: int) -> Recorded:
-    weighing.recalibrate(connection)
+@router.delete("/uploads/{upload_id}", status_code=204)
+def undo_upload(station: ThisStation, upload_id: str) -> None:
+    """Removes every weight that one sheet added."""
+    with station.store.write() as connection:
+        _after_removing(connection, weighings.remove_upload(connection, upload_id), "upload")
+
+
+def _after_removing(connection: Connection, removed: bool, noun: str) -> None:
+    if not removed:
+        raise HTTPException(404, f"there is no such {noun}")
+    recalibrate(connection)
+    review_crops(connection)
+
+
+def _recalibrated(connection: Connection, crop_id: str) -> Accuracy:
+    recalibrate(connection)
     crop = find_crop(connection, crop_id)
     review_crops(connection, crop.camera)
-    return Recorded(recorded=count, calibration=accuracy_of(connection, crop))
+    return accuracy_of(connection, crop)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 
 from edge_app.crop.canopy import reading_order
 from edge_app.crop.figures import is_weighable
-from edge_app.station.crops import membership
+from edge_app.station.crops import membership, weighed_heads
 from edge_app.store import captures, measurements, plants
 from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
@@ -35,6 +35,7 @@ class BenchMap:
 def bench_map(
     connection: Connection,
     capture: Capture,
+    local: wording.LocalTime,
     curve_weights_g: Mapping[str, float | None] | None = None,
     lagging: Collection[str] = (),
     only: Crop | None = None,
@@ -44,7 +45,11 @@ def bench_map(
     rows = [row for row in rows if only is None or row.crop_id == only.id]
     rows = [rows[i] for i in reading_order([(row.centre_x_px, row.centre_y_px) for row in rows])]
     owners = plants.with_ids(connection, {row.plant_id for row in rows})
-    standing = {crop.id: crop for crop in membership.crops_in(connection, capture)}
+    standing = {c.id: c for c in membership.crops_in(connection, capture) if not c.deleted_at}
+    weighed: dict[str | None, list[str]] = {}
+    for head in weighed_heads.shown_in(connection, capture, set(owners)):
+        words = f"{wording.number(head.weight_g)} g on {local.day(head.weighed_at)}"
+        weighed.setdefault(head.plant_id or head.measurement_id, []).append(words)
     values = {trait: [getattr(row, trait) for row in rows] for trait in wording.TRAITS}
     if curve_weights_g:
         values["fresh_weight_g"] = [curve_weights_g.get(r.id, r.fresh_weight_g) for r in rows]
@@ -56,16 +61,18 @@ def bench_map(
         _plant(row, owners.get(row.plant_id), standing.get(row.crop_id))
         | {
             "lagging": row.plant_id in lagging,
+            "weighed": ", ".join(weighed.get(row.plant_id or row.id, ())),
             "values": {trait: wording.number(values[trait][index]) for trait in ranges},
             "shades": {trait: _shade(values[trait][index], *ranges[trait]) for trait in ranges},
         }
         for index, row in enumerate(rows)
     ]
+    size_px = capture.width, capture.height
     return BenchMap(
         capture=capture,
         has_picture=captures.has_pictures(capture),
         pitch_percent=100 * _pitch_px(rows, capture.width) / capture.width,
-        zones=[membership.zone_px(crop, capture) for crop in standing.values() if crop.zone],
+        zones=[membership.zone_px(crop, size_px) for crop in standing.values() if crop.zone],
         scales={
             t: (wording.number(low), wording.number(high)) for t, (low, high) in ranges.items()
         },

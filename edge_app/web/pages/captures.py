@@ -6,16 +6,17 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import ColumnElement, Connection, literal, select, tuple_
 
 from edge_app.camera.timestamps import parse_time
-from edge_app.store import cameras, captures, tables
+from edge_app.store import cameras, captures, imports, tables
 from edge_app.store.captures import Capture, Status
 from edge_app.web.api.crop_shapes import found
 from edge_app.web.context import ThisStation
 from edge_app.web.pages.bench_map import bench_map
-from edge_app.web.templating import render
+from edge_app.web.templating import local_time, render
 
 router = APIRouter(prefix="/captures")
 
 _A_PAGE = 24
+_IMPORTS_SHOWN = 20
 _COLUMNS = tables.captures.c
 
 
@@ -38,7 +39,7 @@ def list_captures(
     with station.store.read() as connection:
         start = found(captures.get(connection, before), "capture") if before else None
         rows = _next_to(connection, start, wanted, older=True, limit=_A_PAGE + 1)
-        names = cameras.names(connection)
+        names, runs = cameras.names(connection), imports.every(connection)[:_IMPORTS_SHOWN]
     older = len(rows) > _A_PAGE and request.url.include_query_params(before=rows[-2].id).query
     return render(
         request,
@@ -47,18 +48,20 @@ def list_captures(
         cameras=names,
         chosen={"failed": failed, "camera": camera, "until": until},
         older=older,
+        imports=runs,
     )
 
 
 @router.get("/{capture_id}")
 def show_capture(request: Request, station: ThisStation, capture_id: str) -> Response:
     with station.store.read() as connection:
-        capture = found(captures.get(connection, capture_id), "capture")
+        capture = found(captures.finished(connection, capture_id), "capture")
         own = [_COLUMNS.camera == capture.camera]
         older, newer = (_next_to(connection, capture, own, way, limit=1) for way in (True, False))
-        drawn = bench_map(connection, capture) if capture.status == Status.MEASURED else None
+        drawn = None if capture.failure else bench_map(connection, capture, local_time(request))
+        whole = imports.get(connection, capture.import_id) if capture.import_id else None
     values = {"has_pictures": captures.has_pictures(capture), "older": older, "newer": newer}
-    return render(request, "capture.html", capture=capture, map=drawn, **values)
+    return render(request, "capture.html", capture=capture, map=drawn, whole=whole, **values)
 
 
 def _next_to(
@@ -68,7 +71,7 @@ def _next_to(
     older: bool,
     limit: int,
 ) -> list[Capture]:
-    query = select(tables.captures).where(_COLUMNS.status != Status.PENDING, *wanted)
+    query = select(tables.captures).where(captures.FINISHED, *wanted)
     order = _COLUMNS.captured_at, _COLUMNS.id
     if start is not None:
         here = tuple_(literal(start.captured_at, order[0].type), literal(start.id))

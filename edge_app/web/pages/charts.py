@@ -14,13 +14,19 @@ _DAY = timedelta(days=1)
 _DAY_STEPS = (1, 2, 3, 7, 14, 28, 56, 91, 182, 364)
 _MOST_DATES = 5
 _MOST_BARS = 14
+# In percent of a plot on a phone.
+_MARK_WIDTH = 9
+_MOST_MARKS_HIGH = 8
 
 Tick = tuple[float, str]
 
 
 @dataclass(frozen=True)
 class TimeChart:
-    """Lines and bands are SVG point lists. `readouts` are (x, y, words) for each day."""
+    """Lines and bands are SVG point lists. `readouts` are (x, y, words) for each day.
+
+    `marks` are (x, level, label).
+    """
 
     levels: list[Tick]
     dates: list[Tick]
@@ -29,7 +35,7 @@ class TimeChart:
     forecast: str
     forecast_band: str
     target: Tick | None
-    marks: list[Tick]
+    marks: list[tuple[float, int, str]]
     now: tuple[float, float]
     readouts: list[tuple[float, float, str]]
 
@@ -92,7 +98,7 @@ def time_chart(
         forecast=line(forecast),
         forecast_band=band(forecast),
         target=(y(target), f"Target {number(target)} {unit}") if target else None,
-        marks=[(max(x(at), 0), text) for at, text in marks if start - _DAY <= at <= end],
+        marks=_stacked([(max(x(at), 0), text) for at, text in marks if start - _DAY <= at <= end]),
         now=(x(points[-1].at), y(points[-1].value)),
         readouts=[*map(words, points), *(words(point, "about ") for point in forecast[1:])],
     )
@@ -112,6 +118,15 @@ def histogram(weights_g: Sequence[float], target_g: float) -> list[Bar]:
         Bar(max(start, 0), start + step_g, count, 100 * count / max(counts), start >= target_g)
         for start, count in zip(starts_g.tolist(), counts, strict=True)
     ]
+
+
+def _stacked(marks: Sequence[Tick]) -> list[tuple[float, int, str]]:
+    """Each mark with the lowest level at which it hides no other."""
+    placed: list[tuple[float, int, str]] = []
+    for x, text in marks:
+        taken = {level for other_x, level, _ in placed if abs(other_x - x) < _MARK_WIDTH}
+        placed.append((x, min(set(range(len(taken) + 1)) - taken), text))
+    return [mark for mark in placed if mark[1] < _MOST_MARKS_HIGH]
 
 
 def _round_step(at_least: float) -> float:

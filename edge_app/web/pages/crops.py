@@ -4,14 +4,15 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
 from edge_app.crop.calibration import MIN_HEADS
-from edge_app.station.crops import readings
-from edge_app.station.crops.accuracy import accuracy_of
+from edge_app.station.crops import editing, readings
+from edge_app.station.crops.accuracy import WeighedHead, accuracy_of
 from edge_app.station.crops.albums import crop_album
 from edge_app.station.crops.curves import crop_growth
 from edge_app.station.crops.report import report_on
 from edge_app.store import captures, crops, plants, tables
 from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
+from edge_app.web.api.crop_shapes import found
 from edge_app.web.api.crops import find_crop
 from edge_app.web.context import ThisStation
 from edge_app.web.pages.bench_map import bench_map
@@ -27,11 +28,13 @@ _MOST_ENDED_PLANTS = 200
 @router.get("")
 def list_crops(request: Request, station: ThisStation) -> Response:
     with station.store.read() as connection:
-        every = crops.every(connection)
+        every, deleted = editing.listed(connection), crops.deleted(connection)
         standing = [(crop, report_on(connection, crop)) for crop in every if not crop.ended_at]
         past = [(c, readings.last_with_plants(connection, c)) for c in every[::-1] if c.ended_at]
     several = len({crop.camera for crop in every}) > 1
-    return render(request, "crops.html", standing=standing, past=past, several_cameras=several)
+    deleted = [crop for crop in deleted[::-1] if crop.harvested_at or not crop.automatic]
+    values = {"standing": standing, "past": past, "deleted": deleted, "several_cameras": several}
+    return render(request, "crops.html", **values)
 
 
 @router.get("/new")
@@ -49,7 +52,9 @@ def new_crop(request: Request, station: ThisStation, camera: str | None = None) 
 @router.get("/{crop_id}/edit")
 def edit_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
     with station.store.read() as connection:
-        crop = find_crop(connection, crop_id)
+        crop = _even_deleted(connection, crop_id)
+        if crop.deleted_at:
+            return render(request, "deleted_crop.html", crop=crop)
         picture = _backdrop(connection, crop.camera)
         beside = crops.of_camera(connection, crop.camera)
     others = [other for other in beside if other.id != crop.id and not other.ended_at]
@@ -61,7 +66,10 @@ def edit_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
 def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
     local = local_time(request)
     with station.store.read() as connection:
-        crop = find_crop(connection, crop_id)
+        crop = _even_deleted(connection, crop_id)
+        if crop.deleted_at:
+            return render(request, "deleted_crop.html", crop=crop)
+        overlaps = editing.overlapping(connection, crop)
         report = report_on(connection, crop)
         growth = crop_growth(connection, crop, report.fresh_weight_g)
         notes = crops.notes_of(connection, crop.id)
@@ -86,6 +94,7 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         notes=notes,
         album=[(picture.id, local.moment(picture.captured_at)) for picture in album],
         unseen=unseen,
+        overlaps=overlaps,
         simulated=capture and capture.simulated,
     )
 
@@ -97,9 +106,19 @@ def show_calibration(request: Request, station: ThisStation, crop_id: str) -> Re
         accuracy, report = accuracy_of(connection, crop), report_on(connection, crop)
         capture = captures.get(connection, report.capture_id or "")
         weights_g = {head.measurement_id: head.fresh_weight_g for head in report.heads}
-        drawn = capture and bench_map(connection, capture, weights_g, only=crop)
-    values = {"accuracy": accuracy, "map": drawn, "min_heads": MIN_HEADS}
+        drawn = capture and bench_map(
+            connection, capture, local_time(request), weights_g, only=crop
+        )
+    uploads: dict[str, list[WeighedHead]] = {}
+    for head in accuracy.heads:
+        if head.upload_id and head.crop_id == crop.id:
+            uploads.setdefault(head.upload_id, []).append(head)
+    values = {"accuracy": accuracy, "map": drawn, "min_heads": MIN_HEADS, "uploads": uploads}
     return render(request, "calibration.html", crop=crop, **values)
+
+
+def _even_deleted(connection: Connection, crop_id: str) -> Crop:
+    return found(crops.get(connection, crop_id, even_deleted=True), "crop")
 
 
 def _backdrop(connection: Connection, camera: str | None) -> Capture | None:
@@ -109,7 +128,7 @@ def _backdrop(connection: Connection, camera: str | None) -> Capture | None:
 def _unseen_plants(connection: Connection, crop: Crop, seen: set[str | None]) -> list[plants.Plant]:
     """The crop's plants that are not in its last picture; the last to go, if they are many."""
     columns = tables.plants.c
-    query = tables.plants.select().where(columns.crop_id == crop.id)
+    query = tables.plants.select().where(columns.crop_id == crop.id, plants.VISIBLE)
     query = query.where(columns.id.not_in(seen - {None})).order_by(columns.last_seen_at.desc())
     rows = connection.execute(query.limit(_MOST_ENDED_PLANTS))
     return sorted(rows, key=lambda plant: plant.number or 0)

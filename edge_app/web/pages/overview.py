@@ -7,12 +7,13 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
 from edge_app.crop.alerts import NOT_WATCHED, Kind
+from edge_app.station.crops import editing
 from edge_app.station.crops.accuracy import wants_more_heads
 from edge_app.station.crops.curves import crop_growth
 from edge_app.station.crops.report import Report, report_on
 from edge_app.station.health import check_health
 from edge_app.station.station import Station
-from edge_app.store import alerts, cameras, captures, crops, tables
+from edge_app.store import alerts, cameras, captures
 from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
 from edge_app.web.context import SchedulerAlive, ThisStation
@@ -37,20 +38,22 @@ class Bench:
 
 @router.get("/")
 def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
-    health = check_health(station, scheduler_alive)
+    health, local = check_health(station, scheduler_alive), local_time(request)
     with station.store.read() as connection:
         opened = sorted(
             alerts.still_open(connection).values(),
             key=lambda alert: (list(Kind).index(Kind(alert.kind)), alert.id),
         )
         lagging = {alert.plant_id for alert in opened if alert.plant_id}
-        benches = [_bench(connection, name, lagging) for name in camera_names(station, connection)]
+        standing = [crop for crop in editing.listed(connection) if crop.ended_at is None]
+        names = camera_names(station, connection)
+        benches = [_bench(connection, name, standing, lagging, local) for name in names]
         # A station that only imports files has a camera in name alone.
         benches = [bench for bench in benches if bench.map or bench.crops]
         reports = [pair for bench in benches for pair in bench.crops]
         outgrown = [crop for crop, _ in reports if wants_more_heads(connection, crop)]
         alone = len(benches) == len(reports) == 1
-        chart = _growth_chart(connection, *reports[0], local_time(request)) if alone else None
+        chart = _growth_chart(connection, *reports[0], local) if alone else None
     told = any(alert.kind in (Kind.CAMERA_SILENT, Kind.DISK_LOW) for alert in opened)
     return render(
         request,
@@ -75,19 +78,18 @@ def camera_names(station: Station, connection: Connection) -> list[str]:
 
 
 def newest_picture(connection: Connection, camera: str) -> Capture | None:
-    in_series = captures.latest(connection, camera, ~tables.captures.c.standalone, measured=True)
+    in_series = captures.newest_in_series(connection, camera)
     return in_series or captures.latest(connection, camera, measured=True)
 
 
-def _bench(connection: Connection, camera: str, lagging: set[str]) -> Bench:
-    standing = [crop for crop in crops.of_camera(connection, camera) if crop.ended_at is None]
-    reports = [(crop, report_on(connection, crop)) for crop in standing]
-    # The station's own crop is of no interest once zones have taken all of its plants.
-    shown = [(crop, report) for crop, report in reports if report.seen or not crop.automatic]
+def _bench(
+    connection: Connection, camera: str, standing: list[Crop], lagging: set[str], local: LocalTime
+) -> Bench:
+    reports = [(crop, report_on(connection, crop)) for crop in standing if crop.camera == camera]
     capture = newest_picture(connection, camera)
     weights_g = {head.measurement_id: head.fresh_weight_g for _, r in reports for head in r.heads}
-    drawn = capture and bench_map(connection, capture, weights_g, lagging)
-    return Bench(camera, shown or reports, drawn)
+    drawn = capture and bench_map(connection, capture, local, weights_g, lagging)
+    return Bench(camera, reports, drawn)
 
 
 def _growth_chart(

@@ -1,14 +1,16 @@
 """One plant's page."""
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
 from edge_app.crop.figures import is_weighable
+from edge_app.station.crops import weighed_heads
 from edge_app.station.crops.albums import plant_album
 from edge_app.station.crops.curves import plant_growth
 from edge_app.store import alerts, crops, listing, plants, tables
 from edge_app.web import wording
-from edge_app.web.api.histories import find_plant
+from edge_app.web.api.crop_shapes import found
 from edge_app.web.context import ThisStation
 from edge_app.web.pages.charts import time_chart
 from edge_app.web.templating import local_time, render
@@ -23,7 +25,10 @@ _MOST_CANDIDATES = 30
 def show_plant(request: Request, station: ThisStation, plant_id: str) -> Response:
     local = local_time(request)
     with station.store.read() as connection:
-        plant = find_plant(connection, plant_id)
+        plant = found(plants.after_joins(connection, plant_id), "plant")
+        if plant.id != plant_id:
+            return RedirectResponse(f"/plants/{plant.id}", 303)
+        heads = weighed_heads.of_plants(connection, {plant.id})
         crop = crops.get(connection, plant.crop_id)
         growth = plant_growth(connection, plant, crop)
         latest = listing.latest_measurements(connection, [plant.id]).get(plant.id)
@@ -51,6 +56,7 @@ def show_plant(request: Request, station: ThisStation, plant_id: str) -> Respons
         album=album[:: -(len(album) // _MOST_PICTURES + 1)],
         alerts=opened,
         candidates=candidates,
+        heads=heads,
     )
 
 
@@ -62,7 +68,9 @@ def _could_be_the_same(connection: Connection, plant: plants.Plant) -> list[plan
     apart = (columns.last_seen_at < plant.first_seen_at) | (
         columns.first_seen_at > plant.last_seen_at
     )
-    others = plants.where(connection, columns.crop_id == plant.crop_id, apart).values()
+    others = plants.where(
+        connection, columns.crop_id == plant.crop_id, apart, plants.VISIBLE
+    ).values()
 
     def place(each: plants.Plant) -> complex:
         return complex(each.memory["x_px"], each.memory["y_px"]) / each.memory["frame_width_px"]

@@ -5,10 +5,10 @@ const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], A
 function colour(map, plants) {
   const choice = map.querySelector(".choices :checked");
   const { unit, low, high } = choice.dataset;
-  for (const { tag, outline, values, shades, name, number, lagging } of plants) {
-    tag.textContent = unit ? values[choice.value] : (number ?? "+");
+  for (const { tag, outline, values, shades, name, number, lagging, weighed } of plants) {
+    tag.firstChild.textContent = unit ? values[choice.value] : (number ?? "+");
     const value = unit && shades[choice.value] !== null && `${tag.textContent} ${unit}`;
-    tag.ariaLabel = [name, value, lagging && "lagging"].filter(Boolean).join(", ");
+    tag.ariaLabel = [name, value, lagging && "lagging", weighed && "weighed"].filter(Boolean).join(", ");
     tag.dataset.shade = outline.dataset.shade = shades[choice.value];
   }
   const scale = map.querySelector(".scale");
@@ -61,6 +61,11 @@ for (const map of document.querySelectorAll(".bench-map:has(.tag)")) {
       step(plants, plant, DIRECTIONS[event.key]);
     });
   }
+  // The backdrop belongs to the dialog, but so does its padding.
+  sheet.addEventListener("click", ({ target, clientX: x, clientY: y }) => {
+    const { left, right, top, bottom } = sheet.getBoundingClientRect();
+    if (target === sheet && (x < left || x > right || y < top || y > bottom)) sheet.close();
+  });
   map.querySelector(".choices").addEventListener("change", () => colour(map, plants));
   colour(map, plants);
 }

@@ -22,11 +22,12 @@ async function causeOf(response) {
   if (response.status === 413) return "the file is too large";
   const { detail } = await response.json().catch(() => ({}));
   if (!Array.isArray(detail)) return detail ?? `the station answered with error ${response.status}`;
-  return detail.map(({ loc, msg }) => `${labelOf(loc[1])}: ${msg.replace("Value error, ", "")}`).join("; ");
+  return detail.map(({ loc, hint }) => [labelOf(loc[1]), hint].filter(Boolean).join(": ")).join("; ");
 }
 
 function labelOf(name) {
-  return document.getElementsByName(name)[0]?.labels?.[0]?.firstChild.textContent.trim() || name;
+  const field = document.getElementsByName(name)[0];
+  return field?.dataset.label ?? field?.labels?.[0]?.firstChild.textContent.trim();
 }
 
 function valueOf(field) {
@@ -60,15 +61,17 @@ export function toast(text) {
   setTimeout(() => shown.textContent === text && shown.replaceChildren(), 5000);
 }
 
+// True if another page is on its way.
 async function submit(form) {
   const { api, then, done } = form.dataset;
   const response = await call(...api.split(" "), bodyOf(form));
   const answer = response.status === 204 ? {} : await response.json();
-  if (!form.dispatchEvent(new CustomEvent("answered", { detail: answer, cancelable: true }))) return;
+  if (!form.dispatchEvent(new CustomEvent("answered", { detail: answer, cancelable: true }))) return false;
   const filled = (text) => text.replace(/{(\w+)}/g, (_, key) => answer[key]);
   if (done) sessionStorage.done = filled(done);
   if (then) location.assign(filled(then));
   else location.reload();
+  return true;
 }
 
 document.addEventListener("submit", async (event) => {
@@ -78,9 +81,12 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
   form.ariaBusy = "true";
   showProblem(form, "");
-  await submit(form).catch((error) => showProblem(form, error.message));
-  form.ariaBusy = null;
+  // It stays busy until the next page is there, or a second tap would send it again.
+  if (!(await submit(form).catch((error) => showProblem(form, error.message)))) form.ariaBusy = null;
 });
+
+// Back can bring a page out of the browser's memory, with its old figures and its busy form.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 if (sessionStorage.done) {
   toast(sessionStorage.done);

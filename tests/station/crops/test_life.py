@@ -58,7 +58,7 @@ def test_a_zone_takes_over_its_plants_and_their_past(house, monkeypatch, at_once
     monkeypatch.setattr(restating, "_CAPTURES_A_STEP", 2)
     house.grow(range(0, 14, 2))
     left = house.send("POST", "/crops", name="Left", zone=LEFT_HALF)
-    assert [head["number"] for head in left["report"]["heads"]] == [1, 2, 3, 4, 5, 6]
+    assert [head["number"] for head in left["report"]["heads"]] == [1, 2, 5, 6, 9, 10]
     assert len(house.items("/measurements", crop_id=left["id"])) == (42 if at_once > 1 else 24)
     upkeep.keep_crops_current(house.station)
     house.show(13)
@@ -113,11 +113,11 @@ def test_harvest_and_replanting_start_the_next_crop(house, empty_days):
 
 
 def test_the_grower_can_end_a_crop(house):
-    house.grow((0, 1))
+    house.grow((10, 11))
     first = house.crop()["id"]
     following = house.send("POST", f"/crops/{first}/harvest")
     assert "ended" in house.send("POST", f"/crops/{first}/harvest", 422)["detail"]
-    house.show(2)
+    house.show(12, radii(0))
     assert len(house.items("/measurements", crop_id=following["id"])) == 12
     assert len(house.items("/plants")) == 24
 
