@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
+LOCK = deploy/requirements.lock
 
-.PHONY: demo test lint try-install
+.PHONY: demo test lint try-install lock
 
 demo: $(VENV)/.station
 	$(VENV)/bin/rosette demo $(if $(PORT),--port $(PORT))
@@ -15,24 +16,30 @@ lint: $(VENV)/.everything
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-# The last commit, built as a wheel, must work outside the checkout with only its own dependencies.
-try-install:
+# The last commit, built as a wheel, must work outside the checkout on each Python that the
+# installer fetches, with only the locked libraries.
+try-install: $(VENV)/.everything
+	$(VENV)/bin/pip install --quiet --requirement deploy/requirements.txt
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
-	$(PYTHON) -m venv "$$folder" && cd "$$folder" && \
-	bin/pip install --quiet "git+file://$(CURDIR)" && \
-	export ROSETTE_CONFIG=/dev/null ROSETTE_DATA_DIR=data ROSETTE_MIN_FREE_GB=0 && \
-	bin/python -c 'import edge_app.web.service' && \
-	ROSETTE_CAMERA=simulated bin/rosette capture && \
-	bin/rosette measure data/pictures/*/*/*-colour.png --json | grep -q centre_px
+	$(VENV)/bin/pip wheel --quiet --no-deps --wheel-dir "$$folder" "git+file://$(CURDIR)" && \
+	for release in bookworm trixie; do \
+		tests/deploy/try_release.sh $(abspath $(VENV))/bin $$release "$$folder" || exit; \
+	done
+
+# Takes the newest versions that have wheels.
+lock: $(VENV)/.everything
+	$(VENV)/bin/uv pip compile --quiet --upgrade --universal --python-version=3.10 --no-header \
+		--no-annotate --only-binary=:all: pyproject.toml --output-file=$(LOCK)
 
 $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
 
 # What a station needs, which leaves PyTorch out.
-$(VENV)/.station: pyproject.toml | $(VENV)/bin/pip
-	$(VENV)/bin/pip install --quiet --editable .
+$(VENV)/.station: pyproject.toml $(LOCK) | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --constraint $(LOCK) --editable .
 	@touch $@
 
-$(VENV)/.everything: pyproject.toml | $(VENV)/bin/pip
-	$(VENV)/bin/pip install --quiet torch==2.14.1 torchvision==0.29.1 --editable '.[train,dev]'
+$(VENV)/.everything: pyproject.toml $(LOCK) | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --constraint $(LOCK) torch==2.14.1 torchvision==0.29.1 \
+		--editable '.[train,dev]'
 	@touch $@ $(VENV)/.station

@@ -12,7 +12,7 @@ SETTINGS=/etc/rosette/rosette.toml
 OWN_WHEELS=/etc/rosette/wheels
 STATE=/var/lib/rosette
 UNIT_FOLDER=/etc/systemd/system
-UNITS=(rosette-backup.timer rosette-backup.service rosette.service)
+UNITS=(media-ROSETTE.mount rosette-backup.timer rosette-backup.service rosette.service)
 UDEV_RULE=/etc/udev/rules.d/60-rosette-camera.rules
 COMMAND=/usr/local/bin/rosette
 PACKAGES=(ca-certificates libstdc++6 libudev1 libusb-1.0-0 python3-venv sudo)
@@ -94,8 +94,9 @@ build_release() {
 
   step "Installing Rosette and its libraries"
   "${pip[@]}" wheel --no-deps --wheel-dir "$TMPDIR" "$SOURCE"
+  "${pip[@]}" "${from_wheels[@]}" --no-deps --requirement "$SOURCE/deploy/requirements.lock"
   own_wheels=("$OWN_WHEELS"/*.whl)
-  "${pip[@]}" "${from_wheels[@]}" "$TMPDIR"/*.whl "${own_wheels[@]}"
+  "${pip[@]}" "${from_wheels[@]}" --no-deps --force-reinstall "$TMPDIR"/*.whl "${own_wheels[@]}"
   cp --recursive "$SOURCE/deploy" "$SOURCE/systemd" "$release"
   chmod --recursive a+rX "$release/deploy"
 }
@@ -122,14 +123,16 @@ except SettingsError as error:
 switch_to() {
   local release=$1 unit
   for unit in "${UNITS[@]}"; do
-    install -D --mode=0644 "$release/systemd/$unit" "$UNIT_FOLDER/$unit"
+    # An older release, to which a failed upgrade goes back, has fewer.
+    [[ ! -e $release/systemd/$unit ]] ||
+      install -D --mode=0644 "$release/systemd/$unit" "$UNIT_FOLDER/$unit"
   done
   install -D --mode=0644 "$release/deploy/${UDEV_RULE##*/}" "$UDEV_RULE"
   install -D --mode=0755 "$release/deploy/rosette" "$COMMAND"
   # A power cut must not leave the link pointing at files that never reached the card.
   sync --file-system "$release"
   ln --symbolic --force --no-dereference "$release" "$CURRENT"
-  systemctl --quiet enable rosette.service rosette-backup.timer
+  systemctl --quiet enable rosette.service rosette-backup.timer media-ROSETTE.mount
 }
 
 # Succeeds only once the service has said that it is ready.
@@ -140,7 +143,10 @@ start() {
     udevadm trigger --subsystem-match=usb --subsystem-match=video4linux
   fi
   systemctl daemon-reload
-  systemctl --quiet restart rosette.service && systemctl restart rosette-backup.timer
+  systemctl --quiet restart rosette.service || return
+  systemctl restart rosette-backup.timer
+  # A stick that is plugged in already.
+  [[ ! -e /dev/disk/by-label/ROSETTE ]] || systemctl --no-block start media-ROSETTE.mount
 }
 
 # Takes the release that ran before and the backup made from it. Either may be empty.

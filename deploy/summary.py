@@ -1,9 +1,10 @@
-"""What the installer says at the end: where the station answers, and when it captures."""
+"""What the installer says at the end: when the station captures, and where it answers."""
 
 import socket
 import sys
 
 from edge_app.settings import Settings, load_settings
+from edge_app.station.tls import own_certificate, speaks_tls
 
 
 def urls(settings: Settings, own_addresses: list[str]) -> list[str]:
@@ -11,7 +12,7 @@ def urls(settings: Settings, own_addresses: list[str]) -> list[str]:
     if settings.host in ("0.0.0.0", "::"):
         name = socket.gethostname().partition(".")[0]
         hosts = [f"{name}.local", *(address for address in own_addresses if ":" not in address)]
-    scheme = "https" if settings.tls_certificate else "http"
+    scheme = "https" if speaks_tls(settings, settings.host) else "http"
     bracketed = (f"[{host}]" if ":" in host else host for host in hosts)
     return [f"{scheme}://{host}:{settings.port}" for host in bracketed]
 
@@ -22,6 +23,9 @@ def main() -> None:
         which = f", with {camera}" if settings.cameras else ""
         print(f"Captures:  {settings.schedule_of(camera).in_words()} ({settings.zone}){which}")
     print(f"Address:   {' or '.join(urls(settings, sys.argv[1:]))}")
+    if speaks_tls(settings, settings.host) and not settings.tls_certificate:
+        print("           A browser warns once. Go on if it shows this SHA-256 fingerprint:")
+        print(f"           {own_certificate(settings).fingerprint}")
 
 
 if __name__ == "__main__":

@@ -37,6 +37,8 @@ else:
 
 SYSTEM_FILE = Path("/etc/rosette/rosette.toml")
 SYSTEM_DATA_DIR = Path("/var/lib/rosette")
+MEDIA = Path("/media")
+STICK_LABEL = "ROSETTE"
 MAIN_CAMERA = "main"
 CAMERA_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 MAX_CAMERAS = 16
@@ -66,6 +68,13 @@ def _system_zone() -> str:
         return get_localzone_name() or "UTC"
     except (KeyError, ValueError):
         return "UTC"
+
+
+def _stick_places() -> list[Path]:
+    """Where the installer's unit mounts it, and where a desktop does."""
+    with suppress(OSError):
+        return [MEDIA / STICK_LABEL, *(folder / STICK_LABEL for folder in MEDIA.iterdir())]
+    return []
 
 
 def _cron_line(line: str) -> str:
@@ -139,6 +148,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=1, le=65535)
+    https: bool = True
     tls_certificate: Path | None = None
     tls_key: Path | None = None
 
@@ -166,7 +176,8 @@ class Settings(BaseSettings):
 
     @property
     def backup_folder(self) -> Path:
-        return self.backup_dir or self.data_dir / "backups"
+        stick = next(filter(os.path.ismount, _stick_places()), None)
+        return self.backup_dir or (stick / "rosette" if stick else self.data_dir / "backups")
 
     @property
     def serials(self) -> dict[str, str | None]:

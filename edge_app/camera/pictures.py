@@ -77,7 +77,9 @@ def read_colour(path: Path, upright: bool = False) -> np.ndarray:
 
 def read_depth(path: Path) -> np.ndarray:
     """One 16-bit channel, in the sensor's own units."""
-    advice = "save the camera's raw depth as a 16-bit PNG"
+    advice = "give 16-bit depth or, from RealSense Viewer, a recording made with its Record button"
+    if path.suffix.lower() == ".raw":
+        raise InputError(f"{path}: a snapshot's depth is not aligned to its colour; {advice}")
     with open_picture(path) as picture:
         if picture.mode in ("L", "LA", "1"):
             raise InputError(f"{path}: the depth picture is 8-bit; {advice}")

@@ -1,6 +1,7 @@
 """A RealSense camera, and its recordings. The SDK only ever runs in a process of its own."""
 
 import logging
+import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -63,6 +64,8 @@ def _in_sdk(function: str, argument: object) -> Iterator[Any]:
 
 
 def _load_sdk() -> ModuleType:
+    # The SDK keeps usage statistics in the home folder under a lasting identifier, for upload.
+    os.environ.update(RS2_RUM_CLOUD_ENABLED="0", HOME=os.devnull)
     try:
         from edge_app.camera import sdk
     except ImportError as error:

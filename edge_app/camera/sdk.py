@@ -1,14 +1,17 @@
 """Every call into pyrealsense2. Only a camera's own process imports this."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timezone
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyrealsense2 as rs
 
+from edge_app.camera import usb
 from edge_app.camera.live import CameraBusyError, CameraError, CameraHungError, NoCameraError
 from edge_app.errors import InputError
 from edge_app.frame import Frame, Intrinsics
@@ -24,6 +27,15 @@ _CHANNELS = {
     rs.format.bgra8: [2, 1, 0],
 }
 _POWER_LINE_CODES = {50: 1, 60: 2}
+_REPEATS_AT_THE_END = 3
+# The SDK projects through all three as OpenCV does. A D400's colour camera names the last.
+_BROWN_CONRADY = (
+    rs.distortion.brown_conrady,
+    rs.distortion.modified_brown_conrady,
+    rs.distortion.inverse_brown_conrady,
+)
+
+_FrameId = tuple[int, float] | None
 
 
 class Request(Protocol):
@@ -87,28 +99,38 @@ def play(path: Path) -> Iterator[Frame]:
         if rs.stream.color not in streams:
             raise InputError(f"{path}: the recording has no colour stream")
         align = rs.align(rs.stream.color)
-        seen: set[tuple[int, float]] = set()
+        colours: set[_FrameId] = set()
+        depths: set[_FrameId] = set()
         repeats = 0
-        while repeats < 3:
+        # Each frameset has a new frame of one stream, until the recording starts again.
+        while repeats < _REPEATS_AT_THE_END:
             frames = pipeline.wait_for_frames()
-            colour = frames.get_color_frame()
-            key = colour.get_frame_number(), colour.get_timestamp()
-            repeats = repeats + 1 if key in seen else 0
-            if not repeats:
-                seen.add(key)
+            colour, depth = _frame_ids(frames)
+            repeats = repeats + 1 if colour in colours and depth in depths else 0
+            depths.add(depth)
+            if colour not in colours:
+                colours.add(colour)
                 aligned = align.process(frames) if rs.stream.depth in streams else frames
                 frame = _copy(aligned, profile.get_device())
-                yield replace(frame, source=f"{path}#{len(seen)}", taken_at=_wall_time(colour))
+                taken_at = _wall_time(frames.get_color_frame())
+                yield replace(frame, source=f"{path}#{len(colours)}", taken_at=taken_at)
     except (RuntimeError, CameraError) as error:
         reason = " ".join(str(error).split())
         raise InputError(f"{path}: not a playable RealSense recording ({reason})") from error
 
 
 def _find_device(context: Any, serial: str | None) -> Any:
-    devices = {_info(d, rs.camera_info.serial_number): d for d in context.query_devices()}
-    devices = {number: device for number, device in devices.items() if _modes(device, "depth")}
+    devices, faults, listed = {}, [], context.query_devices()
+    for index in range(len(listed)):
+        try:
+            if _modes(device := listed[index], "depth"):
+                devices[_info(device, rs.camera_info.serial_number)] = device
+        except RuntimeError as error:
+            faults.append(error)
+    if faults and (not devices or serial not in (None, *devices)):
+        raise faults[0]
     if not devices:
-        raise NoCameraError("no RealSense camera is connected; check its cable and power")
+        raise NoCameraError(usb.why_no_camera())
     found = ", ".join(sorted(devices))
     if serial is None and len(devices) > 1:
         advice = "set camera_serial, or give each a [cameras.NAME] in the settings"
@@ -121,6 +143,8 @@ def _find_device(context: Any, serial: str | None) -> Any:
 def _configure(pipeline: Any, device: Any, usb_2: bool) -> Any:
     """The largest pictures that the link carries. `start` is never asked for what cannot be had."""
     colours = _best_first(_modes(device, "color"), _USB_2_PIXELS if usb_2 else _COLOUR_PIXELS)
+    if not colours:
+        raise NoCameraError(usb.NO_COLOUR)
     depths = _best_first(_modes(device, "depth"), _DEPTH_PIXELS)
     # Equal rates keep colour and depth in step.
     pairs = [(colour, depth) for colour in colours for depth in depths]
@@ -163,17 +187,41 @@ def _set_power_line(device: Any, hertz: int | None) -> None:
 
 
 def _expose(pipeline: Any, request: Request, device: Any) -> Frame:
-    wait_ms = round(request.frame_wait_s * 1000)
-    # The first frames are dark or tinted, until exposure and white balance settle.
-    for _ in range(request.warm_up_frames):
-        pipeline.wait_for_frames(wait_ms)
+    framesets = _fresh_framesets(pipeline, request.frame_wait_s)
     align = rs.align(rs.stream.color)
     depths = []
-    for _ in range(_FRAMES_A_MEDIAN):
-        frame = _copy(align.process(pipeline.wait_for_frames(wait_ms)), device)
+    # The first frames are dark or tinted, until exposure and white balance settle.
+    for frames in islice(
+        framesets, request.warm_up_frames, request.warm_up_frames + _FRAMES_A_MEDIAN
+    ):
+        frame = _copy(align.process(frames), device)
         depths.append(np.asarray(frame.depth))
     name, serial = _info(device, rs.camera_info.name), _info(device, rs.camera_info.serial_number)
     return replace(frame, depth=median_depth(np.stack(depths)), source=f"{name} {serial}".strip())
+
+
+def _fresh_framesets(pipeline: Any, wait_s: float) -> Iterator[Any]:
+    """Those in which both frames are new. The SDK repeats one stream's when the other delivers."""
+    last: tuple[_FrameId, _FrameId] = None, None
+    deadline = time.monotonic() + wait_s
+    while True:
+        frames = pipeline.wait_for_frames(round(wait_s * 1000))
+        ids = _frame_ids(frames)
+        if ids[0] != last[0] and ids[1] != last[1]:
+            yield frames
+            last, deadline = ids, time.monotonic() + wait_s
+        elif time.monotonic() > deadline:
+            stream = "colour" if ids[0] == last[0] else "depth"
+            raise CameraHungError(f"the camera stopped sending {stream} frames")
+
+
+def _frame_ids(frames: Any) -> tuple[_FrameId, _FrameId]:
+    """Of the colour and of the depth."""
+    colour, depth = (
+        (frame.get_frame_number(), frame.get_timestamp()) if frame else None
+        for frame in (frames.get_color_frame(), frames.get_depth_frame())
+    )
+    return colour, depth
 
 
 def median_depth(depths: np.ndarray) -> np.ndarray:
@@ -191,7 +239,7 @@ def _copy(frames: Any, device: Any) -> Frame:
     if channels is None:
         raise CameraError(f"its colour is {colour.get_profile().format()}; record it as RGB8")
     lens = colour.get_profile().as_video_stream_profile().get_intrinsics()
-    distorts = lens.model == rs.distortion.brown_conrady and any(lens.coeffs)
+    distorts = lens.model in _BROWN_CONRADY and any(lens.coeffs)
     intrinsics = Intrinsics(
         *(lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy),
         distortion=tuple(lens.coeffs) if distorts else (),
@@ -224,7 +272,7 @@ def _explain(error: RuntimeError) -> CameraError:
     if any(sign in lowered for sign in ("busy", "already opened", "is streaming")):
         return CameraBusyError(f"another program is using the camera ({said})")
     if any(sign in lowered for sign in ("permission", "access", "set power state")):
-        return NoCameraError(f"the camera may not be opened; install its udev rule ({said})")
+        return NoCameraError(f"{usb.NO_RIGHTS} ({said})")
     if any(sign in lowered for sign in ("no device", "disconnected", "no such device")):
         return NoCameraError(f"the camera was disconnected ({said})")
     if "didn't arrive" in lowered:

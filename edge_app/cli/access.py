@@ -1,5 +1,6 @@
 """Commands that let people and programs in."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from edge_app.cli import options
 from edge_app.cli.output import say
 from edge_app.errors import InputError
 
@@ -28,6 +30,7 @@ def password(
     ] = False,
 ) -> None:
     """Set the dashboard's password, and sign everybody out. Reads it from a pipe too."""
+    from edge_app.settings import load_settings
     from edge_app.store import credentials
 
     with _writing() as connection:
@@ -43,8 +46,7 @@ def password(
         credentials.set_password(connection, chosen)
     if generate:
         print(chosen)
-    else:
-        say("the password is set")
+    say(f"the password is set, for the station in {load_settings().data_dir}")
 
 
 @token.command()
@@ -76,18 +78,40 @@ def list_tokens() -> None:
 @token.command()
 def revoke(name: Name) -> None:
     """Stop a token from working, at once."""
-    from edge_app.store import credentials
+    from edge_app.station.safekeeping import revoke_token
+    from edge_app.store.folder import Store
 
-    with _writing() as connection:
-        if not credentials.revoke_token(connection, name):
+    settings = options.settings_with_data()
+    with Store(settings.data_dir) as store:
+        if not revoke_token(settings, store, name):
             raise InputError(f"there is no token named {name!r}; see `rosette token list`")
     say(f"revoked {name}")
+
+
+@app.command()
+def certificate() -> None:
+    """Print the authority that programs should trust, and the fingerprint that browsers show."""
+    from edge_app.station.tls import own_certificate
+    from edge_app.store.folder import Store
+
+    settings = options.settings_with_data()
+    if settings.tls_certificate:
+        raise InputError(f"this station shows your own certificate, {settings.tls_certificate}")
+    with Store(settings.data_dir):
+        own = own_certificate(settings)
+    print(own.authority_pem, end="")
+    say(f"names: {', '.join(sorted(own.names))}")
+    say(f"SHA-256 fingerprint: {own.fingerprint}")
 
 
 @contextmanager
 def _writing() -> Iterator["Connection"]:
     from edge_app.settings import load_settings
-    from edge_app.store.folder import Store
+    from edge_app.store.folder import DATABASE_NAME, Store
 
-    with Store(load_settings().data_dir) as store, store.write() as connection:
+    folder = load_settings().data_dir
+    if not os.path.exists(folder / DATABASE_NAME):  # noqa: PTH110 - never raises
+        advice = "if your service names another folder, set ROSETTE_DATA_DIR to that"
+        say(f"there was no station in {folder}, so this starts one; {advice}")
+    with Store(folder) as store, store.write() as connection:
         yield connection

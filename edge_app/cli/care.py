@@ -4,6 +4,7 @@ import json
 import sys
 from collections import Counter
 from dataclasses import asdict
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -66,23 +67,22 @@ def export(
 @app.command()
 def backup(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="By default the backup_dir setting.")
+        Path | None, typer.Argument(metavar="[FOLDER]", help="By default the usual one.")
     ] = None,
 ) -> None:
     """Copy the database, pictures and settings, even while the service runs. Prints the copy."""
-    from edge_app.settings import settings_file
-    from edge_app.store.backup import back_up, same_disk
+    from edge_app.station.safekeeping import back_up
+    from edge_app.store.backup import same_disk
     from edge_app.store.folder import Store
 
     settings = options.settings_with_data()
     folder = folder or settings.backup_folder
     with Store(settings.data_dir) as store:
-        spare_bytes = settings.min_free_gb * 1e9
-        copied = back_up(store, folder, settings.backups_kept, settings_file(), spare_bytes)
+        copied = back_up(settings, store, folder)
     print(copied.snapshot)
     say(f"backed up the database and the pictures of {counted(copied.with_pictures, 'capture')}")
     if copied.lost:
-        say(f"the pictures of {counted(copied.lost, 'capture')} were gone before they were copied")
+        say(f"the pictures of {counted(copied.lost, 'capture')} are damaged or gone")
     if same_disk(folder, settings.data_dir):
         say("this is the disk that holds the data; keep a backup on another one too")
 
@@ -93,25 +93,49 @@ def restore(
         Path | None,
         typer.Argument(
             metavar="[BACKUP]",
-            help="A backup folder, or one dated copy in it. By default the backup_dir setting.",
+            help="A backup folder, one dated copy in it, or a download.",
         ),
     ] = None,
 ) -> None:
     """Bring a backup back. What is there now is moved aside, not deleted."""
     from edge_app.settings import load_settings
-    from edge_app.store.backup import SETTINGS_NAME, restore
+    from edge_app.store.backup import SETTINGS_NAME
+    from edge_app.store.restore import restore
 
     settings = load_settings()
-    copied, aside = restore(settings.data_dir, backup or settings.backup_folder)
+    restored = restore(settings.data_dir, backup or settings.backup_folder)
+    copied, aside = restored.copied, restored.aside
     say(
         f"restored {copied.snapshot} and the pictures of {counted(copied.with_pictures, 'capture')}"
     )
     if copied.lost:
         say(f"the backup lacks the pictures of {counted(copied.lost, 'capture')}")
+    if restored.tokens:
+        say(f"these tokens work: {', '.join(restored.tokens)}")
     if aside:
         say(f"the data that was here is now in {aside}; delete it when all is well")
     if (saved_settings := copied.snapshot.parent / SETTINGS_NAME).exists():
         say(f"the settings of that time are in {saved_settings}")
+
+
+class Hardware(str, Enum):
+    REPLACEMENT = "replacement"
+    NEW_STATION = "new-station"
+
+
+@app.command()
+def hardware(answer: Hardware) -> None:
+    """Say whether other hardware replaces this station's, or is a new station on a copied card."""
+    from edge_app.station import hardware
+    from edge_app.station.station import open_station
+
+    with open_station(options.settings_with_data()) as station, station.turn():
+        if answer is Hardware.REPLACEMENT:
+            hardware.accept_replacement(station.store)
+            say("it goes on as the same station")
+        else:
+            aside = hardware.start_new_station(station.store)
+            say(f"it is a new station; the copied data is in {aside}")
 
 
 @app.command()

@@ -33,6 +33,7 @@ class Kind(str, Enum):
 
     WILT = "wilt"
     CAMERA_SILENT = "camera_silent"
+    CANNOT_MEASURE = "cannot_measure"
     DISK_LOW = "disk_low"
     PLANTS_UNREADABLE = "plants_unreadable"
     CLOCK_WAS_AHEAD = "clock_was_ahead"
@@ -44,9 +45,13 @@ class Kind(str, Enum):
     PLANT_LAGGING = "plant_lagging"
 
 
+# While one of these is open, the crop is in danger or is not being watched.
+FAULTS = (Kind.WILT, Kind.CAMERA_SILENT, Kind.CANNOT_MEASURE, Kind.DISK_LOW, Kind.PLANTS_UNREADABLE)
+
 TITLES = {
     Kind.WILT: "Sudden wilt",
     Kind.CAMERA_SILENT: "The camera is silent",
+    Kind.CANNOT_MEASURE: "Pictures cannot be measured",
     Kind.DISK_LOW: "The disk is nearly full",
     Kind.PLANTS_UNREADABLE: "The plants cannot be made out",
     Kind.CLOCK_WAS_AHEAD: "The clock was ahead",

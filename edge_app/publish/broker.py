@@ -1,5 +1,6 @@
 """One connection to the MQTT broker, driven by the thread that holds it."""
 
+import math
 import ssl
 import time
 from contextlib import suppress
@@ -15,6 +16,16 @@ from edge_app.settings import Settings
 
 ANSWER_S = 20
 _KEEP_ALIVE_S = 60
+# What a packet holds beside its topic and payload, at most.
+_PACKET_OVERHEAD_BYTES = 10
+# By the reason code with which a connection is refused.
+_ADVICE = {
+    132: "it must speak MQTT 5",
+    134: "check mqtt_username and mqtt_password",
+    135: "check mqtt_username and mqtt_password",
+    154: "it must allow retained messages (retain_available in Mosquitto)",
+    155: "it must allow QoS 1 (max_qos in Mosquitto)",
+}
 
 
 class RefusedError(DeliveryError):
@@ -32,6 +43,7 @@ class Broker:
         self._settings = settings
         self._answers: list[ReasonCode] = []
         self._heard: list[MQTTMessage] = []
+        self._most_bytes = math.inf
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTv5)
         client.on_connect = client.on_publish = self._note_answer
         client.on_message = lambda _client, _data, message: self._heard.append(message)
@@ -49,11 +61,7 @@ class Broker:
         try:
             self._client.connect(address.hostname or "", port, _KEEP_ALIVE_S)
             if (answer := self._answer()).is_failure:
-                advice = (
-                    "check mqtt_username and mqtt_password"
-                    if answer.value in (134, 135)
-                    else "it must speak MQTT 5"
-                )
+                advice = _ADVICE.get(answer.value, "see the broker's log")
                 raise DeliveryError(f"it refused the connection ({str(answer).lower()}); {advice}")
         except BaseException as error:
             self.__exit__()
@@ -72,6 +80,13 @@ class Broker:
 
     def publish(self, topic: str, payload: bytes | str, retain: bool) -> None:
         """Returns when the broker has taken it."""
+        size = len(topic.encode()) + len(payload) + _PACKET_OVERHEAD_BYTES
+        if size > self._most_bytes:
+            # Sent all the same, it would end the connection.
+            raise RefusedError(
+                f"it takes {self._most_bytes} bytes a message, and {topic} needs {size} "
+                "(max_packet_size in Mosquitto)"
+            )
         self._client.publish(topic, payload, qos=1, retain=retain)
         if (answer := self._answer()).is_failure:
             raise RefusedError(f"it refused a message on {topic} ({str(answer).lower()})")
@@ -86,8 +101,9 @@ class Broker:
         return [bytes(message.payload) for message in heard if not message.retain]
 
     def _note_answer(
-        self, _client: Client, _data: Any, _which: Any, answer: ReasonCode, _more: Any
+        self, _client: Client, _data: Any, _which: Any, answer: ReasonCode, properties: Any
     ) -> None:
+        self._most_bytes = getattr(properties, "MaximumPacketSize", self._most_bytes)
         self._answers.append(answer)
 
     def _answer(self) -> ReasonCode:

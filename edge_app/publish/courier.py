@@ -76,5 +76,9 @@ class Courier(threading.Thread, ABC):
             log.warning("%s; messages wait on disk", problem)
         self.station.undelivered[self.channel] = problem
         # By chance, so that a fleet does not come back all in the same instant.
-        self.stopping.wait(self._retry_s * random.uniform(0.5, 1))
+        deadline = time.monotonic() + self._retry_s * random.uniform(0.5, 1)
+        tested = self.station.tested
+        while (left_s := deadline - time.monotonic()) > 0 and self.station.tested is tested:
+            if self.stopping.wait(min(left_s, POLL_S)):
+                return
         self._retry_s = min(2 * self._retry_s, self.longest_retry_s)

@@ -6,10 +6,11 @@ import orjson
 
 from edge_app.publish import courier, home_assistant
 from edge_app.publish.broker import Broker, RefusedError
+from edge_app.station import hardware
 from edge_app.station.announcing import ALERT, BROKER
 from edge_app.station.station import Station
 from edge_app.store import outbox
-from edge_app.store.folder import station_id
+from edge_app.store.identity import station_id
 from edge_app.store.outbox import Message
 
 log = logging.getLogger(__name__)
@@ -20,17 +21,21 @@ class MqttCourier(courier.Courier):
 
     def __init__(self, station: Station) -> None:
         super().__init__(station, BROKER, "the MQTT broker")
-        with station.store.read() as connection:
-            self._station_id = station_id(connection)
-        self._topic = station.settings.mqtt_topic_for(self._station_id)
+        self._topic = ""
         prefix = station.settings.mqtt_discovery_prefix
         self._discovery_prefix = None if prefix.lower() == "off" else prefix
         # By subject, the discovery message of each state that the broker is known to retain.
         self._retained: dict[str, bytes] = {}
 
     def deliver(self) -> None:
+        while self._may_be_a_copy():
+            if self.stopping.wait(courier.POLL_S):
+                return
+        with self.station.store.read() as connection:
+            identifier = station_id(connection)
+        self._topic = self.station.settings.mqtt_topic_for(identifier)
         availability = f"{self._topic}/availability"
-        with Broker(self.station.settings, f"rosette-{self._station_id}", availability) as broker:
+        with Broker(self.station.settings, f"rosette-{identifier}", availability) as broker:
             if self._discovery_prefix:
                 broker.subscribe(f"{self._discovery_prefix}/status")
             broker.publish(availability, "online", retain=True)
@@ -42,6 +47,11 @@ class MqttCourier(courier.Courier):
                 while b"online" not in broker.listen(courier.POLL_S) and not self.stopping.is_set():
                     if self.may_have_news():
                         self._catch_up(broker)
+
+    def _may_be_a_copy(self) -> bool:
+        """Two stations with one identifier would keep pushing each other off the broker."""
+        with self.station.store.read() as connection:
+            return hardware.has_changed(connection)
 
     def _catch_up(self, broker: Broker, repeat_states: bool = False) -> None:
         while not self.stopping.is_set():

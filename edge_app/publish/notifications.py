@@ -9,19 +9,17 @@ from functools import partial
 from pydantic import SecretStr
 
 from edge_app import isolation
-from edge_app.crop.alerts import Kind
+from edge_app.crop.alerts import FAULTS, Kind
 from edge_app.publish import courier, sending
-from edge_app.publish.sending import Notification
+from edge_app.publish.sending import Failure, Notification
 from edge_app.settings import Settings
 from edge_app.station.announcing import channel_of
 from edge_app.station.station import Station
 from edge_app.store import outbox
 from edge_app.store.outbox import Payload
 
-TIMEOUT_S = 90
+TIMEOUT_S = 240
 
-# That one of these is over is worth a notification too.
-_FAULTS = (Kind.WILT, Kind.CAMERA_SILENT, Kind.DISK_LOW)
 _ALERTS_AT_ONCE = 1000
 _ALERTS_SPELT_OUT = 6
 
@@ -37,15 +35,19 @@ class Recipient:
     def channel(self) -> str:
         return channel_of(self.address)
 
-    def send(self, notification: Notification | None) -> str | None:
-        """Why it failed, if it did. Without a notification, it only reads the address."""
+    @property
+    def title(self) -> str:
+        return f"notification {self.name}"
+
+    def send(self, notification: Notification | None) -> Failure | None:
+        """Without a notification, it only reads the address."""
         work = partial(sending.send, self.address.get_secret_value(), notification)
         try:
             return isolation.first(work, TIMEOUT_S)
         except isolation.WorkerHungError:
-            return f"it gave no answer in {TIMEOUT_S} s"
+            return Failure(f"it gave no answer in {TIMEOUT_S} s")
         except isolation.WorkerCrashedError:
-            return "Apprise failed on it"
+            return Failure("Apprise failed on it")
 
 
 def recipients(settings: Settings) -> list[Recipient]:
@@ -55,12 +57,27 @@ def recipients(settings: Settings) -> list[Recipient]:
     ]
 
 
-def send_test(settings: Settings) -> dict[str, str | None]:
-    """By each recipient's name, why it failed, or None."""
+def send_test(station: Station) -> dict[str, str | None]:
+    """By each recipient's name, why it failed, or None. The station's health takes note."""
+    settings = station.settings
     test = Notification(f"{settings.station_name}: test", "Rosette's alerts will arrive like this.")
     with ThreadPoolExecutor(4) as senders:
-        sent = {each.name: senders.submit(each.send, test) for each in recipients(settings)}
-    return {name: outcome.result() for name, outcome in sent.items()}
+        sent = {each: senders.submit(each.send, test) for each in recipients(settings)}
+    failures = {each: outcome.result() for each, outcome in sent.items()}
+    for each, failure in failures.items():
+        _note_outcome(station, each, failure)
+    if not all(failures.values()):
+        station.tested = object()
+    return {each.name: failure.cause if failure else None for each, failure in failures.items()}
+
+
+def _note_outcome(station: Station, recipient: Recipient, failure: Failure | None) -> None:
+    if failure is None:
+        station.undelivered.pop(recipient.channel, None)
+    else:
+        what = "not everything" if failure.partial else "nothing"
+        problem = f"{what} reaches {recipient.title}: {failure.cause}"
+        station.undelivered[recipient.channel] = problem
 
 
 class Notifier(courier.Courier):
@@ -69,7 +86,7 @@ class Notifier(courier.Courier):
     longest_retry_s = 900
 
     def __init__(self, station: Station, recipient: Recipient) -> None:
-        super().__init__(station, recipient.channel, f"notification {recipient.name}")
+        super().__init__(station, recipient.channel, recipient.title)
         self._recipient = recipient
         self._checked = False
 
@@ -80,20 +97,28 @@ class Notifier(courier.Courier):
             )
         notification = compose([message.payload for message in waiting], self.station.settings.zone)
         # A mistyped address is better found at the start than at the first wilt.
-        if (notification or not self._checked) and (problem := self._recipient.send(notification)):
-            raise courier.DeliveryError(problem)
+        failure = self._recipient.send(notification) if notification or not self._checked else None
+        if failure and not failure.partial:
+            raise courier.DeliveryError(failure.cause)
         self._checked = True
         if waiting:
             self.delivered(waiting[-1].sequence)
-        self.recovered()
+        if failure:
+            # It is not sent again, or the recipients that work would get it without end.
+            _note_outcome(self.station, self._recipient, failure)
+        elif notification:
+            self.recovered()
         while not (self.stopping.wait(courier.POLL_S) or self.may_have_news()):
             pass
 
 
 def compose(events: Sequence[Payload], zone: tzinfo) -> Notification | None:
-    """Of each alert only the last word counts. Open ones come first, the most urgent on top."""
+    """Of each alert only the last word counts, and only a fault's end is news.
+
+    Open ones come first, the most urgent on top.
+    """
     latest = {event["alert_id"]: event for event in events}.values()
-    told = [event for event in latest if not event["closed_at"] or event["kind"] in _FAULTS]
+    told = [event for event in latest if not event["closed_at"] or event["kind"] in FAULTS]
     if not told:
         return None
     told.sort(key=lambda event: (bool(event["closed_at"]), list(Kind).index(Kind(event["kind"]))))

@@ -21,6 +21,8 @@ from edge_app.store.columns import utc_now
 MAX_REASON_LENGTH = 200
 
 _LOCK_WAIT_S = 60
+# Less than this is no wrong time.
+_DRIFT = timedelta(minutes=1)
 
 
 def exclude(station: Station, identifier: str, reason: str) -> list[Capture]:
@@ -43,16 +45,7 @@ def include(station: Station, identifier: str) -> list[Capture]:
         found = [c for c in _named(connection, identifier) if c.failure == Failure.EXCLUDED]
         if any(map(_is_ahead, found)):
             raise InputError("its time is still to come, so it cannot be right; delete it instead")
-        plant_ids: set[str | None] = set()
-        for capture in found:
-            plant_ids |= retracking.reopen_gap(connection, capture)
-            rows = measurements.withdrawn_from(connection, capture.id, excluded=True)
-            measurements.add(connection, [row._asdict() for row in rows])
-            plant_ids |= {row.plant_id for row in rows}
-        back = {"status": Status.MEASURED, "failure": None, "cause": None}
-        found = [captures.change(connection, capture.id, **back) for capture in found]
-        _recompute(station, connection, found, plant_ids)
-    return found
+        return _reinstate(station, connection, found)
 
 
 def delete(station: Station, identifiers: Collection[str]) -> list[Capture]:
@@ -72,8 +65,8 @@ def delete(station: Station, identifiers: Collection[str]) -> list[Capture]:
 
 
 def redate(station: Station, moments: Mapping[str, datetime]) -> list[Capture]:
-    """Gives captures other times, by their identifiers. Their plants and weighings go along."""
-    with _changing(station) as connection:
+    """Gives captures other times, by their identifiers. The caller holds the capture lock."""
+    with station.store.write() as connection:
         before = [capture for name in moments for capture in captures.named(connection, name)]
         before = [capture for capture in before if capture.captured_at != moments[capture.id]]
         after = [captures.change(connection, c.id, captured_at=moments[c.id]) for c in before]
@@ -95,10 +88,30 @@ def redate(station: Station, moments: Mapping[str, datetime]) -> list[Capture]:
     return after
 
 
+def put_times_right(station: Station) -> None:
+    """Now that a time server keeps the clock. The caller holds the capture lock."""
+    with station.store.read() as connection:
+        found = captures.of_unconfirmed_time(connection, clock.boot_id())
+    if not found:
+        return
+    moments = {capture.id: clock.time_at(capture.uptime_s) for capture in found}
+    redate(
+        station, {c.id: moments[c.id] for c in found if abs(moments[c.id] - c.captured_at) > _DRIFT}
+    )
+    with station.store.write() as connection:
+        found = [captures.change(connection, c.id, boot_id=None, uptime_s=None) for c in found]
+        _reinstate(station, connection, [c for c in found if c.cause == clock.WAS_AHEAD])
+        review_station(station, connection, utc_now())
+
+
 def set_aside_future_captures(station: Station, connection: Connection) -> None:
     """Those that a clock which ran ahead has dated."""
     ahead = captures.measured_after(connection, utc_now()) if clock.is_set() else []
-    if found := list(filter(_is_ahead, ahead)):
+    found = list(filter(_is_ahead, ahead))
+    if found and clock.is_synchronised() is False:
+        # A time that was confirmed is to be believed sooner than this clock.
+        found = [capture for capture in found if capture.boot_id]
+    if found:
         _withdraw(station, connection, found, clock.WAS_AHEAD)
         review_station(station, connection, utc_now())
 
@@ -137,6 +150,19 @@ def _withdraw(
     _recompute(station, connection, changed, plant_ids)
 
 
+def _reinstate(station: Station, connection: Connection, found: Sequence[Capture]) -> list[Capture]:
+    plant_ids: set[str | None] = set()
+    for capture in found:
+        plant_ids |= retracking.reopen_gap(connection, capture)
+        rows = measurements.withdrawn_from(connection, capture.id, excluded=True)
+        measurements.add(connection, [row._asdict() for row in rows])
+        plant_ids |= {row.plant_id for row in rows}
+    back = {"status": Status.MEASURED, "failure": None, "cause": None}
+    changed = [captures.change(connection, capture.id, **back) for capture in found]
+    _recompute(station, connection, changed, plant_ids)
+    return changed
+
+
 def _recompute(
     station: Station,
     connection: Connection,
@@ -150,7 +176,7 @@ def _recompute(
     for camera, group in groupby(in_order, lambda capture: capture.camera):
         own = list(group)
         retracking.refresh_plants(connection, camera, {p.id for p in owners if p.camera == camera})
-        retracking.close_gaps(connection, [c for c in own if c.status != Status.MEASURED])
+        retracking.close_gaps(connection, [c for c in own if c.failure == Failure.EXCLUDED])
         for capture in own:
             restating.restate_capture(connection, capture, membership.crops_in(connection, capture))
         earliest = min(own[0].captured_at, since or own[0].captured_at)

@@ -1,10 +1,11 @@
 """One capture from a live camera."""
 
 import logging
+from contextlib import ExitStack
 
 from edge_app.camera.live import CameraBusyError, CameraError, FrozenCameraError, NoCameraError
 from edge_app.frame import Frame
-from edge_app.station import clock, failures, followups, intake
+from edge_app.station import amending, clock, failures, followups, intake
 from edge_app.station.station import TURN_WAIT_S, Station
 from edge_app.store import captures
 from edge_app.store.captures import Capture, Failure, Origin
@@ -12,6 +13,9 @@ from edge_app.store.columns import utc_now
 from edge_app.store.errors import StoreError
 
 log = logging.getLogger(__name__)
+
+# Far longer than an aiming view holds the capture lock.
+_PEEK_HOLDS_S = 0.5
 
 
 def capture_now(
@@ -25,10 +29,13 @@ def capture_now(
     Raises BusyError when another one outlasts `wait_s`, and StoreError when nothing can be stored.
     """
     camera = station.live_camera(camera)
-    with station.turn(wait_s):
+    with station.turn(max(wait_s, _PEEK_HOLDS_S)):
         try:
             intake.finish_pending(station)
-            capture = _capture(station, origin, camera)
+            synchronised = clock.is_synchronised()
+            if synchronised:
+                amending.put_times_right(station)
+            capture = _capture(station, origin, camera, synchronised is False)
         except StoreError as error:
             station.unrecorded = str(error)
             raise
@@ -36,23 +43,28 @@ def capture_now(
     return capture
 
 
-def peek(station: Station, camera: str, wait_s: float = 0) -> Frame:
+def peek(station: Station, camera: str) -> Frame:
     """A frame that is not stored, for aiming the camera. Raises BusyError or CameraError."""
-    with station.turn(wait_s):
+    with ExitStack() as held:
+        # The capture lock is let go at once: a capture that comes now waits only for this frame.
+        with station.turn(0):
+            held.enter_context(station.camera_lock(0))
         return station.cameras[camera].grab()[0]
 
 
-def _capture(station: Station, origin: Origin, camera: str) -> Capture:
+def _capture(station: Station, origin: Origin, camera: str, unconfirmed: bool) -> Capture:
     try:
         # A measurement with a wrong time would bend every growth curve that it joined.
         clock.trusted_now()
         frame, warning = _grab_or_retry(station, camera)
     except Exception as error:  # noqa: BLE001 - whatever it was becomes the recorded cause
         failure, cause = failures.explain(error, Failure.CAMERA_FAULT)
-        capture = failures.record(station, camera, utc_now(), origin, failure, cause)
+        stamp = clock.stamp() if unconfirmed else {}
+        capture = failures.record(station, camera, utc_now(), origin, failure, cause, **stamp)
         followups.after_capture(station, capture)
         return capture
-    return intake.take_in(station, camera, frame, utc_now(), origin, warning=warning)
+    stamp = clock.stamp() if unconfirmed else {}
+    return intake.take_in(station, camera, frame, utc_now(), origin, warning=warning, **stamp)
 
 
 def _grab_or_retry(station: Station, camera: str) -> tuple[Frame, str | None]:
@@ -69,7 +81,7 @@ def _grab_or_retry(station: Station, camera: str) -> tuple[Frame, str | None]:
 
 
 def _grab(station: Station, camera: str) -> tuple[Frame, str | None]:
-    frame, warning = station.cameras[camera].grab()
+    frame, warning = station.grab(camera)
     with station.store.read() as connection:
         last = captures.latest(connection, camera, measured=True)
     if last is not None and last.origin != Origin.IMPORT and captures.same_colour(last, frame):

@@ -1,7 +1,12 @@
-"""A Pi has no battery for its clock, so the time can be wrong and can jump."""
+"""A Pi has no battery for its clock. It starts from the last time that it saved, and then jumps."""
 
+import subprocess
 import time
-from datetime import datetime, timezone
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
 
 from edge_app.errors import RosetteError
 from edge_app.store.columns import utc_now
@@ -10,6 +15,8 @@ from edge_app.store.columns import utc_now
 EARLIEST = datetime(2025, 1, 1, tzinfo=timezone.utc)
 # Why the station excludes a capture that is dated in the future.
 WAS_AHEAD = "the clock was ahead when it was taken"
+
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
 class ClockError(RosetteError):
@@ -27,6 +34,45 @@ def trusted_now() -> datetime:
             "server, or set it with `timedatectl set-time`"
         )
     return utc_now()
+
+
+def is_synchronised() -> bool | None:
+    """Whether a time server keeps it; None without systemd. The service may not ask the kernel."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        command = ["timedatectl", "show", "--property=NTPSynchronized", "--value"]
+        answer = subprocess.run(command, capture_output=True, timeout=5).stdout.strip()
+        return {b"yes": True, b"no": False}.get(answer)
+    return None
+
+
+def was_synchronised_lately() -> bool | None:
+    """The same, asked at most once a minute."""
+    return _synchronised_in(int(time.monotonic() // 60))
+
+
+def stamp() -> dict[str, Any]:
+    """The columns from which a capture's time can be worked out, once the clock is right."""
+    return {"boot_id": boot_id(), "uptime_s": _uptime_s()}
+
+
+def time_at(uptime_s: float) -> datetime:
+    return utc_now() - timedelta(seconds=_uptime_s() - uptime_s)
+
+
+@cache
+def boot_id() -> str:
+    with suppress(OSError):
+        return _BOOT_ID.read_text().strip()
+    return ""
+
+
+def _uptime_s() -> float:
+    return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+@lru_cache(maxsize=1)
+def _synchronised_in(_minute: int) -> bool | None:
+    return is_synchronised()
 
 
 class JumpDetector:

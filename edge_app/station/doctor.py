@@ -1,9 +1,8 @@
 """Checks a station from camera to disk, and says what to do about each finding."""
 
 import math
-import subprocess
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum
@@ -22,9 +21,9 @@ from edge_app.errors import (
 from edge_app.frame import Frame
 from edge_app.sections.hdrm import DepthCorrection
 from edge_app.settings import Settings
-from edge_app.station import clock, measuring, scene
+from edge_app.station import clock, hardware, measuring, scene
 from edge_app.station.measuring import Measurer
-from edge_app.station.station import Station, open_cameras, open_station
+from edge_app.station.station import TURN_WAIT_S, Station, open_cameras, open_station
 from edge_app.store import backup, cameras, captures, credentials, retention
 from edge_app.store.columns import utc_now
 from edge_app.vision.results import Bench, Prior, Survey
@@ -78,6 +77,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
             yield _check_depth_correction(settings.depth_correction)
         if station is not None:
             held.enter_context(station.turn())
+            held.enter_context(station.camera_lock(TURN_WAIT_S))
         for camera, device in open_cameras(settings).items():
             findings = _check_camera(device, measure, remembered.get(camera))
             yield from _about(settings, camera, findings)
@@ -93,10 +93,8 @@ def check_clock(settings: Settings) -> Finding:
         shown = f"{clock.trusted_now().astimezone(settings.zone):%Y-%m-%d %H:%M} {settings.zone}"
     except clock.ClockError as error:
         return Finding("clock", Verdict.FAIL, str(error))
-    with suppress(OSError, subprocess.TimeoutExpired):
-        command = ["timedatectl", "show", "--property=NTPSynchronized", "--value"]
-        if subprocess.run(command, capture_output=True, timeout=5).stdout.strip() == b"yes":
-            return Finding("clock", Verdict.OK, f"{shown}, kept by a time server")
+    if clock.is_synchronised():
+        return Finding("clock", Verdict.OK, f"{shown}, kept by a time server")
     advice = "no time server confirms it; after a power cut it needs one, or a clock battery"
     return Finding("clock", Verdict.WARN, f"{shown}, but {advice}")
 
@@ -106,7 +104,14 @@ def _check_store(station: Station) -> Iterator[Finding]:
     with store.read() as connection:
         pictures_gb = retention.picture_bytes(connection) / 1e9
         has_password = credentials.password_hash(connection) is not None
+        is_copy = hardware.has_changed(connection)
     yield Finding("database", Verdict.OK, f"{store.database.path} is intact")
+    if is_copy:
+        yield Finding("hardware", Verdict.FAIL, hardware.QUESTION)
+    if damaged := backup.damaged_pictures(store):
+        advice = "ingest their originals again, or restore a backup; the card may be failing"
+        which = f"{len(damaged)} are missing or cut short, such as {damaged[0]}"
+        yield Finding("pictures", Verdict.WARN, f"{which}; {advice}")
 
     free_gb = store.free_bytes() / 1e9
     use = f"{free_gb:.1f} GB free; pictures take {pictures_gb:.1f} of "
@@ -151,7 +156,7 @@ def _check_backups(settings: Settings) -> Finding:
         advice = "run `rosette backup` to see what stops it"
         return Finding("backup", Verdict.WARN, f"the newest is {days:.0f} days old; {advice}")
     if backup.same_disk(snapshots[-1], settings.data_dir):
-        advice = "set backup_dir to a USB stick or a network share"
+        advice = "plug in a USB stick named ROSETTE, or set backup_dir to a network share"
         return Finding("backup", Verdict.WARN, f"it is on the same disk as the data; {advice}")
     return Finding("backup", Verdict.OK, str(snapshots[-1]))
 

@@ -2,6 +2,7 @@
 
 import logging
 from datetime import datetime
+from typing import Any
 
 from edge_app.camera import live
 from edge_app.errors import DarkFrameError, ModelError, RosetteError, UnreadableFrameError
@@ -49,10 +50,23 @@ def fail(station: Station, capture: Capture, failure: Failure, cause: str) -> Ca
 
 
 def record(
-    station: Station, camera: str, moment: datetime, origin: Origin, failure: Failure, cause: str
+    station: Station,
+    camera: str,
+    moment: datetime,
+    origin: Origin,
+    failure: Failure,
+    cause: str,
+    **values: Any,
 ) -> Capture:
     """A capture that failed before it had a frame."""
     with station.store.write() as connection:
         return captures.add(
-            connection, camera, moment, origin, status=Status.FAILED, failure=failure, cause=cause
+            connection,
+            camera,
+            moment,
+            origin,
+            status=Status.FAILED,
+            failure=failure,
+            cause=cause,
+            **values,
         )

@@ -1,6 +1,6 @@
 """How the station is, from what it has stored."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
@@ -8,14 +8,19 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from edge_app.station import clock
+from edge_app.crop.alerts import Kind
+from edge_app.station import clock, hardware
 from edge_app.station.station import Station
-from edge_app.store import captures, retention
+from edge_app.store import captures, off_card, retention
+from edge_app.store.alerts import Subject
 from edge_app.store.captures import Capture
 from edge_app.store.columns import utc_now
-from edge_app.store.folder import station_id
+from edge_app.store.identity import station_id
+from edge_app.store.off_card import OffCardCopy
 
 VERSION = version("rosette-monitor")
+
+_CAPTURES_FAIL = Kind.CAMERA_SILENT, Kind.CANNOT_MEASURE
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,10 @@ class CameraHealth:
 
 @dataclass(frozen=True)
 class Health:
-    """`problems` are sentences for a person; there are none when all is well."""
+    """`problems` are sentences for a person; there are none when all is well.
+
+    `clock_synchronised` is null where the system does not say.
+    """
 
     problems: list[str]
     station_id: str
@@ -42,6 +50,9 @@ class Health:
     cameras: list[CameraHealth]
     disk_free_bytes: int
     picture_bytes: int
+    clock_synchronised: bool | None
+    off_card_copy: OffCardCopy | None
+    hardware_changed: bool
 
     @property
     def next_run(self) -> datetime | None:
@@ -52,16 +63,20 @@ class Health:
         return max(filter(None, (camera.last_measured_at for camera in self.cameras)), default=None)
 
 
-def check_health(station: Station, scheduler_alive: bool = True) -> Health:
+def check_health(
+    station: Station, scheduler_alive: bool = True, alerted: Collection[Subject] = ()
+) -> Health:
+    """Leaves out the problems that the alerts on the same page, `alerted`, tell of."""
     settings = station.settings
     with station.store.read() as connection:
         identifier = station_id(connection)
         newest = {name: captures.latest(connection, name) for name in station.cameras}
         cameras = [_camera_health(station, connection, *pair) for pair in newest.items()]
         picture_bytes = retention.picture_bytes(connection)
+        hardware_changed = hardware.has_changed(connection)
     free_bytes = station.store.free_bytes()
 
-    problems = []
+    problems = [hardware.QUESTION] if hardware_changed else []
     if not scheduler_alive:
         problems.append("the scheduler has stopped; restart the service")
     if not clock.is_set():
@@ -71,8 +86,9 @@ def check_health(station: Station, scheduler_alive: bool = True) -> Health:
     elif station.unrecorded:
         problems.append(f"the last capture could not be stored: {station.unrecorded}")
     for last in filter(None, newest.values()):
-        problems += _troubles(last, several=len(newest) > 1)
-    if free_bytes < settings.min_free_gb * 1e9:
+        if not any(Subject(kind.value, last.camera) in alerted for kind in _CAPTURES_FAIL):
+            problems += _troubles(last, several=len(newest) > 1)
+    if free_bytes < settings.min_free_gb * 1e9 and Subject(Kind.DISK_LOW.value) not in alerted:
         problems.append(f"the disk has only {free_bytes / 1e9:.1f} GB free")
     problems += list(station.undelivered.values())
 
@@ -86,6 +102,9 @@ def check_health(station: Station, scheduler_alive: bool = True) -> Health:
         cameras=cameras,
         disk_free_bytes=free_bytes,
         picture_bytes=picture_bytes,
+        clock_synchronised=clock.was_synchronised_lately(),
+        off_card_copy=off_card.last_copy(station.store.folder),
+        hardware_changed=hardware_changed,
     )
 
 

@@ -61,8 +61,9 @@ def ingest(station: Station, sources: list[Source], wanted: Import) -> Iterator[
     yield from run.store_all(sources)
     # Together, since a series is in disorder while only part of it has moved.
     if run.new_times:
-        for capture in amending.redate(station, run.new_times):
-            yield Outcome(capture.source, capture, corrected=True)
+        with station.turn():
+            moved = amending.redate(station, run.new_times)
+        yield from (Outcome(capture.source, capture, corrected=True) for capture in moved)
     if run.misplaced:
         amending.delete(station, [capture.id for capture in run.misplaced.values()])
         again = _Run(station, wanted, replacing=run.misplaced)
@@ -136,6 +137,10 @@ class _Run:
         is_repeat = fingerprint in self.met
         self.met.add(fingerprint)
         if stored := self._stored(fingerprint):
+            pictures, is_same = station.store.pictures, stored.fingerprint == fingerprint
+            if is_same and captures.has_pictures(stored) and not pictures.are_sound(stored):
+                pictures.save(stored, frame)
+                return Outcome(frame.source, stored, corrected=True)
             if is_repeat or stored.origin != Origin.IMPORT:
                 return Outcome(frame.source)
             return self._correct(stored, frame, moment, fingerprint)

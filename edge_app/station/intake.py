@@ -59,6 +59,7 @@ def make_room(station: Station) -> bool:
     backup.release_pruned(store, settings.backup_folder, aim_bytes)
     if retention.thin_pictures(store, settings.picture_budget_gb * _GB, aim_bytes, settings.zone):
         backup.release_pruned(store, settings.backup_folder, aim_bytes)
+    store.fill_reserve()
     return store.free_bytes() >= min_free_bytes
 
 

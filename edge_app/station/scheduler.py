@@ -12,7 +12,7 @@ from apscheduler.triggers.base import BaseTrigger
 
 from edge_app.cron import Schedule
 from edge_app.errors import RosetteError
-from edge_app.station import clock, failures, followups, intake, systemd
+from edge_app.station import amending, clock, failures, followups, intake, systemd
 from edge_app.station.capture import capture_now
 from edge_app.station.station import TURN_WAIT_S, Station
 from edge_app.store import cameras, captures
@@ -25,6 +25,7 @@ _PULSE_S = 5.0
 _SILENT_S = 60
 _STUCK_S = 3 * TURN_WAIT_S
 _RECURRING_S = 600
+_AFTER_A_JUMP_S = 15
 # After a smaller step back the next run stands, so that no run happens twice.
 _REPLAN_S = 600
 _MOST_MISSED = 10_000
@@ -107,6 +108,7 @@ class Scheduler:
             jump_s = jumps.jump_s()
             if abs(jump_s) > _REPLAN_S:
                 log.warning("the clock jumped by %s", timedelta(seconds=round(jump_s)))
+                next_upkeep = min(next_upkeep, time.monotonic() + _AFTER_A_JUMP_S)
             if jump_s < -_REPLAN_S:
                 for camera in self._station.cameras:
                     self._jobs.reschedule_job(f"capture {camera}", trigger=self._trigger(camera))
@@ -128,10 +130,14 @@ class Scheduler:
         try:
             with self._station.store.read() as connection:
                 interrupted = captures.pending(connection)
+                unconfirmed = captures.of_unconfirmed_time(connection, clock.boot_id())
+            intake.make_room(self._station)
             if interrupted:
                 with self._station.turn():
                     intake.finish_pending(self._station)
-            intake.make_room(self._station)
+            if unconfirmed and clock.is_synchronised():
+                with self._station.turn():
+                    amending.put_times_right(self._station)
         except RosetteError as error:
             log.error("%s", error)
         followups.recurring(self._station)

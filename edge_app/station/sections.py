@@ -36,7 +36,7 @@ class StoredAlreadyError(InputError):
 def capture_tray(station: Station, samples: str = "") -> str:
     """The new tray's identifier. Raises CameraError, InputError, BusyError or StoreError."""
     with station.turn(_TURN_WAIT_S):
-        frame, _ = station.cameras[station.live_camera()].grab()
+        frame, _ = station.grab(station.live_camera())
         try:
             return _take_in(station, replace(frame, source="camera"), None, samples)
         except StoredAlreadyError as error:

@@ -1,14 +1,17 @@
 """A station's parts, put together."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from edge_app.camera.live import Camera
 from edge_app.camera.realsense import RealSense
 from edge_app.errors import InputError
+from edge_app.frame import Frame
 from edge_app.settings import Settings
+from edge_app.station import hardware
 from edge_app.station.measuring import IsolatedMeasurer, Measurer
+from edge_app.store.errors import DiskFullError
 from edge_app.store.folder import Store
 
 # Longer than the slowest capture that can still succeed.
@@ -20,7 +23,7 @@ class Station:
     """`unrecorded` is the cause of the last failure, if the database could not take it.
 
     `undelivered` says, for each channel that messages do not reach, why not. `announced` is
-    replaced whenever this process may have queued one.
+    replaced whenever this process may have queued one, and `tested` when a test has got through.
     """
 
     settings: Settings
@@ -30,6 +33,7 @@ class Station:
     unrecorded: str | None = None
     undelivered: dict[str, str] = field(default_factory=dict)
     announced: object = None
+    tested: object = None
 
     def live_camera(self, name: str | None = None) -> str:
         """That name, or the first camera's. Raises InputError."""
@@ -41,6 +45,15 @@ class Station:
         """One frame at a time is taken or measured, across all threads and processes."""
         return self.store.lock("capture", "another capture is running", wait_s)
 
+    def grab(self, camera: str) -> tuple[Frame, str | None]:
+        """Waits for an aiming view to let the camera go. The caller holds the capture lock."""
+        with self.camera_lock(TURN_WAIT_S):
+            return self.cameras[camera].grab()
+
+    def camera_lock(self, wait_s: float) -> AbstractContextManager[None]:
+        """Only one camera streams at a time. It is taken under the capture lock."""
+        return self.store.lock("camera", "the camera is in use", wait_s)
+
 
 @contextmanager
 def open_station(
@@ -48,6 +61,8 @@ def open_station(
 ) -> Iterator[Station]:
     """Raises StoreError."""
     with Store(settings.data_dir, check_s) as store:
+        with suppress(DiskFullError):
+            hardware.remember(store)
         measure = measure or IsolatedMeasurer(settings.model, settings.threads)
         yield Station(settings, store, open_cameras(settings), measure)
 

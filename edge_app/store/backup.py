@@ -1,49 +1,40 @@
-"""Backups that can be made while the service runs, and restoring them.
+"""Backups that can be made while the service runs.
 
 A backup folder holds a few dated copies of the database and one pool of pictures that they
 share. So each night only the new pictures are copied, on any file system.
 """
 
-import os
 import shutil
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
-from edge_app.store import migrations, pictures, tables
+from edge_app.store import off_card, pictures, revocations, tables
 from edge_app.store.captures import HAS_PICTURES, Status
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Database
 from edge_app.store.errors import DamagedDatabaseError, DiskFullError, StoreError
-from edge_app.store.files import copy_new, disk_errors, whole_file
-from edge_app.store.folder import (
-    DATABASE_NAME,
-    IN_USE_LOCK,
-    PICTURES_NAME,
-    Store,
-    check_owner,
-    station_id,
-)
-from edge_app.store.locks import lock
-from edge_app.store.pictures import Pictures
+from edge_app.store.files import copy_file, disk_errors, whole_file
+from edge_app.store.folder import OTHER_FOLDERS, PICTURES_NAME, Store
+from edge_app.store.identity import station_id
+from edge_app.store.pictures import Pictures, is_sound, is_whole
 
 SETTINGS_NAME = "rosette.toml"
 
 _SNAPSHOTS = "rosette-[0-9]*Z.db"
 # The copies' names in the order that they were made, which a wrong clock keeps from their names.
 _ORDER_NAME = "order.txt"
-# Folders of the data folder whose files no row of `captures` names.
-_OTHER_FOLDERS = ("sections",)
 _FILE_COLUMNS = tables.captures.c["id", "captured_at", "has_depth", "status"]
 
 
 @dataclass(frozen=True)
 class Copied:
-    """`lost` counts captures whose pictures could not be found; the copy shows them as pruned."""
+    """`lost` counts captures whose pictures are gone or damaged; the copy shows them as pruned."""
 
     snapshot: Path
     with_pictures: int
@@ -55,57 +46,59 @@ def back_up(
 ) -> Copied:
     """Into a subfolder of this station's own. Older copies go only once the new one is sound."""
     with store.read() as connection:
-        home = _home(connection, folder)
+        home = home_in(connection, folder)
     with store.lock("backup", "another backup is running"), disk_errors(folder):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         for leftover in home.glob("*.partial*"):
             leftover.unlink()
         spare_bytes = min_free_bytes if same_disk(home, store.folder) else 0
         _check_room(home, store.database.path.stat().st_size + spare_bytes)
-        snapshot = home / f"rosette-{utc_now():%Y%m%dT%H%M%S.%f}Z.db"
-        with whole_file(snapshot) as partial, closing(Database(partial)) as copy:
-            store.database.copy_to(partial)
-            try:
-                copy.check()
-            except DamagedDatabaseError:
-                store.database.check()
-                raise
-            counts = _copy_pictures(copy, store.pictures, Pictures(home / PICTURES_NAME))
-            _copy_other_folders(store.folder, home)
+        # On the card if it has room: a share is slow and fragile under SQLite's small writes.
+        has_room = store.free_bytes() > store.database.path.stat().st_size + min_free_bytes
+        snapshot = home / snapshot_name()
+        with checked_copy(store, store.folder if has_room else home) as copy:
+            counts = copy_pictures(copy, [store.pictures], Pictures(home / PICTURES_NAME))
+            copy_other_folders(store.folder, home)
+            with copy.read() as connection:
+                revocations.write_list(connection, [home])
             if settings_file is not None:
                 with whole_file(home / SETTINGS_NAME) as settings_copy:
                     shutil.copyfile(settings_file, settings_copy)
+            copy.close()
+            with whole_file(snapshot) as partial:
+                shutil.move(copy.path, partial, shutil.copyfile)
         made = [*(path for path in snapshots_in(home) if path != snapshot), snapshot]
         with whole_file(home / _ORDER_NAME) as order:
             order.write_text("".join(f"{path.name}\n" for path in made[-keep:]))
         for old in made[:-keep]:
             old.unlink()
         _drop_unused_pictures(home)
+        if not same_disk(home, store.folder):
+            off_card.note_copy(store.folder, folder)
     return Copied(snapshot, *counts)
 
 
-def restore(data_dir: Path, backup: Path) -> tuple[Copied, Path | None]:
-    """Also gives the folder into which the data that was there has been moved, if there was any."""
-    with disk_errors(data_dir), ExitStack() as held:
-        snapshot = find_snapshot(backup)
-        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        check_owner(data_dir)
-        busy = f"{data_dir} is in use; stop the service and other rosette commands first"
-        held.enter_context(lock(data_dir / IN_USE_LOCK, busy))
-        staging = Path(held.enter_context(TemporaryDirectory(prefix="restoring-", dir=data_dir)))
-        shutil.copyfile(snapshot, staging / DATABASE_NAME)
-        with closing(Database(staging / DATABASE_NAME)) as copy:
+@contextmanager
+def checked_copy(store: Store, folder: Path) -> Iterator[Database]:
+    """A sound copy of the database, for the time being. The caller holds the backup lock."""
+    path = folder / "backup.db.partial"
+    with disk_errors(path), closing(Database(path, unshared=True)) as copy:
+        path.unlink(missing_ok=True)
+        _check_room(folder, store.database.path.stat().st_size)
+        try:
+            store.database.copy_to(path)
             try:
-                migrations.stored_revision(copy)
                 copy.check()
-            except DamagedDatabaseError as error:
-                raise StoreError(f"the backup {snapshot} is damaged; name an older one") from error
-            pool = Pictures(snapshot.parent / PICTURES_NAME)
-            counts = _copy_pictures(copy, pool, Pictures(staging / PICTURES_NAME))
-            _skip_given_changes(copy)
-        _copy_other_folders(snapshot.parent, staging)
-        os.sync()
-        return Copied(snapshot, *counts), _swap_in(staging, data_dir)
+            except DamagedDatabaseError:
+                store.database.check()
+                raise
+            yield copy
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def snapshot_name() -> str:
+    return f"rosette-{utc_now():%Y%m%dT%H%M%S.%f}Z.db"
 
 
 def release_pruned(store: Store, folder: Path, min_free_bytes: float) -> None:
@@ -114,7 +107,7 @@ def release_pruned(store: Store, folder: Path, min_free_bytes: float) -> None:
         return
     # A backup folder that cannot be reached must not cost a capture.
     with store.read() as connection, suppress(OSError):
-        home = _home(connection, folder)
+        home = home_in(connection, folder)
         if not (snapshots := snapshots_in(home)) or not same_disk(home, store.folder):
             return
         oldest = datetime.fromtimestamp(snapshots[0].stat().st_mtime, timezone.utc)
@@ -152,21 +145,28 @@ def same_disk(one: Path, other: Path) -> bool:
     return one.stat().st_dev == other.stat().st_dev
 
 
-def _home(connection: Connection, folder: Path) -> Path:
+def home_in(connection: Connection, folder: Path) -> Path:
+    """This station's part of a backup folder."""
     return folder / f"station-{station_id(connection)[:8]}"
 
 
-def _copy_pictures(copy: Database, source: Pictures, target: Pictures) -> tuple[int, int]:
-    with copy.read() as connection:
-        wanted = HAS_PICTURES | (tables.captures.c.status == Status.PENDING)
-        rows = list(connection.execute(select(*_FILE_COLUMNS).where(wanted)))
-    lost = []
+def picture_files(store: Store, database: Database) -> list[Path]:
+    """Every picture that belongs with this copy of the database."""
+    framed = (path for row in _with_pictures(database) for path in store.pictures.paths(row))
+    return [*framed, *_other_files(store.folder)]
+
+
+def damaged_pictures(store: Store) -> list[Path]:
+    return [path for path in picture_files(store, store.database) if not is_whole(path)]
+
+
+def copy_pictures(copy: Database, pools: Sequence[Pictures], target: Pictures) -> tuple[int, int]:
+    """From the first pool that has each one sound. Counts the captures copied, and those lost."""
+    rows, lost = _with_pictures(copy), []
     for capture in rows:
-        try:
-            for origin, goal in zip(source.paths(capture), target.paths(capture), strict=True):
-                copy_new(origin, goal)
-        except FileNotFoundError:
-            # Retention may have pruned it since the database was copied.
+        files = zip(*(pool.paths(capture) for pool in (target, *pools)), strict=True)
+        if not all(_copy_sound(origins, goal) for goal, *origins in files):
+            # It is damaged, or retention has pruned it since the database was copied.
             lost.append(capture)
     with copy.write() as connection:
         for capture in lost:
@@ -176,11 +176,28 @@ def _copy_pictures(copy: Database, source: Pictures, target: Pictures) -> tuple[
     return len(rows) - len(lost), len(lost)
 
 
-def _copy_other_folders(source: Path, target: Path) -> None:
-    for name in _OTHER_FOLDERS:
-        for path in (source / name).rglob("*"):
-            if path.is_file() and path.suffix != ".partial":
-                copy_new(path, target / path.relative_to(source))
+def copy_other_folders(source: Path, target: Path) -> None:
+    for path in _other_files(source):
+        _copy_sound([path], target / path.relative_to(source))
+
+
+def _with_pictures(database: Database) -> Sequence[Row[Any]]:
+    with database.read() as connection:
+        wanted = HAS_PICTURES | (tables.captures.c.status == Status.PENDING)
+        return connection.execute(select(*_FILE_COLUMNS).where(wanted)).all()
+
+
+def _other_files(folder: Path) -> list[Path]:
+    paths = (path for name in OTHER_FOLDERS for path in (folder / name).rglob("*"))
+    return [path for path in paths if path.suffix in pictures.SUFFIXES]
+
+
+def _copy_sound(origins: Sequence[Path], goal: Path) -> bool:
+    """Whether the goal is whole now. A damaged picture never replaces a good one."""
+    if not is_whole(goal) and (origin := next(filter(is_sound, origins), None)):
+        with suppress(FileNotFoundError):
+            copy_file(origin, goal)
+    return is_whole(goal)
 
 
 def _drop_unused_pictures(home: Path) -> None:
@@ -188,7 +205,7 @@ def _drop_unused_pictures(home: Path) -> None:
     used: set[Path] = set()
     for snapshot in snapshots_in(home):
         try:
-            with closing(Database(snapshot)) as copy, copy.read() as connection:
+            with closing(Database(snapshot, unshared=True)) as copy, copy.read() as connection:
                 wanted = select(*_FILE_COLUMNS).where(
                     tables.captures.c.pictures_pruned_at.is_(None)
                 )
@@ -198,33 +215,6 @@ def _drop_unused_pictures(home: Path) -> None:
     for path in pool.folder.glob(pictures.PATTERN):
         if path not in used:
             path.unlink()
-
-
-def _skip_given_changes(copy: Database) -> None:
-    """Pollers hold cursors from after the backup, so new changes must be numbered above those.
-
-    No station writes a change every microsecond, which makes the time a number that is.
-    """
-    last_change = tables.station.c.last_change
-    floor = int(utc_now().timestamp() * 1e6)
-    with copy.write() as connection:
-        connection.execute(
-            tables.station.update().where(last_change < floor).values(last_change=floor)
-        )
-
-
-def _swap_in(staging: Path, data_dir: Path) -> Path | None:
-    aside = data_dir / f"before-restore-{utc_now():%Y%m%dT%H%M%S.%f}Z"
-    database_files = [DATABASE_NAME, f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm"]
-    for name in (*database_files, PICTURES_NAME, *_OTHER_FOLDERS):
-        if (data_dir / name).exists():
-            aside.mkdir(exist_ok=True)
-            shutil.move(data_dir / name, aside / name)
-    # The database comes last: it must never name pictures that are not there yet.
-    for name in (PICTURES_NAME, *_OTHER_FOLDERS, DATABASE_NAME):
-        if (staging / name).exists():
-            (staging / name).rename(data_dir / name)
-    return aside if aside.exists() else None
 
 
 def _check_room(folder: Path, needed_bytes: float) -> None:

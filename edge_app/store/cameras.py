@@ -1,5 +1,6 @@
 """What the station keeps about each camera."""
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, update
@@ -18,6 +19,18 @@ def names(connection: Connection) -> list[str]:
 def register(connection: Connection, name: str) -> None:
     if get(connection, name) is None:
         connection.execute(insert(cameras).values(name=name))
+
+
+def schedule_since(
+    connection: Connection, name: str, schedule: str, now: datetime
+) -> datetime | None:
+    """When the camera was first seen to have this schedule; None if it never had another."""
+    camera = get(connection, name)
+    if camera is not None and camera.schedule == schedule:
+        return camera.schedule_since
+    since = now if camera is not None and camera.schedule else None
+    change(connection, name, schedule=schedule, schedule_since=since)
+    return since
 
 
 def change(connection: Connection, name: str, **values: Any) -> None:

@@ -98,6 +98,10 @@ def measured_after(connection: Connection, moment: datetime) -> list[Capture]:
     return _where(connection, captures.c.captured_at > moment, _MEASURED)
 
 
+def of_unconfirmed_time(connection: Connection, boot_id: str) -> list[Capture]:
+    return _where(connection, captures.c.boot_id == boot_id, FINISHED)
+
+
 def excluded_for(connection: Connection, reason: str) -> list[Capture]:
     return _where(connection, captures.c.status == Status.FAILED, captures.c.cause == reason)
 

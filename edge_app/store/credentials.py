@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import secrets
 import unicodedata
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
@@ -95,6 +96,27 @@ def revoke_token(connection: Connection, name_or_id: str) -> bool:
     named = (tokens.c.name == name_or_id.strip()) | (tokens.c.id == name_or_id)
     statement = update(tokens).where(_LIVE, named).values(revoked_at=utc_now())
     return connection.execute(statement).rowcount > 0
+
+
+def revoked_digests(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(tokens.c.digest).where(~_LIVE)))
+
+
+def shut_out(connection: Connection, digests: Collection[str]) -> None:
+    """Revokes these tokens, and signs everybody out."""
+    statement = update(tokens).where(_LIVE, tokens.c.digest.in_(digests))
+    connection.execute(statement.values(revoked_at=utc_now()))
+    connection.execute(delete(sessions))
+
+
+def copy_access(source: Connection, target: Connection) -> None:
+    """The password and the tokens. The target keeps tokens that the source never knew."""
+    password, rows = password_hash(source), source.execute(select(tokens)).mappings().all()
+    if password is not None:
+        target.execute(update(station).values(password_hash=password))
+    if rows:
+        target.execute(delete(tokens).where(tokens.c.id.in_([row["id"] for row in rows])))
+        target.execute(insert(tokens), list(map(dict, rows)))
 
 
 def _hash_password(password: str, salt: str, n: int, r: int, p: int) -> str:

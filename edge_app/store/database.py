@@ -1,8 +1,10 @@
 """One SQLite file: one writer at a time, readers never blocked, faults in plain words."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,19 +17,25 @@ from edge_app.store.errors import BusyError, DamagedDatabaseError, DiskFullError
 
 _WRITER_WAIT_S = 60
 _CARD_BYTES_A_SECOND = 10e6
+_LEAST_ROOM_BYTES = 100_000
+# What SQLite says when it cannot make or grow the files beside the database.
+_NO_ROOM = ("disk I/O", "unable to open")
 _DAMAGE = ("is malformed", "malformed database", "not a database", "unsupported file format")
 
 
 class Database:
-    """Once it has met damage, `damage` says so and nothing more is written."""
+    """Once it has met damage, `damage` says so and nothing more is written.
 
-    def __init__(self, path: Path) -> None:
+    A copy that is `unshared` is opened without locks, which many network shares lack.
+    """
+
+    def __init__(self, path: Path, unshared: bool = False) -> None:
         self.path = path
+        self._uri = _uri(path, unshared)
         self.damage: str | None = None
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
-            # The driver would begin transactions late, and not at all for reads and schema changes.
-            connect_args={"isolation_level": None, "timeout": _WRITER_WAIT_S},
+            creator=partial(_connect, self._uri),
             max_overflow=-1,
             json_serializer=lambda value: to_json(value).decode(),
             json_deserializer=from_json,
@@ -53,10 +61,7 @@ class Database:
     @contextmanager
     def driver(self) -> Iterator[sqlite3.Connection]:
         """A connection of its own outside any transaction, for SQLite's housekeeping."""
-        with (
-            self._plain_errors(),
-            closing(sqlite3.connect(self.path, _WRITER_WAIT_S, isolation_level=None)) as raw,
-        ):
+        with self._plain_errors(), closing(_connect(self._uri)) as raw:
             yield raw
 
     def check(self, limit_s: float = float("inf")) -> None:
@@ -77,7 +82,9 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Writes a consistent copy in one file, while others go on reading and writing."""
-        with self.driver() as raw, closing(sqlite3.connect(path, isolation_level=None)) as copy:
+        with self.driver() as raw, closing(_connect(_uri(path, unshared=True))) as copy:
+            # Without locks, SQLite can leave the original's WAL mode only if it is alone.
+            copy.execute("PRAGMA locking_mode = EXCLUSIVE")
             copy.execute("PRAGMA journal_mode = OFF")
             raw.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
@@ -100,13 +107,30 @@ class Database:
             detail = str(error.orig if isinstance(error, DBAPIError) else error)
             if any(sign in detail for sign in _DAMAGE):
                 raise self.damaged(detail) from error
-            if "disk is full" in detail:
-                raise DiskFullError("the disk is full: no room for the database") from error
+            if "disk is full" in detail or (
+                any(sign in detail for sign in _NO_ROOM)
+                and shutil.disk_usage(self.path.parent).free < _LEAST_ROOM_BYTES
+            ):
+                raise DiskFullError(
+                    f"the disk is full: no room for the database in {self.path.parent}; "
+                    "delete other files on it"
+                ) from error
             if "is locked" in detail:
                 raise BusyError("another program keeps the database locked") from error
             if any(sign in detail for sign in ("disk I/O", "readonly", "unable to open")):
                 raise StoreError(f"cannot use the database {self.path}: {detail}") from error
             raise
+
+
+def _uri(path: Path, unshared: bool) -> str:
+    return path.absolute().as_uri() + ("?vfs=unix-none" if unshared else "")
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    # The driver would begin transactions late, and not at all for reads and schema changes.
+    return sqlite3.connect(
+        uri, _WRITER_WAIT_S, isolation_level=None, check_same_thread=False, uri=True
+    )
 
 
 def _configure(raw: sqlite3.Connection, _record: Any) -> None:

@@ -26,12 +26,10 @@ def whole_file(path: Path) -> Iterator[Path]:
         _sync(path.parent)
 
 
-def copy_new(origin: Path, goal: Path) -> None:
-    """Stored files never change, so one that is there is done, and on one disk a link will do."""
-    if goal.exists():
-        return
-    origin.stat()
+def copy_file(origin: Path, goal: Path) -> None:
+    """Stored files never change, so on one disk a link will do."""
     goal.parent.mkdir(parents=True, exist_ok=True)
+    goal.unlink(missing_ok=True)
     try:
         os.link(origin, goal)
     except OSError:

@@ -2,13 +2,11 @@
 
 import os
 import shutil
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, select
-
-from edge_app.store import migrations, tables
+from edge_app.store import migrations
 from edge_app.store.database import Database
 from edge_app.store.errors import DamagedDatabaseError, StoreError
 from edge_app.store.files import disk_errors, whole_file
@@ -17,9 +15,15 @@ from edge_app.store.pictures import Pictures
 
 DATABASE_NAME = "rosette.db"
 PICTURES_NAME = "pictures"
+TLS_NAME = "tls"
+# Those whose files no row of `captures` names.
+OTHER_FOLDERS = ("sections",)
 IN_USE_LOCK = "in-use.lock"
 
 _UPGRADE_S = 600
+# SQLite needs room even to read, and to note that pictures were pruned. This file holds some.
+_RESERVE_NAME = "reserve"
+_RESERVE_BYTES = 1_000_000
 
 
 class Store:
@@ -36,10 +40,12 @@ class Store:
         self.read, self.write = self.database.read, self.database.write
         with disk_errors(folder), ExitStack() as held:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            check_owner(folder)
+            check_usable(folder)
             held.enter_context(lock(folder / IN_USE_LOCK, "a restore is running", shared=True))
             held.callback(self.database.close)
+            self.use_reserve()
             self._prepare(check_s)
+            self.fill_reserve()
             self._held = held.pop_all()
 
     def lock(self, name: str, busy: str, wait_s: float = 0) -> AbstractContextManager[None]:
@@ -47,6 +53,18 @@ class Store:
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.folder).free
+
+    def use_reserve(self) -> None:
+        """Does nothing unless the disk is full."""
+        if self.free_bytes() < _RESERVE_BYTES / 2:
+            with disk_errors(self.folder):
+                (self.folder / _RESERVE_NAME).unlink(missing_ok=True)
+
+    def fill_reserve(self) -> None:
+        path = self.folder / _RESERVE_NAME
+        if not path.exists() and self.free_bytes() > 3 * _RESERVE_BYTES:
+            with suppress(OSError):
+                path.write_bytes(bytes(_RESERVE_BYTES))
 
     def close(self) -> None:
         self._held.close()
@@ -89,12 +107,15 @@ class Store:
             fresh.close()
 
 
-def check_owner(folder: Path) -> None:
+def check_usable(folder: Path) -> None:
     """Files that root made here would lock the service out of its own data."""
     owner = folder.stat().st_uid
     if os.geteuid() == 0 and owner != 0:
         raise StoreError(f"{folder} belongs to another user; run this with sudo -u '#{owner}'")
-
-
-def station_id(connection: Connection) -> str:
-    return str(connection.execute(select(tables.station.c.id)).scalar_one())
+    if os.statvfs(folder).f_flag & os.ST_RDONLY:
+        raise StoreError(
+            f"{folder} is on a read-only disk, as a failing card often is; copy the folder to "
+            "another disk, and set data_dir to that"
+        )
+    if not os.access(folder, os.W_OK):
+        raise StoreError(f"{folder} is read-only for this user; run this as its owner")

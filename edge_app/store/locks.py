@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edge_app.store.errors import BusyError
+from edge_app.store.files import disk_errors
 
 _POLL_S = 0.02
 
@@ -15,7 +16,8 @@ _POLL_S = 0.02
 @contextmanager
 def lock(path: Path, busy: str, wait_s: float = 0, shared: bool = False) -> Iterator[None]:
     """Raises BusyError(busy) when the lock is still held after `wait_s`."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
+    with disk_errors(path):
+        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
     mode = (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB
     deadline = time.monotonic() + wait_s
     try:

@@ -1,18 +1,22 @@
 """Each capture's frame, kept without loss so that it can be measured again."""
 
-from contextlib import suppress
+import io
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 from sqlalchemy import Row
 
 from edge_app.frame import Frame, Intrinsics
 from edge_app.store.errors import StoreError
-from edge_app.store.files import copy_new, disk_errors, partial_path, whole_file
+from edge_app.store.files import copy_file, disk_errors, partial_path, whole_file
 
 PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9]/[0-9][0-9]/*.png"
+
+_ENDINGS = {".png": b"IEND\xaeB`\x82", ".jpg": b"\xff\xd9"}
+SUFFIXES = tuple(_ENDINGS)
 
 
 class MissingPictureError(StoreError):
@@ -42,6 +46,9 @@ class Pictures:
         except FileNotFoundError:
             return 0
 
+    def are_sound(self, capture: Row[Any]) -> bool:
+        return all(map(is_sound, self.paths(capture)))
+
     def load(self, capture: Row[Any]) -> Frame:
         return Frame(
             self.colour(capture),
@@ -62,8 +69,9 @@ class Pictures:
     def copy(self, capture: Row[Any], redated: Row[Any]) -> None:
         """A picture is filed under its capture's time."""
         for origin, goal in zip(self.paths(capture), self.paths(redated), strict=True):
-            with disk_errors(goal), suppress(FileNotFoundError):
-                copy_new(origin, goal)
+            if origin != goal and is_whole(origin):
+                with disk_errors(goal):
+                    copy_file(origin, goal)
 
     def delete(self, capture: Row[Any]) -> None:
         for path in self.paths(capture):
@@ -77,16 +85,42 @@ def intrinsics_of(capture: Row[Any]) -> Intrinsics | None:
     return stored and Intrinsics(**stored | {"distortion": tuple(stored["distortion"])})
 
 
-def read_picture_file(path: Path) -> bytes:
+def is_whole(path: Path) -> bool:
+    """Whether it is there and was not cut short. Only its end is read."""
+    ending = _ENDINGS.get(path.suffix, b"")
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            file.seek(-len(ending), io.SEEK_END)
+            return file.read() == ending
+    except OSError:
+        return False
+
+
+def is_sound(path: Path) -> bool:
+    try:
+        return bool(read_picture_file(path))
+    except MissingPictureError:
+        return False
+
+
+def read_picture_file(path: Path) -> bytes:
+    """Raises unless it is whole and, if it is a PNG, matches its checksums."""
+    try:
+        content = path.read_bytes()
     except OSError as error:
         raise MissingPictureError(f"the picture {path.name} is missing") from error
+    try:
+        with Image.open(io.BytesIO(content)) as picture:
+            picture.verify()
+        if content.endswith(_ENDINGS[path.suffix]):
+            return content
+    except (OSError, SyntaxError, ValueError):
+        pass
+    raise MissingPictureError(f"the picture {path.name} is damaged")
 
 
 def _decode(path: Path) -> np.ndarray:
-    content = np.frombuffer(read_picture_file(path), np.uint8)
-    picture = cv2.imdecode(content, cv2.IMREAD_UNCHANGED) if content.size else None
+    picture = cv2.imdecode(np.frombuffer(read_picture_file(path), np.uint8), cv2.IMREAD_UNCHANGED)
     if picture is None:
         raise MissingPictureError(f"the picture {path.name} is damaged")
     return picture

@@ -38,6 +38,8 @@ def thin_pictures(store: Store, budget_bytes: float, min_free_bytes: float, zone
                 break
             ids.append(capture.id)
             excess -= capture.picture_bytes
+    if ids:
+        store.use_reserve()
     for start in range(0, len(ids), _CAPTURES_A_COMMIT):
         chosen = captures.c.id.in_(ids[start : start + _CAPTURES_A_COMMIT])
         # The row gives its pictures up first, so that it never points to one that is gone.

@@ -32,7 +32,7 @@ class TrayPictures:
 
     def view(self) -> np.ndarray:
         content = np.frombuffer(self.read(VIEW), np.uint8)
-        bgr = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
+        bgr = cv2.imdecode(content, cv2.IMREAD_COLOR)
         if bgr is None:
             raise MissingPictureError("the tray's picture is damaged")
         return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)

@@ -38,6 +38,7 @@ station = Table(
     Column("id", Id, primary_key=True),
     Column("password_hash", Text),
     Column("last_change", BigInteger, nullable=False),
+    Column("hardware_ids", Json),
 )
 
 # A live camera, or the source of one series of imported frames.
@@ -49,6 +50,9 @@ cameras = Table(
     Column("typed_distance_m", Float),
     # The next scheduled run, by which a station knows what it missed while it was off.
     Column("due_at", UtcTime),
+    # Runs that a schedule would have had before it was set were not missed.
+    Column("schedule", Text),
+    Column("schedule_since", UtcTime),
 )
 
 captures = Table(
@@ -64,6 +68,9 @@ captures = Table(
     Column("warning", Text),
     # The same for all that one run of `rosette ingest` stored.
     Column("import_id", Id, index=True),
+    # Set while no time server has confirmed `captured_at`, so that it can be put right.
+    Column("boot_id", String(36), index=True),
+    Column("uptime_s", Float),
     # The frame.
     Column("source", Text),
     Column("simulated", Boolean, nullable=False, default=False),

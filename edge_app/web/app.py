@@ -20,7 +20,7 @@ from edge_app.station.health import VERSION
 from edge_app.station.scheduler import Scheduler
 from edge_app.station.station import Station
 from edge_app.store.errors import BusyError
-from edge_app.store.folder import station_id
+from edge_app.store.identity import station_id
 from edge_app.store.pictures import MissingPictureError
 from edge_app.web import metrics, routers, sign_in
 from edge_app.web.access import GuardBodies, require_access, require_sign_in

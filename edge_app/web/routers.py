@@ -15,6 +15,7 @@ from edge_app.web.api import (
     measurements,
     notifications,
     plants,
+    safekeeping,
     sections,
     station,
     summaries,
@@ -41,6 +42,7 @@ def api_routers(settings: Settings) -> list[APIRouter]:
         station.router,
         aiming.router,
         tokens.router,
+        safekeeping.router,
         *([sections.router] if settings.sections_enabled else []),
     ]
 

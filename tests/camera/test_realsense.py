@@ -1,11 +1,16 @@
 """The real SDK, through its software device and a real recording."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
+from unittest.mock import MagicMock
 
+import cv2
 import numpy as np
 import pytest
 
-from edge_app.camera.live import NoCameraError
+from edge_app.camera import usb
+from edge_app.camera.live import CameraHungError, NoCameraError
 from edge_app.camera.sources import find_sources
 from edge_app.errors import InputError
 from tests.support.software_device import SERIAL, SoftwareDevice
@@ -74,3 +79,61 @@ def test_a_truncated_recording_is_refused_in_one_line(recording, tmp_path, capfd
     with pytest.raises(InputError, match=r"cut\.bag: not a playable"):
         list(find_sources(cut)[0].frames())
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    "sent", [list(range(1, 999, 5)), [1, 2, *range(8, 999)]], ids=["at 6 a second", "five dropped"]
+)
+def test_a_recording_is_played_to_its_end_though_depth_comes_without_colour(device, tmp_path, sent):
+    path = device.show(FRAME, frames={"Color": sent}).record(tmp_path / "bench.db3", 32)
+    with closing(sqlite3.connect(path)) as recording:
+        (count,) = recording.execute(
+            "SELECT count(*) FROM messages JOIN topics ON topics.id = topic_id "
+            "WHERE name LIKE '%Color%/image/metadata'"
+        ).fetchone()
+    assert len(list(find_sources(path)[0].frames())) == count > 3
+
+
+@pytest.mark.parametrize(("stream", "name"), [("Color", "colour"), ("Depth", "depth")])
+def test_a_stream_that_stalls_gives_no_capture(device, stream, name):
+    camera = device.show(FRAME, frames={stream: [1, 2]}).camera(frame_wait_s=2)
+    with pytest.raises(CameraHungError, match=f"stopped sending {name} frames"):
+        camera.grab()
+
+
+def test_the_colour_cameras_distortion_is_kept_and_means_what_it_does_in_opencv(device):
+    terms = [-0.05, 0.06, 0.001, -0.001, -0.02]
+    frame, _ = device.show(FRAME, distortion=terms).camera().grab()
+    assert frame.intrinsics.distortion == pytest.approx(terms)
+    import pyrealsense2 as rs
+
+    lens = rs.intrinsics()
+    lens.fx, lens.fy, lens.model, lens.coeffs = 900, 900, rs.distortion.inverse_brown_conrady, terms
+    point, still = [0.6, -0.3, 1.0], np.zeros(3)
+    ours = cv2.projectPoints(
+        np.array([point]), still, still, np.diag([900.0, 900, 1]), np.array(terms)
+    )
+    assert rs.rs2_project_point_to_pixel(lens, point) == pytest.approx(ours[0].ravel(), abs=0.1)
+
+
+def test_a_device_that_cannot_be_opened_fails_no_other(device, monkeypatch):
+    device.camera()
+    from edge_app.camera import sdk
+
+    good, context = MagicMock(**{"get_info.return_value": SERIAL}), MagicMock()
+    context.query_devices().__len__.return_value = 2
+    context.query_devices().__getitem__.side_effect = 2 * [RuntimeError("Permission denied"), good]
+    monkeypatch.setattr(sdk, "_modes", lambda device, stream: [stream])
+    assert sdk._find_device(context, SERIAL) is good
+    with pytest.raises(RuntimeError, match="Permission denied"):
+        sdk._find_device(context, "another")
+
+
+@pytest.mark.parametrize(
+    ("product", "advice"), [("0ad3", "udev rule"), ("0ad6", "firmware"), ("0a2b", "its cable")]
+)
+def test_a_camera_that_only_the_kernel_lists_gets_the_right_advice(tmp_path, product, advice):
+    (tmp_path / "2-1").mkdir()
+    (tmp_path / "2-1/idVendor").write_text("8086\n")
+    (tmp_path / "2-1/idProduct").write_text(f"{product}\n")
+    assert advice in usb.why_no_camera(tmp_path)

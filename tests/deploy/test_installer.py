@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from deploy.summary import urls
+from deploy.summary import main, urls
 from edge_app.settings import Settings, load_settings
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
@@ -22,7 +22,7 @@ def call(script, *arguments):
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
 def test_shellcheck_finds_nothing():
-    scripts = [INSTALLER, DEPLOY / "rosette", Path(__file__).with_name("try_installer.sh")]
+    scripts = [INSTALLER, DEPLOY / "rosette", *Path(__file__).parent.glob("*.sh")]
     result = subprocess.run(["shellcheck", *scripts], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "")
 
@@ -89,7 +89,7 @@ def test_the_first_settings_load(tmp_path, monkeypatch, with_examples):
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ({"host": "0.0.0.0"}, ["http://bench5.local:8000", "http://192.0.2.7:8000"]),
+        ({"host": "0.0.0.0"}, ["https://bench5.local:8000", "https://192.0.2.7:8000"]),
         ({"host": "::1", "port": 8443, "tls_certificate": "a.pem"}, ["https://[::1]:8443"]),
         ({}, ["http://127.0.0.1:8000"]),
     ],
@@ -97,3 +97,10 @@ def test_the_first_settings_load(tmp_path, monkeypatch, with_examples):
 def test_the_printed_address_follows_the_settings(monkeypatch, values, expected):
     monkeypatch.setattr("socket.gethostname", lambda: "bench5.farm")
     assert urls(Settings(**values), ["192.0.2.7", "2001:db8::7"]) == expected
+
+
+def test_it_prints_the_fingerprint_of_the_certificate(station, rosette, monkeypatch, capsys):
+    monkeypatch.setenv("ROSETTE_HOST", "0.0.0.0")
+    main()
+    printed = capsys.readouterr().out.split()[-1]
+    assert f"fingerprint: {printed}\n" in rosette("certificate").err

@@ -80,7 +80,8 @@ boot
 
 check "it installs" installer
 password=$(awk '/^Password:/ {print $2}' "$scratch/said")
-check "it prints the address" said 'http://bench5.local:8000'
+check "it prints the address" said 'https://bench5.local:8000'
+check "and the certificate's fingerprint" said 'SHA-256 fingerprint'
 check "the printed password signs in" signs_in
 check "the service is not root's" test "$(ps -o uid= "$(pgrep -P "$init" -x rosette)")" -gt 0
 check "the backup timer is set" inside systemctl --quiet is-active rosette-backup.timer
@@ -125,7 +126,7 @@ check "with the same password" signs_in
 check "it uninstalls" inside /opt/rosette/current/deploy/install.sh --uninstall
 check "the service is gone" test "$(status /healthz)" == 000
 check "so is the program" not test -e "$root/opt/rosette" -o -e "$root/usr/local/bin/rosette"
-check "and every unit and rule" test -z "$(find "$root"/etc/{systemd,udev} -name '*rosette*')"
+check "and every unit and rule" test -z "$(find "$root"/etc/{systemd,udev} -iname '*rosette*')"
 check "uninstalling again does no harm" installer --uninstall
 
 check "it installs over the data that was kept" installer

@@ -9,7 +9,7 @@ from jinja2 import StrictUndefined, Template
 from edge_app.publish import courier
 from edge_app.publish.broker import Broker
 from edge_app.publish.service import publishing
-from edge_app.station import followups
+from edge_app.station import followups, hardware
 from edge_app.store import outbox
 from edge_app.store.columns import new_id
 from edge_app.store.outbox_tables import outbox as outbox_table
@@ -278,3 +278,41 @@ def test_a_mistake_is_named_and_messages_wait(guarded, make_station, caplog, mis
     assert cause in problem
     assert len(rows(house.station, outbox_table)) == 2
     assert PASSWORD not in problem + caplog.text + house.client.get("/station").text
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"), [("retain_available false", "retained messages"), ("max_qos 0", "QoS 1")]
+)
+def test_a_broker_that_lacks_a_feature_is_told_which(make_broker, make_station, option, advice):
+    with make_broker(
+        *[option] * ("retain" in option), guard=["allow_anonymous true", option]
+    ) as broker:
+        house = Greenhouse(make_station, mqtt_url=f"mqtt://127.0.0.1:{broker.guarded_port}")
+        with publishing(house.station):
+            (problem,) = wait_for(lambda: house.get("/health")["problems"])
+    assert f"it must allow {advice}" in problem
+
+
+def test_a_discovery_message_that_is_too_large_holds_up_no_figures(
+    make_broker, make_station, caplog
+):
+    with make_broker("max_packet_size 1500") as broker, Reader(broker) as reader:
+        station = make_station(mqtt_url=broker.url)
+        with publishing(station):
+            taken = store_frame(station)
+            wait_for(lambda: captures_told(reader) == [taken.id])
+    assert "it takes 1500 bytes a message" in caplog.text
+
+
+def test_a_copied_card_keeps_off_the_broker_until_it_is_told_what_it_is(
+    broker, reader, make_station, monkeypatch
+):
+    station, asked = make_station(mqtt_url=broker.url), []
+    monkeypatch.setattr(hardware, "own_ids", lambda: ["first pi"])
+    hardware.remember(station.store)
+    monkeypatch.setattr(hardware, "own_ids", lambda: asked.append(1) or ["second pi"])
+    with publishing(station):
+        wait_for(lambda: len(asked) > 10)
+        assert reader.messages == []
+        hardware.accept_replacement(station.store)
+        wait_for(lambda: reader.on("availability") == ["online"])

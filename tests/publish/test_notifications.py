@@ -3,12 +3,14 @@
 import json
 import logging
 import threading
+import time
 from datetime import timezone
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from edge_app.publish.notifications import compose
+from edge_app.publish import courier
+from edge_app.publish.notifications import compose, send_test
 from edge_app.publish.service import publishing
 from edge_app.store.outbox_tables import outbox
 from tests.support.browser import chromium, page, serve  # noqa: F401
@@ -23,13 +25,19 @@ SECRET = "tk7Zq91secretXw"
 class Inbox(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status = 401 if "refused" in self.path else self.server.status
+        status = 401 if "refused" in self.path + body.get("topic", "") else self.server.status
+        time.sleep(self.server.delay_s)
         if status == 200:
             self.server.received.append(body)
         # As some services do, it repeats the secret.
         self.send_response(status, self.path)
+        self.send_header("Location", "/sign-in")
         self.end_headers()
         self.wfile.write(self.path.encode())
+
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
 
     def log_message(self, *_):
         pass
@@ -39,7 +47,7 @@ class Inbox(BaseHTTPRequestHandler):
 def inbox(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Inbox) as server:
-        server.received, server.status = [], 200
+        server.received, server.status, server.delay_s = [], 200, 0
         server.address = f"json://bench:{SECRET}@127.0.0.1:{server.server_port}/{SECRET}"
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         yield server
@@ -82,11 +90,51 @@ def test_the_button_says_how_each_address_fared(make_station, inbox, page, capfd
         notices = page.locator("#connections .notice")
         notices.first.wait_for()
         sent, refused, unknown = notices.all_inner_texts()
+        assert page.locator("#connections .badge").all_inner_texts()[1:] == ["On", *["Failing"] * 2]
+        assert "status 401" in page.locator("#health").inner_text()
         assert SECRET not in page.content() + answer.value.text() + "".join(capfd.readouterr())
     assert sent == "Sent to address 1 (json)."
     assert "address 2 (json): the service answered with status 401" in refused
     assert "address 3 (no): Apprise cannot read it" in unknown
     assert [body["title"][-6:] for body in inbox.received] == [": test"]
+
+
+def ready_to_harvest(make_station, address):
+    house = Greenhouse(make_station, notify_urls=[address])
+    house.show(0)
+    house.set_crop(target_weight_g=20)
+    return house
+
+
+def test_a_slow_service_has_been_sent_to_and_a_sign_in_page_has_not(make_station, inbox):
+    station = make_station(notify_urls=[inbox.address])
+    inbox.delay_s = 4.5
+    assert send_test(station) == {"address 1 (json)": None}
+    inbox.delay_s, inbox.status = 0, 302
+    assert "or a sign-in page" in send_test(station)["address 1 (json)"]
+
+
+def test_a_bad_recipient_does_not_have_the_good_one_told_again(make_station, inbox):
+    house = ready_to_harvest(make_station, f"ntfy://127.0.0.1:{inbox.server_port}/good/refused")
+    with publishing(house.station):
+        (problem,) = wait_for(lambda: house.get("/health")["problems"])
+    assert "only some of its recipients got it: the service answered with status 401" in problem
+    assert ([body["topic"] for body in inbox.received], rows(house.station, outbox)) == (
+        ["good"],
+        [],
+    )
+
+
+def test_a_good_test_sends_what_waits(make_station, inbox, monkeypatch):
+    monkeypatch.setattr(courier, "FIRST_RETRY_S", 10_000)
+    house, inbox.status = ready_to_harvest(make_station, inbox.address), 503
+    with publishing(house.station):
+        wait_for(lambda: house.get("/health")["problems"])
+        inbox.status = 200
+        house.send("POST", "/notifications/test")
+        assert house.get("/health")["problems"] == []
+        wait_for(lambda: len(inbox.received) == 2)
+    assert inbox.received[1]["title"].endswith("Ready to harvest")
 
 
 def test_a_test_without_addresses_says_what_to_set(station):

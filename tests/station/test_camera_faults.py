@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from edge_app.camera.live import CameraHungError
-from edge_app.station.capture import capture_now
+from edge_app.station.capture import capture_now, peek
 from edge_app.store import tables
 from tests.support.service import wait_for
 from tests.support.software_device import SoftwareDevice
-from tests.support.toys import PLACES, ToyCamera, dark_frame, rows, toy_frame
+from tests.support.toys import PLACES, SlowCamera, ToyCamera, dark_frame, rows, toy_frame
 from tests.support.web import with_token
 
 
@@ -97,3 +97,16 @@ def test_a_night_of_black_frames_is_dark_not_frozen_nor_an_empty_bench(make_stat
     taken = [capture_now(station) for _ in range(4)]
     assert [(c.failure, c.plant_count) for c in taken[1:3]] == [("dark", None)] * 2
     assert len(rows(station, tables.plants)) == len(PLACES)
+
+
+def test_a_capture_wins_over_the_aiming_view(make_station, tmp_path):
+    station = make_station(SlowCamera(tmp_path / "grabbing"))
+    client = with_token(station)
+    with ThreadPoolExecutor(2) as pool:
+        viewing = pool.submit(peek, station, "main")
+        wait_for((tmp_path / "grabbing").exists)
+        (tmp_path / "grabbing").unlink()
+        capturing = pool.submit(client.post, "/api/v1/captures")
+        wait_for(lambda: (tmp_path / "grabbing").exists() or capturing.done())
+        assert viewing.result().width == 160
+        assert capturing.result().json()["plant_count"] == len(PLACES)

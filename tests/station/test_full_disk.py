@@ -3,12 +3,15 @@
 import errno
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
+from edge_app import settings
 from edge_app.station.capture import capture_now
 from edge_app.store import backup, captures, tables
 from edge_app.store.errors import DiskFullError
+from tests.support.service import Service, wait_for
 from tests.support.soak import check_store
 from tests.support.toys import LENS, PLACES, rows, store_frame, toy_frame
 from tests.support.web import with_token
@@ -16,13 +19,21 @@ from tests.support.web import with_token
 LARGE = LENS.resized(800, 600)
 
 
-@pytest.fixture(autouse=True)
-def disk(tmp_path):
-    command = ["mount", "--types=tmpfs", "--options=size=16m", "tmpfs", tmp_path]
+@contextmanager
+def mounted(folder):
+    command = ["mount", "--types=tmpfs", "--options=size=16m", "tmpfs", folder]
     if not shutil.which("mount") or subprocess.run(command, capture_output=True).returncode:
         pytest.skip("needs the right to mount a tmpfs")
-    yield tmp_path
-    subprocess.run(["umount", "--lazy", tmp_path], check=True)
+    try:
+        yield folder
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@pytest.fixture(autouse=True)
+def disk(tmp_path):
+    with mounted(tmp_path):
+        yield tmp_path
 
 
 def fill(disk, leave_bytes=0):
@@ -85,3 +96,43 @@ def test_with_no_byte_left_it_says_so_keeps_answering_and_recovers(station, disk
     filler.unlink()
     assert check_store(station.store, {before.id, capture_now(station).id}) == []
     assert client.get("/api/v1/health").json()["problems"] == []
+
+
+def test_with_no_byte_left_the_service_starts_and_makes_room(station, disk):
+    for n in range(6):
+        store_frame(station, n / 4, toy_frame(lens=LARGE))
+    station.store.close()
+    service = Service(disk, min_free_gb=0.002)
+    fill(disk)
+    with service:
+        wait_for(lambda: shutil.disk_usage(disk).free > 2e6)
+        assert service.client.post("/api/v1/captures").json()["status"] == "measured"
+
+
+def test_with_no_byte_left_the_data_can_be_taken_away(station, disk, rosette, tmp_path_factory):
+    store_frame(station)
+    station.store.close()
+    fill(disk)
+    assert len(rosette("export").out.splitlines()) == 1 + len(PLACES)
+    assert rosette("backup", tmp_path_factory.mktemp("other-disk")).code == 0
+    (disk / "more").write_bytes(bytes(shutil.disk_usage(disk).free))
+    assert "the disk is full" in rosette("export").err
+
+
+def test_a_read_only_card_gets_one_line(station, disk, rosette):
+    station.store.close()
+    subprocess.run(["mount", "--options=remount,ro", disk], check=True)
+    for command in ("capture", "export", "backup"):
+        result = rosette(command)
+        assert (result.code, result.err.count("\n"), "read-only" in result.err) == (1, 1, True)
+
+
+def test_a_stick_is_used_while_it_is_plugged_in(station, disk, rosette, monkeypatch):
+    monkeypatch.setattr(settings, "MEDIA", disk / "media")
+    (stick := disk / "media/ROSETTE").mkdir(parents=True)
+    client = with_token(station)
+    assert rosette("backup").out.startswith(str(station.store.folder))
+    assert client.get("/api/v1/health").json()["off_card_copy"] is None
+    with mounted(stick):
+        assert rosette("backup").out.startswith(f"{stick}/rosette/")
+    assert f"It was saved to {stick}/rosette" in client.get("/station").text

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
@@ -8,9 +9,11 @@ import pytest
 
 from edge_app.store import backup, retention, tables
 from edge_app.store.folder import Store
+from edge_app.store.restore import restore
+from tests.support.files import save_picture
 from tests.support.service import Service
 from tests.support.soak import check_store
-from tests.support.toys import PLACES, rows, store_frame
+from tests.support.toys import PLACES, rows, store_frame, toy_frame
 from tests.support.web import new_token, stranger, with_token
 
 
@@ -29,8 +32,7 @@ def test_restore_brings_everything_back_onto_a_new_card(make_station, rosette, s
     monkeypatch.setattr(os, "link", Mock(side_effect=PermissionError))
     for hour in range(3):
         store_frame(station, hour)
-    (station.store.folder / "sections").mkdir()
-    (station.store.folder / "sections" / "tray.png").write_bytes(b"tomatoes")
+    save_picture(station.store.folder / "sections" / "tray.png", toy_frame().colour)
     token = new_token(station)
     kept = [table for table in tables.metadata.sorted_tables if table is not tables.station]
     before = [rows(station, table) for table in kept], pictures_in(station.store.folder)
@@ -58,7 +60,7 @@ def test_a_backup_taken_while_the_service_captures_and_prunes_is_whole(tmp_path,
         assert rosette("backup", stick).code == 0
         capturing.result()
         assert "stop the service" in rosette("restore", stick).err
-    backup.restore(tmp_path / "restored", stick)
+    restore(tmp_path / "restored", stick)
     with Store(tmp_path / "restored") as store:
         check_store(store, acknowledged)
 
@@ -99,7 +101,7 @@ def test_a_poller_misses_nothing_that_is_written_after_a_restore(make_station, s
     store_frame(station)
     cursor = with_token(station).get("/api/v1/changes").json()["next"]
     station.store.close()
-    backup.restore(station.store.folder, stick)
+    restore(station.store.folder, stick)
     station = make_station()
     store_frame(station, 1)
     changes = with_token(station).get("/api/v1/changes", params={"cursor": cursor}).json()
@@ -108,3 +110,34 @@ def test_a_poller_misses_nothing_that_is_written_after_a_restore(make_station, s
 
 def test_a_folder_without_data_is_not_backed_up(rosette, stick):
     assert "there is no station data" in rosette("backup", stick).err
+
+
+@pytest.mark.parametrize("pictures", [False, True])
+def test_a_download_restores_a_new_card(make_station, rosette, tmp_path, pictures):
+    station = make_station()
+    store_frame(station)
+    client, before = with_token(station), pictures_in(station.store.folder)
+    assert "There is no copy off the card" in client.get("/station").text
+    assert with_token(station, read_only=True).get("/api/v1/backup").status_code == 403
+
+    content = client.get("/api/v1/backup", params={"pictures": pictures}).content
+
+    assert "It was downloaded" in client.get("/station").text
+    station.store.close()
+    shutil.rmtree(station.store.folder)
+    (tmp_path / "cut.tar").write_bytes(content[:50_000])
+    assert "cut short" in rosette("restore", tmp_path / "cut.tar").err
+    (tmp_path / "whole.tar").write_bytes(content)
+    assert rosette("restore", tmp_path / "whole.tar").code == 0
+    assert len(rosette("export").out.splitlines()) == 1 + len(PLACES)
+    assert pictures_in(station.store.folder) == (before if pictures else {})
+
+
+def test_no_database_is_locked_in_the_backup_folder(station, stick, monkeypatch):
+    opened, connect = [], sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: opened.append(a[0]) or connect(*a, **k))
+    store_frame(station)
+    for _ in range(2):
+        backup.back_up(station.store, stick, 2, None)
+    there = [name for name in opened if name.startswith(stick.as_uri())]
+    assert {name.rpartition("Z.db")[2] for name in there} == {"?vfs=unix-none"}

@@ -9,7 +9,7 @@ import os
 import signal
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -33,7 +33,10 @@ class SoftwareDevice:
     folder: Path
 
     def show(self, frame, **plan):
-        """`plan` takes fault, usb, depth_units, baseline_m and dark_frames."""
+        """`plan` takes fault, usb, depth_units, baseline_m, dark_frames and distortion.
+
+        Its `frames` names a stream, and the numbers of the only frames that this one sends.
+        """
         self.folder.mkdir(exist_ok=True)
         np.savez(self.folder / "frame.npz", colour=frame.colour, depth=frame.depth)
         lens = frame.intrinsics
@@ -113,6 +116,7 @@ def _plug_in(rs, context, plan, pictures):
         }
     depth_sensor, colour_sensor = device.add_sensor("Depth"), device.add_sensor("Colour")
     depth_sensor.add_read_only_option(rs.option.depth_units, plan.get("depth_units", 0.001))
+    lens = replace(lens, distortion=plan.get("distortion", [0] * 5))
     depth = _add_stream(rs, depth_sensor, rs.stream.depth, rs.format.z16, 2, lens)
     colour = _add_stream(rs, colour_sensor, rs.stream.color, rs.format.rgb8, 3, lens)
     extrinsics = rs.extrinsics()
@@ -138,6 +142,7 @@ def _add_stream(rs, sensor, kind, pixel_format, bytes_a_pixel, lens):
     intrinsics = rs.intrinsics()
     for name in ("width", "height", "fx", "fy", "ppx", "ppy"):
         setattr(intrinsics, name, getattr(lens, name))
+    intrinsics.model, intrinsics.coeffs = rs.distortion.inverse_brown_conrady, lens.distortion
     stream = rs.video_stream()
     stream.type, stream.index, stream.uid = kind, 0, bytes_a_pixel
     stream.width, stream.height, stream.fps = lens.width, lens.height, FPS
@@ -151,6 +156,8 @@ def _push_frames(rs, feeds, plan):
     for number in range(1, 100_000):
         time.sleep(1 / FPS)
         for sensor, profile, picture in feeds:
+            if number not in plan.get("frames", {}).get(profile.stream_name(), [number]):
+                continue
             pixels = picture // 20 if number <= plan.get("dark_frames", 0) else picture
             frame = rs.software_video_frame()
             frame.bpp = pixels.strides[1]

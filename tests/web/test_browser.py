@@ -268,3 +268,20 @@ def test_a_new_station_over_a_closed_canopy(page, make_station):  # noqa: F811
         see(page, "100 cm away, not seen")
         follow(page, "Overview")
         see(page, "12 of 12 measured")
+
+
+def test_back_shows_no_picture_after_signing_out(page, house):  # noqa: F811
+    picture = f"/api/v1/captures/{house.show(0).id}/pictures/colour"
+    set_password(house.station)
+    with serve(house.station, open_to_all=False) as address:
+        page.goto(address)
+        page.get_by_label("Password").fill(PASSWORD)
+        press(page, "Sign in")
+        see(page, "Latest picture")
+        assert page.goto(address + picture).ok
+        page.goto(f"{address}/station")
+        press(page, "Sign out")
+        see(page, "Forgotten it?")
+        page.go_back()
+        page.go_back()
+        see(page, "send a valid token")

@@ -19,6 +19,7 @@ from edge_app.store.captures import Origin
 from edge_app.store.listing import Selection
 from tests.support.browser import serve
 from tests.support.greenhouse import HOLES, Greenhouse, bench_frame, measure, radii
+from tests.support.service import Service
 from tests.support.toys import rows
 from tests.support.web import new_token
 
@@ -98,6 +99,18 @@ def in_turn(station, show, *arguments, **options):
         return show(*arguments, **options)
 
 
+@pytest.fixture
+def over_https(house, tmp_path, rosette, monkeypatch):
+    """The same data, served as on a network."""
+    with Service(tmp_path, host="0.0.0.0") as service:
+        (tmp_path / "station.pem").write_text(rosette("certificate").out)
+        monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
+        monkeypatch.setenv("CURL_CA_BUNDLE", str(tmp_path / "station.pem"))
+        monkeypatch.setenv("ROSETTE_URL", service.url.replace("http", "https"))
+        yield
+
+
+@pytest.mark.usefixtures("over_https")
 def test_the_curl_example_goes_on_where_it_stopped(house, tmp_path):
     if not (shutil.which("curl") and shutil.which("jq")):
         pytest.skip("needs curl and jq")
@@ -110,6 +123,7 @@ def test_the_curl_example_goes_on_where_it_stopped(house, tmp_path):
     assert saved[-1]["revision"] > 1
 
 
+@pytest.mark.usefixtures("over_https")
 def test_the_pandas_example_rebuilds_the_current_values(house, make_station):
     measure_again(house, make_station)
     names = {}

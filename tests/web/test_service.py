@@ -113,8 +113,17 @@ def test_tls_by_a_setting(tmp_path):
     trust = ssl.create_default_context(cafile=pair["tls_certificate"])
     with Service(tmp_path, verify=trust, **pair) as service:
         assert service.client.get("/api/v1/plants").status_code == 200
-        with pytest.raises(httpx2.TransportError):
-            service.client.get(service.url.replace("https", "http"))
+        plain = service.client.get(service.url.replace("https", "http") + "/api/v1/plants")
+        assert (plain.status_code, "speaks HTTPS" in plain.text) == (400, True)
+
+
+def test_the_service_and_the_password_command_name_their_folders(tmp_path, rosette, monkeypatch):
+    with Service(tmp_path) as service:
+        pass
+    assert f"there is a password; run: ROSETTE_DATA_DIR={service.data_dir} rosette" in service.log
+    monkeypatch.setenv("ROSETTE_DATA_DIR", str(tmp_path / "other"))
+    said = rosette("password", "--generate").err
+    assert f"there was no station in {tmp_path}/other, so this starts one" in said
 
 
 def test_what_keeps_it_from_starting_is_said_in_one_line(rosette, toy_model, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
@@ -13,6 +14,7 @@ from edge_app.station.station import Station
 from edge_app.store import alerts, cameras, captures, measurements, tables
 from edge_app.store.alerts import Subject
 from edge_app.store.captures import Capture, Failure, Origin, Status
+from edge_app.store.columns import utc_now
 from edge_app.vision.results import Flag
 
 _MISSED_RUNS = 2
@@ -24,7 +26,7 @@ _MOVED_SHARE_OF_DISTANCE = 0.08
 _STEADY_AFTER = timedelta(days=1)
 _DISK_RECOVERED = 1.05
 
-_LIT = Failure.UNREADABLE, Failure.EXCLUDED
+_MEASURING_FAULTS = Failure.MODEL, Failure.MEASURING
 _COLUMNS = tables.captures.c
 
 
@@ -54,6 +56,8 @@ def _camera_faults(
     last = captures.latest(connection, camera, ~_COLUMNS.standalone, measured=True)
     if camera in station.cameras and (silence := _silence(station, connection, camera, now)):
         yield Kind.CAMERA_SILENT, silence
+    if cause := _cannot_measure(connection, camera, last):
+        yield Kind.CANNOT_MEASURE, f"The pictures are kept, but {cause}."
     if cause := _lasting_unreadable(connection, camera, last):
         yield Kind.PLANTS_UNREADABLE, f"Nothing is being measured: {cause}."
     if last is None:
@@ -89,22 +93,37 @@ def _silence(station: Station, connection: Connection, camera: str, now: datetim
     last = captures.latest(connection, camera, live)
     if last is None:
         return None
-    answered = (_COLUMNS.status == Status.MEASURED) | _COLUMNS.failure.in_(captures.VERDICTS)
-    answer = captures.latest(connection, camera, live, answered)
+    answer = captures.latest(connection, camera, live, _COLUMNS.width.is_not(None))
     if answer is None:
         return f"No picture has arrived yet: {last.cause}."
     since = f"{answer.captured_at.astimezone(station.settings.zone):%-d %b, %H:%M}"
     schedule = station.settings.schedule_of(camera)
-    due = list(islice(schedule.runs_after(answer.captured_at), _MISSED_RUNS))
-    failed = select(_COLUMNS.id).where(_COLUMNS.camera == camera, _COLUMNS.status == Status.FAILED)
-    failed = failed.where(_COLUMNS.captured_at > answer.captured_at).limit(_MISSED_RUNS)
-    if (due and due[-1] < now - _CAPTURE_TAKES) or len(connection.execute(failed).all()) > 1:
+    in_force = cameras.schedule_since(connection, camera, f"{schedule.line} {schedule.zone}", now)
+    start = max(answer.captured_at, in_force or answer.captured_at)
+    past = _COLUMNS.captured_at <= max(now, utc_now())
+    due = list(islice(schedule.runs_after(start), _MISSED_RUNS))
+    if (due and due[-1] < now - _CAPTURE_TAKES) or _keeps_failing(connection, camera, answer, past):
         return f"No picture since {since}" + ("." if last.id == answer.id else f": {last.cause}.")
-    lit = (_COLUMNS.status == Status.MEASURED) | _COLUMNS.failure.in_(_LIT)
-    daylight = captures.latest(connection, camera, ~_COLUMNS.standalone, lit)
+    lit = _COLUMNS.width.is_not(None), _COLUMNS.failure.is_distinct_from(Failure.DARK)
+    daylight = captures.latest(connection, camera, ~_COLUMNS.standalone, *lit)
     if daylight and answer.captured_at - daylight.captured_at > _LONGEST_NIGHT:
         return "Every picture has been dark for over a day. Check the lens, lamps and schedule."
     return None
+
+
+def _cannot_measure(connection: Connection, camera: str, measured: Capture | None) -> str | None:
+    """Why the pictures that arrive are not measured, once that has happened twice."""
+    faulty = _COLUMNS.origin != Origin.IMPORT, _COLUMNS.failure.in_(_MEASURING_FAULTS)
+    if not _keeps_failing(connection, camera, measured, *faulty):
+        return None
+    last = captures.latest(connection, camera, *faulty)
+    return last and last.cause
+
+
+def _keeps_failing(connection: Connection, camera: str, since: Capture | None, *where: Any) -> bool:
+    failed = select(_COLUMNS.id).where(_COLUMNS.camera == camera, _COLUMNS.status == Status.FAILED)
+    failed = failed.where(*where, *([_COLUMNS.captured_at > since.captured_at] if since else []))
+    return len(connection.execute(failed.limit(_MISSED_RUNS)).all()) == _MISSED_RUNS
 
 
 def _has_moved(connection: Connection, last: Capture) -> bool:

@@ -1,5 +1,7 @@
 """What follows each capture, and what recurs, for the crops."""
 
+from sqlalchemy import Connection
+
 from edge_app.station import amending, clock, matching
 from edge_app.station.crops import harvests, membership, restating, weighed_heads
 from edge_app.station.crops.crop_alerts import review_crops
@@ -15,13 +17,8 @@ def follow_crops(station: Station, capture: Capture) -> None:
     if capture.status == Status.MEASURED:
         estimate_weighed_heads(station, capture.camera, capture.model)
     with station.store.write() as connection:
-        if capture.status == Status.MEASURED and matching.continues_series(connection, capture):
-            harvests.follow(connection, capture, station.settings.zone)
-            for crop in membership.crops_in(connection, capture):
-                follow_canopy(connection, crop)
-            review_crops(connection, capture.camera)
-        elif capture.status == Status.MEASURED and weighed_heads.link_around(connection, [capture]):
-            recalibrate(connection)
+        if capture.status == Status.MEASURED:
+            _follow_measured(station, connection, capture)
         if clock.is_set():
             now = utc_now() if capture.origin == Origin.IMPORT else capture.captured_at
             review_station(station, connection, now)
@@ -36,3 +33,16 @@ def keep_crops_current(station: Station) -> None:
         if clock.is_set():
             review_station(station, connection, utc_now())
     restating.catch_up(station.store)
+
+
+def _follow_measured(station: Station, connection: Connection, capture: Capture) -> None:
+    if not matching.continues_series(connection, capture):
+        if weighed_heads.link_around(connection, [capture]):
+            recalibrate(connection)
+        return
+    harvests.follow(connection, capture, station.settings.zone)
+    if weighed_heads.link_outdated(connection):
+        recalibrate(connection)
+    for crop in membership.crops_in(connection, capture):
+        follow_canopy(connection, crop)
+    review_crops(connection, capture.camera)

@@ -69,9 +69,9 @@ def link_around(connection: Connection, changed: Sequence[Capture]) -> bool:
     return link(connection, weighings.between(connection, changed[0].camera, first, last))
 
 
-def link_outdated(connection: Connection) -> None:
+def link_outdated(connection: Connection) -> bool:
     """Those that have lost their measurement, or whose measurement has another model now."""
-    link(connection, weighings.outdated(connection))
+    return link(connection, weighings.outdated(connection))
 
 
 def _in_crops(connection: Connection, found: Sequence[Weighing]) -> list[Head]:

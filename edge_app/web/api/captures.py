@@ -68,13 +68,11 @@ def get_picture(
     if kind not in shapes.picture_kinds(found):
         raise HTTPException(404, f"this capture has no {kind} picture")
     pictures = station.store.pictures
-    # An overlay shows weights, which calibration can change.
-    headers = {} if kind == "overlay" else {"Cache-Control": "private, max-age=86400"}
     if kind.endswith(".png"):
         content = read_picture_file(pictures.paths(found)[kind == "depth.png"])
-        return Response(content, headers=headers, media_type="image/png")
+        return Response(content, media_type="image/png")
     content = render_jpeg(pictures, found, kind, plants, width)
-    return Response(content, headers=headers, media_type="image/jpeg")
+    return Response(content, media_type="image/jpeg")
 
 
 def _find(connection: Connection, capture_id: str) -> captures.Capture:

@@ -60,8 +60,7 @@ def get_portrait(station: ThisStation, measurement_id: str) -> Response:
     if not captures.has_pictures(capture):
         raise HTTPException(410, "this capture's pictures were pruned")
     content = render_portrait(station.store.pictures, capture, seen)
-    headers = {"Cache-Control": "private, max-age=3600"}
-    return Response(content, headers=headers, media_type="image/jpeg")
+    return Response(content, media_type="image/jpeg")
 
 
 @router.post("/plants/{plant_id}/join")

@@ -25,5 +25,5 @@ def test_notifications(station: ThisStation) -> Trials:
     if not station.settings.notify_urls:
         raise InputError("there is nobody to notify; set notify_urls, and restart the service")
     with station.store.lock("notification-test", "a test is being sent already"):
-        outcomes = send_test(station.settings)
+        outcomes = send_test(station)
     return Trials(items=[Trial(recipient=name, problem=why) for name, why in outcomes.items()])

@@ -117,10 +117,7 @@ def get_file(
             view = pictures.view()
             overlay = draw_overlay(view, tray["fruits"], view.shape[1] / tray["width"])
             return Response(encode_jpeg(overlay), media_type="image/jpeg")
-    headers = {"Cache-Control": "private, max-age=86400"}
-    return Response(
-        pictures.read(name), 200, headers, "image/jpeg" if name == VIEW else "image/png"
-    )
+    return Response(pictures.read(name), media_type="image/jpeg" if name == VIEW else "image/png")
 
 
 @router.get("/fruits", response_model=paging.Listing[shapes.Fruit])

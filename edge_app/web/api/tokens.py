@@ -5,6 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field
 
+from edge_app.station import safekeeping
 from edge_app.store import credentials
 from edge_app.web.access import require_full_access
 from edge_app.web.api.paging import Listing
@@ -44,6 +45,5 @@ def create_token(station: ThisStation, wanted: TokenRequest) -> NewToken:
 @router.delete("/{token_id}", status_code=204)
 def revoke_token(station: ThisStation, token_id: str) -> None:
     """It stops working at once."""
-    with station.store.write() as connection:
-        if not credentials.revoke_token(connection, token_id):
-            raise HTTPException(404, "there is no such token")
+    if not safekeeping.revoke_token(station.settings, station.store, token_id):
+        raise HTTPException(404, "there is no such token")

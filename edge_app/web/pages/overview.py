@@ -6,7 +6,8 @@ from datetime import timedelta
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from edge_app.crop.alerts import NOT_WATCHED, Kind
+from edge_app.crop.alerts import FAULTS, NOT_WATCHED, Kind
+from edge_app.station import hardware
 from edge_app.station.crops import editing
 from edge_app.station.crops.accuracy import wants_more_heads
 from edge_app.station.crops.curves import crop_growth
@@ -38,12 +39,10 @@ class Bench:
 
 @router.get("/")
 def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
-    health, local = check_health(station, scheduler_alive), local_time(request)
+    local = local_time(request)
     with station.store.read() as connection:
-        opened = sorted(
-            alerts.still_open(connection).values(),
-            key=lambda alert: (list(Kind).index(Kind(alert.kind)), alert.id),
-        )
+        by_subject = alerts.still_open(connection)
+        opened = sorted(by_subject.values(), key=lambda a: (list(Kind).index(Kind(a.kind)), a.id))
         lagging = {alert.plant_id for alert in opened if alert.plant_id}
         standing = [crop for crop in editing.listed(connection) if crop.ended_at is None]
         names = camera_names(station, connection)
@@ -54,14 +53,16 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         outgrown = [crop for crop, _ in reports if wants_more_heads(connection, crop)]
         alone = len(benches) == len(reports) == 1
         chart = _growth_chart(connection, *reports[0], local) if alone else None
-    told = any(alert.kind in (Kind.CAMERA_SILENT, Kind.DISK_LOW) for alert in opened)
+    alerted = [subject for subject, alert in by_subject.items() if not alert.dismissed_at]
+    health = check_health(station, scheduler_alive, alerted)
     return render(
         request,
         "overview.html",
         benches=benches,
         chart=chart,
         health=health,
-        problems=list(station.undelivered.values()) if told else health.problems,
+        problems=[problem for problem in health.problems if problem != hardware.QUESTION],
+        faults=FAULTS,
         alerts=[alert for alert in opened if not alert.dismissed_at],
         dismissed=[alert for alert in opened if alert.dismissed_at],
         crop_names={crop.id: crop.name for crop, _ in reports},

@@ -1,5 +1,7 @@
 // Shows how the test notification fared at each address.
 
+import { call } from "./forms.js";
+
 const form = document.querySelector("#test-notifications");
 const outcomes = form?.querySelector("[role=status]");
 
@@ -10,8 +12,14 @@ function notice({ recipient, problem }) {
   return shown;
 }
 
+// A test changes what the station knows of its addresses.
+async function refreshBadges() {
+  const fresh = new DOMParser().parseFromString(await (await call("GET", "/station")).text(), "text/html");
+  for (const part of ["#health", "#connections .list"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
+}
+
 form?.addEventListener("submit", () => outcomes.replaceChildren());
 form?.addEventListener("answered", (event) => {
   event.preventDefault();
-  outcomes.replaceChildren(...event.detail.items.map(notice));
+  refreshBadges().finally(() => outcomes.replaceChildren(...event.detail.items.map(notice)));
 });

@@ -1,7 +1,9 @@
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import Mock
 
 from edge_app.camera.live import NoCameraError
+from edge_app.errors import ModelError
 from edge_app.station.capture import capture_now
 from edge_app.station.crops import upkeep
 from edge_app.station.crops.station_alerts import review_station
@@ -96,3 +98,35 @@ def test_a_low_disk_opens_and_closes(make_station, monkeypatch):
         monkeypatch.setattr(house.station.store, "free_bytes", lambda gb=free_gb: gb * 1e9)
         upkeep.keep_crops_current(house.station)
         assert house.alerts() == expected
+
+
+def test_a_denser_schedule_counts_only_from_when_it_was_set(make_station):
+    Greenhouse(make_station, schedule="0 9 * * *").show(9 / 24)
+    house = Greenhouse(make_station, schedule="*/10 * * * *")
+    for hours, expected in ((15, []), (15.2, []), (15.5, ["camera_silent"])):
+        with house.station.store.write() as connection:
+            review_station(house.station, connection, START + timedelta(hours=hours))
+        assert house.alerts() == expected
+
+
+def test_a_damaged_model_is_not_blamed_on_the_camera(house):
+    house.show(0)
+    working, house.station.measure = house.station.measure, Mock(side_effect=ModelError("it broke"))
+    house.grow((1, 2, 3))
+    assert [(a["kind"], a["message"]) for a in house.items("/alerts")] == [
+        ("cannot_measure", "The pictures are kept, but it broke.")
+    ]
+    house.station.measure = working
+    house.show(4)
+    assert house.alerts() == []
+
+
+def test_the_overview_is_not_green_while_captures_fail_behind_a_dismissed_alert(make_station):
+    house = Greenhouse(make_station, camera=ToyCamera(*[NoCameraError("it is unplugged")] * 2))
+    house.show(0)
+    for _ in range(2):
+        capture_now(house.station)
+    assert house.client.get("/").text.count("it is unplugged") == 2, "the alert, and its button"
+    house.send("POST", f"/alerts/{house.items('/alerts')[0]['id']}/dismiss")
+    page = house.client.get("/").text
+    assert ("The station has a problem" in page, "all-well" in page) == (True, False)

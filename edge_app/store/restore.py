@@ -1,0 +1,102 @@
+"""Bringing a backup back."""
+
+import os
+import shutil
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from edge_app.store import archive, credentials, migrations, revocations, tables
+from edge_app.store.backup import Copied, copy_other_folders, copy_pictures, find_snapshot
+from edge_app.store.columns import utc_now
+from edge_app.store.database import Database
+from edge_app.store.errors import DamagedDatabaseError, StoreError
+from edge_app.store.files import disk_errors
+from edge_app.store.folder import (
+    DATABASE_NAME,
+    IN_USE_LOCK,
+    OTHER_FOLDERS,
+    PICTURES_NAME,
+    check_usable,
+)
+from edge_app.store.identity import station_id
+from edge_app.store.locks import lock
+from edge_app.store.pictures import Pictures
+
+
+@dataclass(frozen=True)
+class Restored:
+    """`aside` is where the data that was there has been moved. `tokens` names those that work."""
+
+    copied: Copied
+    aside: Path | None
+    tokens: list[str]
+
+
+def restore(data_dir: Path, backup: Path) -> Restored:
+    with disk_errors(data_dir), ExitStack() as held:
+        is_archive = backup.suffix.lower() == ".tar"
+        snapshot = backup if is_archive else find_snapshot(backup)
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        check_usable(data_dir)
+        busy = f"{data_dir} is in use; stop the service and other rosette commands first"
+        held.enter_context(lock(data_dir / IN_USE_LOCK, busy))
+        staging = Path(held.enter_context(TemporaryDirectory(prefix="restoring-", dir=data_dir)))
+        source = find_snapshot(archive.unpack(backup, staging / "tar")) if is_archive else snapshot
+        shutil.copyfile(source, staging / DATABASE_NAME)
+        with closing(Database(staging / DATABASE_NAME)) as copy:
+            try:
+                migrations.stored_revision(copy)
+                copy.check()
+            except DamagedDatabaseError as error:
+                raise StoreError(f"the backup {snapshot} is damaged; name an older one") from error
+            pools = [Pictures(folder / PICTURES_NAME) for folder in (source.parent, data_dir)]
+            counts = copy_pictures(copy, pools, Pictures(staging / PICTURES_NAME))
+            _skip_given_changes(copy)
+            tokens = _keep_present_access(copy, data_dir, source.parent)
+        for folder in (source.parent, data_dir):
+            copy_other_folders(folder, staging)
+        os.sync()
+        return Restored(Copied(snapshot, *counts), _swap_in(staging, data_dir), tokens)
+
+
+def _skip_given_changes(copy: Database) -> None:
+    """Pollers hold cursors from after the backup, so new changes must be numbered above those.
+
+    No station writes a change every microsecond, which makes the time a number that is.
+    """
+    last_change = tables.station.c.last_change
+    floor = int(utc_now().timestamp() * 1e6)
+    with copy.write() as connection:
+        connection.execute(
+            tables.station.update().where(last_change < floor).values(last_change=floor)
+        )
+
+
+def _keep_present_access(copy: Database, data_dir: Path, backup_folder: Path) -> list[str]:
+    """Whoever has been shut out since the backup stays out."""
+    with copy.write() as connection:
+        if (data_dir / DATABASE_NAME).exists():
+            with suppress(StoreError), closing(Database(data_dir / DATABASE_NAME)) as present:
+                migrations.stored_revision(present)
+                with present.read() as now:
+                    if station_id(now) == station_id(connection):
+                        credentials.copy_access(now, connection)
+        revoked = revocations.read_list(data_dir) | revocations.read_list(backup_folder)
+        credentials.shut_out(connection, revoked)
+        return [token.name for token in credentials.list_tokens(connection)]
+
+
+def _swap_in(staging: Path, data_dir: Path) -> Path | None:
+    aside = data_dir / f"before-restore-{utc_now():%Y%m%dT%H%M%S.%f}Z"
+    database_files = [DATABASE_NAME, f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm"]
+    for name in (*database_files, PICTURES_NAME, *OTHER_FOLDERS):
+        if (data_dir / name).exists():
+            aside.mkdir(exist_ok=True)
+            shutil.move(data_dir / name, aside / name)
+    # The database comes last: it must never name pictures that are not there yet.
+    for name in (PICTURES_NAME, *OTHER_FOLDERS, DATABASE_NAME):
+        if (staging / name).exists():
+            (staging / name).rename(data_dir / name)
+    return aside if aside.exists() else None

@@ -1,0 +1,30 @@
+"""Revoked tokens, listed outside the database so that no restore can bring one back."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from edge_app.store import credentials
+from edge_app.store.errors import StoreError
+from edge_app.store.files import whole_file
+
+LIST_NAME = "revoked-tokens.txt"
+
+
+def write_list(connection: Connection, folders: Iterable[Path]) -> None:
+    """Into each of these that can be reached; the next backup makes up for one that cannot."""
+    for folder in folders:
+        with suppress(OSError, StoreError):
+            digests = read_list(folder) | credentials.revoked_digests(connection)
+            if digests and folder.is_dir():
+                with whole_file(folder / LIST_NAME) as partial:
+                    partial.write_text("".join(f"{digest}\n" for digest in sorted(digests)))
+
+
+def read_list(folder: Path) -> set[str]:
+    try:
+        return set((folder / LIST_NAME).read_text(errors="replace").split())
+    except FileNotFoundError:
+        return set()
