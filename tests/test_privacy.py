@@ -51,6 +51,12 @@ def test_a_capture_leaves_no_identifier_and_opens_no_connection(traced, tmp_path
     assert traced(CAPTURE, device.folder) == ([], [])
 
 
+def test_playing_a_recording_leaves_none_either(traced, tmp_path):
+    path = SoftwareDevice(tmp_path / "device").show(toy_frame()).record(tmp_path / "bench.db3", 2)
+    play = "import sys; from edge_app.camera.realsense import *; list(read_recording(sys.argv[1]))"
+    assert traced(play, path) == ([], [])
+
+
 def test_the_training_side_leaves_none_either(traced):
     assert traced("import export, onnxruntime; onnxruntime.get_available_providers()") == ([], [])
 

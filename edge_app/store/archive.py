@@ -1,6 +1,7 @@
 """A backup as one tar file, which is streamed, so that it needs no room for the pictures."""
 
 import tarfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -51,7 +52,7 @@ def unpack(archive: Path, folder: Path) -> Path:
 
 def _header(name: str, size: int) -> bytes:
     entry = tarfile.TarInfo(name)
-    entry.size, entry.mode = size, 0o600
+    entry.size, entry.mode, entry.mtime = size, 0o600, int(time.time())
     return entry.tobuf()
 
 
