@@ -19,8 +19,9 @@ from typing import Any
 
 from PIL import Image
 
-from edge_app.camera.simulated import View, plant_crop, render
-from edge_app.vision.results import TRAITS
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import plant_crop
+from edge_app.records.frame_result import TRAITS
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 TOLERANCE = 0.01

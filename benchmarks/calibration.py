@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.commands import Record, Station, matched, served
 from benchmarks.identity import ingest_georgia
-from edge_app.crop.calibration import Basis, calibrate
+from edge_app.agronomy.calibration import Basis, calibrate
 
 HEADS = 10
 DRAWS = 200

@@ -23,8 +23,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from edge_app.publish.service import publishing
-from edge_app.settings import MAIN_CAMERA, Settings
-from edge_app.station import intake
+from edge_app.settings.schema import MAIN_CAMERA, Settings
+from edge_app.station.capturing import pipeline
 from edge_app.station.station import Station
 from edge_app.store import alerts, crops
 from edge_app.store.captures import Origin
@@ -60,7 +60,7 @@ def capture(station: Station, day: int) -> list[str]:
         with station.store.write() as connection:
             crops.add(connection, MAIN_CAMERA, target_weight_g=TARGET_G)
     moment, frame = START + timedelta(day), toy_frame(radius_px=10 + day)
-    taken = intake.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
+    taken = pipeline.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
     with station.store.read() as connection:
         return [taken.id, *(alert.id for alert in alerts.still_open(connection).values())]
 

@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 
 from benchmarks.commands import matched
-from edge_app.camera.simulated import View
+from edge_app.camera.simulated.bench import View
 from edge_app.camera.wageningen import Entry
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Bench, Prior
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
-from edge_app.vision.results import Bench, Prior
 from export.data.wageningen import WeighedPlant, frame_of, weighed_entries
 from export.edge.run import Run
 from export.scenes.exposure import CASTS

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_app.crop.forecast import Habit, Projection, project_weight
-from edge_app.crop.growth import fit_curve
+from edge_app.agronomy.forecast import Habit, Projection, project_weight
+from edge_app.agronomy.growth import fit_curve
 
 HORIZONS_DAYS = (7, 14, 21)
 # The published baseline's forecasts start from the third weighing.

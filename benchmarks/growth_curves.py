@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_app.crop.growth import fit_curve, to_day
+from edge_app.agronomy.growth import fit_curve, to_day
 
 JUMP = 0.1
 

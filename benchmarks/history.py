@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_app.frame import Frame
-from edge_app.settings import MAIN_CAMERA, Settings
-from edge_app.station.capture import capture_now
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Prior, Survey
+from edge_app.settings.schema import MAIN_CAMERA, Settings
+from edge_app.station.capturing.live import capture_now
 from edge_app.station.station import Station
 from edge_app.store.folder import Store
-from edge_app.vision.results import Prior, Survey
 from tests.support.toys import LENS, ToyCamera, toy_frame, toy_measure
 
 PLANTS = 60

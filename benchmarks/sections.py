@@ -10,8 +10,8 @@ from pathlib import Path
 from PIL import Image
 
 from edge_app.camera.pictures import read_frame
-from edge_app.sections.measure import measure_tray
-from edge_app.sections.segmenter import Segmenter
+from edge_app.sections.vision.measure import measure_tray
+from edge_app.sections.vision.segmenter import Segmenter
 from tests.support.trays import LENS, mixed_tray
 
 LIMIT_S = 3

@@ -16,9 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from edge_app.camera.simulated import View, plant_crop, render
-from edge_app.frame import Frame
-from edge_app.vision.paper_inputs import centre_crop, completed_depth_m, resized
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import plant_crop
+from edge_app.records.frame import Frame
+from edge_app.vision.paper.inputs import centre_crop, completed_depth_m, resized
 
 PLANTS = 30
 PEERS = ("paper", "plantcv")

@@ -22,7 +22,7 @@ def edge(folder: Path, threads: int, model: str | None) -> Job:
     """From arrays to traits, with nothing remembered from earlier frames."""
     import cv2
 
-    from edge_app.frame import Frame, Intrinsics
+    from edge_app.records.frame import Frame, Intrinsics
     from edge_app.vision.bundle import load_bundle
     from edge_app.vision.measure import measure
 

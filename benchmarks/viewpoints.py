@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_app.camera.simulated import Seedling, View, render
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import Seedling
 from edge_app.camera.simulated.sensor import nearest_sample
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
 

@@ -113,7 +113,8 @@ try_release() {
 # Prints the folder. Fails with one line if the release cannot use the settings.
 data_folder() {
   as_service "$1/bin/python" -I -c '
-from edge_app.settings import SettingsError, load_settings
+from edge_app.errors import SettingsError
+from edge_app.settings.loading import load_settings
 try:
     print(load_settings().data_dir)
 except SettingsError as error:

@@ -3,8 +3,9 @@
 import socket
 import sys
 
-from edge_app.settings import Settings, load_settings
-from edge_app.station.tls import own_certificate, speaks_tls
+from edge_app.settings.loading import load_settings
+from edge_app.settings.schema import Settings
+from edge_app.station.care.tls import own_certificate, speaks_tls
 
 
 def urls(settings: Settings, own_addresses: list[str]) -> list[str]:

@@ -29,3 +29,7 @@ class DarkFrameError(UnreadableFrameError):
 
 class ModelError(RosetteError):
     """A model bundle is missing, damaged or of an unknown format."""
+
+
+class SettingsError(RosetteError):
+    """The settings file cannot be read, or a setting has a value that cannot be used."""

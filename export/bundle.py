@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from edge_app.camera.wageningen import Entry
+from edge_app.records.frame_result import TRAITS
 from edge_app.vision.bundle import (
     DESCRIPTION_FILE,
     FORMAT,
@@ -16,7 +17,6 @@ from edge_app.vision.bundle import (
     read_description,
 )
 from edge_app.vision.intervals import Spread
-from edge_app.vision.results import TRAITS
 
 UNITS = dict(zip(TRAITS, ("g", "g", "cm", "cm", "cm²"), strict=True))
 

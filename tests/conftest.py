@@ -49,7 +49,7 @@ def _no_real_station(tmp_path_factory):
 @pytest.fixture
 def make_station(tmp_path, monkeypatch):
     """Opens a station on a real store, with the toy camera and measurer. Takes settings."""
-    from edge_app.settings import Settings
+    from edge_app.settings.schema import Settings
     from edge_app.station.station import Station
     from edge_app.store.folder import Store
     from tests.support.toys import ToyCamera, toy_measure

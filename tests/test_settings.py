@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from edge_app.settings import Settings, SettingsError, load_settings
+from edge_app.errors import SettingsError
+from edge_app.settings.loading import load_settings
+from edge_app.settings.schema import Settings
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -36,7 +38,7 @@ def test_by_default_only_this_machine_is_served(load):
 def test_an_installed_station_keeps_its_data_whatever_its_file_omits(load, monkeypatch, tmp_path):
     monkeypatch.delenv("ROSETTE_DATA_DIR")
     assert load("").data_dir == Path.home() / ".local/share/rosette"
-    monkeypatch.setattr("edge_app.settings.SYSTEM_FILE", tmp_path / "rosette.toml")
+    monkeypatch.setattr("edge_app.settings.loading.SYSTEM_FILE", tmp_path / "rosette.toml")
     assert load("").data_dir == Path("/var/lib/rosette")
 
 

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from edge_app.errors import RosetteError
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
 
 
 class CameraError(RosetteError):

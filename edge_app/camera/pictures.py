@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from edge_app.errors import DepthUnitError, InputError
-from edge_app.frame import Frame, Intrinsics
+from edge_app.records.frame import Frame, Intrinsics
 
 MAX_FILE_BYTES = 100_000_000
 MAX_PIXELS = 52_000_000

@@ -13,7 +13,7 @@ from typing import Any
 from edge_app import isolation
 from edge_app.camera.live import CameraError, CameraHungError
 from edge_app.errors import InputError, RosetteError
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
 
 RECORDING_SUFFIXES = frozenset({".bag", ".db3"})
 

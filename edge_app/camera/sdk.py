@@ -14,7 +14,7 @@ import pyrealsense2 as rs
 from edge_app.camera import usb
 from edge_app.camera.live import CameraBusyError, CameraError, CameraHungError, NoCameraError
 from edge_app.errors import InputError
-from edge_app.frame import Frame, Intrinsics
+from edge_app.records.frame import Frame, Intrinsics
 
 # Several frames' median calms the depth that sun and flickering lamps disturb.
 _FRAMES_A_MEDIAN = 5

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 
-from edge_app.camera.simulated import Seedling, View, plant_crop, render
-from edge_app.frame import Frame
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import Seedling, plant_crop
+from edge_app.records.frame import Frame
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from edge_app.camera.pictures import PICTURE_SUFFIXES, read_frame, read_intrinsi
 from edge_app.camera.realsense import RECORDING_SUFFIXES, read_recording
 from edge_app.camera.wageningen import ground_truth_files, read_ground_truth
 from edge_app.errors import InputError
-from edge_app.frame import Frame, Intrinsics
+from edge_app.records.frame import Frame, Intrinsics
 
 _COLOUR_FOLDERS = ("rgb", "color", "colour", "rgbimages")
 _DEPTH_FOLDERS = ("depth", "depthimages")

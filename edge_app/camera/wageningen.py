@@ -7,7 +7,7 @@ from typing import Any
 
 from edge_app.camera.pictures import intrinsics_from, positive_number, read_json
 from edge_app.errors import InputError
-from edge_app.frame import Intrinsics
+from edge_app.records.frame import Intrinsics
 
 _TRAIT_KEYS = {
     "fresh_weight_g": "FreshWeightShoot",

@@ -30,7 +30,7 @@ def password(
     ] = False,
 ) -> None:
     """Set the dashboard's password, and sign everybody out. Reads it from a pipe too."""
-    from edge_app.settings import load_settings
+    from edge_app.settings.loading import load_settings
     from edge_app.store import credentials
 
     with _writing() as connection:
@@ -78,7 +78,7 @@ def list_tokens() -> None:
 @token.command()
 def revoke(name: Name) -> None:
     """Stop a token from working, at once."""
-    from edge_app.station.safekeeping import revoke_token
+    from edge_app.station.care.backups import revoke_token
     from edge_app.store.folder import Store
 
     settings = options.settings_with_data()
@@ -91,7 +91,7 @@ def revoke(name: Name) -> None:
 @app.command()
 def certificate() -> None:
     """Print the authority that programs should trust, and the fingerprint that browsers show."""
-    from edge_app.station.tls import own_certificate
+    from edge_app.station.care.tls import own_certificate
     from edge_app.store.folder import Store
 
     settings = options.settings_with_data()
@@ -106,7 +106,7 @@ def certificate() -> None:
 
 @contextmanager
 def _writing() -> Iterator["Connection"]:
-    from edge_app.settings import load_settings
+    from edge_app.settings.loading import load_settings
     from edge_app.store.folder import DATABASE_NAME, Store
 
     folder = load_settings().data_dir

@@ -62,39 +62,39 @@ def exclude(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="It is shown with the capture.")],
 ) -> None:
     """Leave captures out of all figures, until they are taken back in."""
-    from edge_app.station import amending
+    from edge_app.station.capturing import capture_edits
 
     with _station() as station:
         for name in identifiers:
-            say(f"excluded {counted(len(amending.exclude(station, name, reason)), 'capture')}")
+            say(f"excluded {counted(len(capture_edits.exclude(station, name, reason)), 'capture')}")
 
 
 @app.command()
 def include(identifiers: Identifiers) -> None:
     """Take excluded captures back in."""
-    from edge_app.station import amending
+    from edge_app.station.capturing import capture_edits
 
     with _station() as station:
         for name in identifiers:
-            say(f"took {counted(len(amending.include(station, name)), 'capture')} back in")
+            say(f"took {counted(len(capture_edits.include(station, name)), 'capture')} back in")
 
 
 @app.command()
 def delete(identifiers: Identifiers) -> None:
     """Delete captures and their pictures for good. Weights and notes that you entered stay."""
-    from edge_app.station import amending
+    from edge_app.station.capturing import capture_edits
 
     if sys.stdin.isatty():
         typer.confirm("This cannot be undone. Delete?", abort=True, err=True)
     with _station() as station:
-        say(f"deleted {counted(len(amending.delete(station, identifiers)), 'capture')}")
+        say(f"deleted {counted(len(capture_edits.delete(station, identifiers)), 'capture')}")
 
 
 @contextmanager
 def _station() -> Iterator["Station"]:
-    from edge_app.station import followups
+    from edge_app.station import hooks
     from edge_app.station.station import open_station
 
     with open_station(options.settings_with_data()) as station:
         yield station
-        followups.after_request(station)
+        hooks.after_request(station)

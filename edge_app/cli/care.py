@@ -22,8 +22,8 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red", "skip": None}
 @app.command()
 def doctor(as_json: options.AsJson = False) -> None:
     """Check the camera, its mounting, the light, clock, disk and model, and say what to do."""
-    from edge_app.settings import load_settings
-    from edge_app.station.doctor import Verdict, examine
+    from edge_app.settings.loading import load_settings
+    from edge_app.station.care.doctor import Verdict, examine
 
     failed = False
     for finding in examine(load_settings()):
@@ -71,7 +71,7 @@ def backup(
     ] = None,
 ) -> None:
     """Copy the database, pictures and settings, even while the service runs. Prints the copy."""
-    from edge_app.station.safekeeping import back_up
+    from edge_app.station.care.backups import back_up
     from edge_app.store.backup import same_disk
     from edge_app.store.folder import Store
 
@@ -98,7 +98,7 @@ def restore(
     ] = None,
 ) -> None:
     """Bring a backup back. What is there now is moved aside, not deleted."""
-    from edge_app.settings import load_settings
+    from edge_app.settings.loading import load_settings
     from edge_app.store.backup import SETTINGS_NAME
     from edge_app.store.restore import restore
 
@@ -126,7 +126,7 @@ class Hardware(str, Enum):
 @app.command()
 def hardware(answer: Hardware) -> None:
     """Say whether other hardware replaces this station's, or is a new station on a copied card."""
-    from edge_app.station import hardware
+    from edge_app.station.care import hardware
     from edge_app.station.station import open_station
 
     with open_station(options.settings_with_data()) as station, station.turn():
@@ -148,9 +148,9 @@ def reprocess(
     ] = False,
 ) -> None:
     """Measure stored frames again with another model. The old values are kept."""
-    from edge_app.station import followups
+    from edge_app.station import hooks
+    from edge_app.station.capturing.reprocess import Result, reprocess
     from edge_app.station.measuring import load_measurer
-    from edge_app.station.reprocess import Result, reprocess
     from edge_app.station.station import open_station
 
     settings = options.settings_with_data()
@@ -162,7 +162,7 @@ def reprocess(
             tally[outcome.result] += 1
             if outcome.result is Result.FAILED:
                 complain(f"capture {outcome.capture.id}: {outcome.cause}")
-        followups.recurring(station)
+        hooks.recurring(station)
     for result, number in tally.items():
         print(f"{counted(number, 'capture')} {result.value}")
     raise typer.Exit(tally[Result.FAILED] > 0)

@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edge_app.cli.output import say, with_progress
-from edge_app.settings import MAIN_CAMERA, Settings
+from edge_app.settings.schema import MAIN_CAMERA, Settings
 from edge_app.station import demo
 from edge_app.station.measuring import load_measurer
 from edge_app.station.station import Station

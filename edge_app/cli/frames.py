@@ -38,9 +38,9 @@ def measure(
     """Measure the plants in pictures or a recording. Stores nothing."""
     from edge_app.camera.sources import find_sources
     from edge_app.cli import reports
-    from edge_app.settings import load_settings
+    from edge_app.records.frame_result import Bench, Prior
+    from edge_app.settings.loading import load_settings
     from edge_app.station.measuring import correct_depth, load_measurer
-    from edge_app.vision.results import Bench, Prior
 
     settings = load_settings()
     sources = find_sources(path, depth, intrinsics, mm_per_px)
@@ -90,8 +90,9 @@ def ingest(
     """Measure and store pictures or a recording. Run it again to correct an import."""
     from edge_app.camera.sources import find_sources
     from edge_app.camera.timestamps import parse_duration, parse_time
-    from edge_app.settings import CAMERA_NAME, load_settings
-    from edge_app.station.ingest import Import, ingest
+    from edge_app.settings.loading import load_settings
+    from edge_app.settings.schema import CAMERA_NAME
+    from edge_app.station.capturing.ingest import Import, ingest
     from edge_app.station.measuring import load_measurer
     from edge_app.station.station import open_station
 

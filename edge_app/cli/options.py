@@ -10,7 +10,7 @@ import typer
 from edge_app.errors import InputError
 
 if TYPE_CHECKING:
-    from edge_app.settings import Settings
+    from edge_app.settings.schema import Settings
     from edge_app.store.listing import Selection
 
 
@@ -63,7 +63,7 @@ Until = Annotated[str | None, typer.Option(metavar="ISO", help="Before this time
 
 def settings_with_data() -> "Settings":
     """An empty export or backup from the wrong folder would pass for a good one."""
-    from edge_app.settings import load_settings
+    from edge_app.settings.loading import load_settings
     from edge_app.store.files import disk_errors
     from edge_app.store.folder import DATABASE_NAME
 

@@ -9,9 +9,9 @@ from PIL import Image
 
 from edge_app.cli.output import counted
 from edge_app.errors import RosetteError
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import TRAITS, Flag, Plant, Survey
 from edge_app.vision.overlay import draw_overlay
-from edge_app.vision.results import TRAITS, Flag, Plant, Survey
 
 _COLUMNS = {
     "fresh_weight_g": "fresh g",

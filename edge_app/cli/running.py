@@ -30,8 +30,8 @@ def serve(
     port: Port = None,
 ) -> None:
     """Capture on the schedule, and serve the dashboard and the REST API."""
-    from edge_app.sections.hdrm import DepthCorrection
-    from edge_app.settings import load_settings
+    from edge_app.camera.depth_correction import DepthCorrection
+    from edge_app.settings.loading import load_settings
     from edge_app.station.measuring import IsolatedMeasurer
     from edge_app.station.station import open_station
     from edge_app.web.service import listen, run_service
@@ -57,8 +57,8 @@ def capture(
     ] = None,
 ) -> None:
     """Capture now and store it. Prints each capture's id."""
-    from edge_app.settings import load_settings
-    from edge_app.station.capture import capture_now
+    from edge_app.settings.loading import load_settings
+    from edge_app.station.capturing.live import capture_now
     from edge_app.station.station import open_station
     from edge_app.store.errors import BusyError
 
@@ -97,7 +97,7 @@ def schedule(
 
     from edge_app.camera.timestamps import parse_time
     from edge_app.cron import Schedule, find_zone
-    from edge_app.settings import load_settings
+    from edge_app.settings.loading import load_settings
 
     zone = find_zone(timezone) if timezone else load_settings().zone
     start = parse_time(after, zone) if after else datetime.now(zone)

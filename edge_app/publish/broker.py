@@ -11,8 +11,8 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from edge_app.publish.courier import DeliveryError
-from edge_app.settings import Settings
+from edge_app.publish.sender import DeliveryError
+from edge_app.settings.schema import Settings
 
 ANSWER_S = 20
 _KEEP_ALIVE_S = 60

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from edge_app.crop.alerts import TITLES, Kind
-from edge_app.station.announcing import CROP, STATION
-from edge_app.station.health import VERSION
+from edge_app.agronomy.alert_checks import TITLES, Kind
+from edge_app.station.care.health import VERSION
+from edge_app.station.updates import CROP, STATION
 from edge_app.store.outbox import Message
 
 Component = dict[str, Any]

@@ -10,10 +10,10 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection, select
 
-from edge_app.crop.alerts import Kind
+from edge_app.agronomy.alert_checks import Kind
 from edge_app.publish.notifications import recipients
-from edge_app.station import announcing
-from edge_app.station.health import Health, check_health
+from edge_app.station import updates
+from edge_app.station.care.health import Health, check_health
 from edge_app.station.station import Station
 from edge_app.store import alerts, backup, crops, outbox, tables
 from edge_app.store.captures import Failure, Status
@@ -138,7 +138,7 @@ def _queue_gauges(station: Station, connection: Connection) -> Iterator[Metric]:
         "Messages that wait for the MQTT broker or a notification address.",
         (
             ({"channel": names.get(channel, channel)}, outbox.count_waiting(connection, channel))
-            for channel in announcing.channels(station.settings)
+            for channel in updates.channels(station.settings)
         ),
     )
     kinds = [subject.kind for subject in alerts.still_open(connection)]
@@ -148,7 +148,7 @@ def _queue_gauges(station: Station, connection: Connection) -> Iterator[Metric]:
 def _crop_gauges(connection: Connection) -> Iterator[Metric]:
     growing = [crop for crop in crops.standing(connection) if not crop.harvested_at]
     samples: dict[tuple[str, str], list[Sample]] = {}
-    for crop, report in announcing.shown_crops(connection, growing):
+    for crop, report in updates.shown_crops(connection, growing):
         labels = {"camera": crop.camera or "", "crop": crop.name, "crop_id": crop.id}
         figures: dict[tuple[str, str], float | datetime | None] = {
             ("plants", "Plants in view."): report.seen,

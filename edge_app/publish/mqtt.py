@@ -4,11 +4,11 @@ import logging
 
 import orjson
 
-from edge_app.publish import courier, home_assistant
+from edge_app.publish import home_assistant, sender
 from edge_app.publish.broker import Broker, RefusedError
-from edge_app.station import hardware
-from edge_app.station.announcing import ALERT, BROKER
+from edge_app.station.care import hardware
 from edge_app.station.station import Station
+from edge_app.station.updates import ALERT, BROKER
 from edge_app.store import outbox
 from edge_app.store.identity import station_id
 from edge_app.store.outbox import Message
@@ -16,7 +16,7 @@ from edge_app.store.outbox import Message
 log = logging.getLogger(__name__)
 
 
-class MqttCourier(courier.Courier):
+class MqttCourier(sender.Courier):
     longest_retry_s = 60
 
     def __init__(self, station: Station) -> None:
@@ -29,7 +29,7 @@ class MqttCourier(courier.Courier):
 
     def deliver(self) -> None:
         while self._may_be_a_copy():
-            if self.stopping.wait(courier.POLL_S):
+            if self.stopping.wait(sender.POLL_S):
                 return
         with self.station.store.read() as connection:
             identifier = station_id(connection)
@@ -44,7 +44,7 @@ class MqttCourier(courier.Courier):
                 self._retained.clear()
                 self._catch_up(broker, repeat_states=True)
                 self.recovered()
-                while b"online" not in broker.listen(courier.POLL_S) and not self.stopping.is_set():
+                while b"online" not in broker.listen(sender.POLL_S) and not self.stopping.is_set():
                     if self.may_have_news():
                         self._catch_up(broker)
 

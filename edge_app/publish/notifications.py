@@ -9,12 +9,12 @@ from functools import partial
 from pydantic import SecretStr
 
 from edge_app import isolation
-from edge_app.crop.alerts import FAULTS, Kind
-from edge_app.publish import courier, sending
-from edge_app.publish.sending import Failure, Notification
-from edge_app.settings import Settings
-from edge_app.station.announcing import channel_of
+from edge_app.agronomy.alert_checks import FAULTS, Kind
+from edge_app.publish import apprise_process, sender
+from edge_app.publish.apprise_process import Failure, Notification
+from edge_app.settings.schema import Settings
 from edge_app.station.station import Station
+from edge_app.station.updates import channel_of
 from edge_app.store import outbox
 from edge_app.store.outbox import Payload
 
@@ -41,7 +41,7 @@ class Recipient:
 
     def send(self, notification: Notification | None) -> Failure | None:
         """Without a notification, it only reads the address."""
-        work = partial(sending.send, self.address.get_secret_value(), notification)
+        work = partial(apprise_process.send, self.address.get_secret_value(), notification)
         try:
             return isolation.first(work, TIMEOUT_S)
         except isolation.WorkerHungError:
@@ -80,7 +80,7 @@ def _note_outcome(station: Station, recipient: Recipient, failure: Failure | Non
         station.undelivered[recipient.channel] = problem
 
 
-class Notifier(courier.Courier):
+class Notifier(sender.Courier):
     """All that waits goes in one notification, so that an outage does not end in a flood."""
 
     longest_retry_s = 900
@@ -99,7 +99,7 @@ class Notifier(courier.Courier):
         # A mistyped address is better found at the start than at the first wilt.
         failure = self._recipient.send(notification) if notification or not self._checked else None
         if failure and not failure.partial:
-            raise courier.DeliveryError(failure.cause)
+            raise sender.DeliveryError(failure.cause)
         self._checked = True
         if waiting:
             self.delivered(waiting[-1].sequence)
@@ -108,7 +108,7 @@ class Notifier(courier.Courier):
             _note_outcome(self.station, self._recipient, failure)
         elif notification:
             self.recovered()
-        while not (self.stopping.wait(courier.POLL_S) or self.may_have_news()):
+        while not (self.stopping.wait(sender.POLL_S) or self.may_have_news()):
             pass
 
 

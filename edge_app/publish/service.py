@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from edge_app.errors import RosetteError
-from edge_app.publish.courier import Courier
 from edge_app.publish.notifications import Notifier, recipients
-from edge_app.station import announcing
+from edge_app.publish.sender import Courier
+from edge_app.station import updates
 from edge_app.station.station import Station
 from edge_app.store import outbox
 
@@ -27,7 +27,7 @@ def publishing(station: Station) -> Iterator[None]:
         couriers.append(MqttCourier(station))
     try:
         with station.store.write() as connection:
-            outbox.keep_only(connection, announcing.channels(station.settings))
+            outbox.keep_only(connection, updates.channels(station.settings))
     except RosetteError as error:
         log.error("%s", error)
     for courier in couriers:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from edge_app.sections.colour import to_lab
 from edge_app.sections.results import Flag, Fruit, Section
+from edge_app.sections.vision.colour import to_lab
 
 Record = dict[str, Any]
 

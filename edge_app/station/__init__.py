@@ -1,1 +1,1 @@
-"""The schedule and the capture job, which tie camera, vision, crop and store together."""
+"""What happens, in order: the schedule, a capture, a weighing, a harvest."""

@@ -8,15 +8,16 @@ from datetime import datetime, time, timedelta, tzinfo
 import numpy as np
 from sqlalchemy import Connection
 
-from edge_app.camera.simulated import Seedling, View, plant_crop
+from edge_app.agronomy.figures import is_whole
+from edge_app.camera.simulated.bench import View
+from edge_app.camera.simulated.rosette import Seedling, plant_crop
 from edge_app.camera.simulated.rosette import grow as grow_leaves
 from edge_app.camera.simulator import SimulatedCamera
-from edge_app.crop.figures import is_whole
-from edge_app.settings import MAIN_CAMERA
-from edge_app.station import intake
-from edge_app.station.crops import editing, weighing
-from edge_app.station.crops.crop_alerts import review_crops
-from edge_app.station.crops.recalibration import recalibrate
+from edge_app.settings.schema import MAIN_CAMERA
+from edge_app.station.capturing import pipeline
+from edge_app.station.growing import crop_edits, weighing
+from edge_app.station.growing.crop_alerts import review_crops
+from edge_app.station.growing.recalibration import recalibrate
 from edge_app.station.station import Station
 from edge_app.store import crops, measurements
 from edge_app.store.captures import Capture, Origin
@@ -54,7 +55,7 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
     painter = ThreadPoolExecutor(1)
     try:
         for moment, frame in zip(moments, painter.map(camera.frame_at, moments), strict=True):
-            capture = intake.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
+            capture = pipeline.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
             day = (moment - camera.planted_at) // _DAY if moment < moments[-1] else AGE_DAYS
             with station.store.write() as connection:
                 for index in _WEIGHED.get(day, ()):
@@ -63,7 +64,7 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
                     crops.add_note(connection, green.id, moment, _NOTES[day])
             if day == _NIGHT_CAPTURE_DAY:
                 night = replace(frame, colour=frame.colour // 24)
-                intake.take_in(station, MAIN_CAMERA, night, moment + 0.4 * _DAY, Origin.REQUEST)
+                pipeline.take_in(station, MAIN_CAMERA, night, moment + 0.4 * _DAY, Origin.REQUEST)
             yield
     finally:
         painter.shutdown(cancel_futures=True)
@@ -76,8 +77,8 @@ def _set_up(connection: Connection, camera: SimulatedCamera) -> crops.Crop:
     both = {"planted_on": camera.planted_at.date(), "trim_loss": 0.08}
     green = {"name": "Green butterhead", "target_weight_g": 250, "head_count": 1200}
     red = {"name": "Red oak leaf", "target_weight_g": 220, "head_count": 480, "zone": _RED_ZONE}
-    first = editing.create(connection, MAIN_CAMERA, both | green | {"variety": "Butterhead"})
-    editing.create(connection, MAIN_CAMERA, both | red | {"variety": "Oak leaf"})
+    first = crop_edits.create(connection, MAIN_CAMERA, both | green | {"variety": "Butterhead"})
+    crop_edits.create(connection, MAIN_CAMERA, both | red | {"variety": "Oak leaf"})
     return first
 
 

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from edge_app import isolation
-from edge_app.frame import Frame
-from edge_app.sections.hdrm import DepthCorrection
-from edge_app.vision.results import Prior, Survey
+from edge_app.camera.depth_correction import DepthCorrection
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Prior, Survey
 
 Measurer = Callable[[Frame, Prior], Survey]
 

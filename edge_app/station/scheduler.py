@@ -12,8 +12,9 @@ from apscheduler.triggers.base import BaseTrigger
 
 from edge_app.cron import Schedule
 from edge_app.errors import RosetteError
-from edge_app.station import amending, clock, failures, followups, intake, systemd
-from edge_app.station.capture import capture_now
+from edge_app.station import clock, hooks, systemd
+from edge_app.station.capturing import capture_edits, failures, pipeline
+from edge_app.station.capturing.live import capture_now
 from edge_app.station.station import TURN_WAIT_S, Station
 from edge_app.store import cameras, captures
 from edge_app.store.captures import Failure, Origin, Status
@@ -131,16 +132,16 @@ class Scheduler:
             with self._station.store.read() as connection:
                 interrupted = captures.pending(connection)
                 unconfirmed = captures.of_unconfirmed_time(connection, clock.boot_id())
-            intake.make_room(self._station)
+            pipeline.make_room(self._station)
             if interrupted:
                 with self._station.turn():
-                    intake.finish_pending(self._station)
+                    pipeline.finish_pending(self._station)
             if unconfirmed and clock.is_synchronised():
                 with self._station.turn():
-                    amending.put_times_right(self._station)
+                    capture_edits.put_times_right(self._station)
         except RosetteError as error:
             log.error("%s", error)
-        followups.recurring(self._station)
+        hooks.recurring(self._station)
 
     def _capture(self, camera: str) -> None:
         if self._stopping.is_set():

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from edge_app.camera.live import Camera
 from edge_app.camera.realsense import RealSense
 from edge_app.errors import InputError
-from edge_app.frame import Frame
-from edge_app.settings import Settings
-from edge_app.station import hardware
+from edge_app.records.frame import Frame
+from edge_app.settings.schema import Settings
+from edge_app.station.care import hardware
 from edge_app.station.measuring import IsolatedMeasurer, Measurer
 from edge_app.store.errors import DiskFullError
 from edge_app.store.folder import Store

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, insert, select, update
 
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
 from edge_app.store import cameras
 from edge_app.store.columns import new_id, utc_now
 from edge_app.store.tables import captures

@@ -37,7 +37,7 @@ crops = Table(
     Column("deleted_at", UtcTime),
 )
 
-# edge_app.crop.figures.Reading, for each crop in each capture. Curves are drawn from these, so
+# edge_app.agronomy.figures.Reading, for each crop in each capture. Curves are drawn from these, so
 # that a page never reads a season's measurements.
 crop_readings = Table(
     "crop_readings",

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Row
 
+from edge_app.records.frame_result import TRAITS
 from edge_app.store.folder import Store
 from edge_app.store.listing import Selection, list_measurements
-from edge_app.vision.results import TRAITS
 
 _ROWS_A_PAGE = 1000
 _PLAIN = (

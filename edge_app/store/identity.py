@@ -4,16 +4,13 @@ import secrets
 import shutil
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, MetaData, delete, select, update
 
-from edge_app.store import crop_tables, outbox_tables, section_tables, tables
+from edge_app.store import tables
 from edge_app.store.columns import utc_now
 from edge_app.store.files import disk_errors, whole_file
 from edge_app.store.folder import DATABASE_NAME, OTHER_FOLDERS, PICTURES_NAME, TLS_NAME, Store
 from edge_app.store.off_card import RECORD_NAME
-
-# A table is known to the metadata only once its module has been imported.
-_TABLE_MODULES = crop_tables, outbox_tables, section_tables
 
 
 def station_id(connection: Connection) -> str:
@@ -34,8 +31,11 @@ def start_afresh(store: Store, hardware: list[str]) -> Path:
     with whole_file(aside / DATABASE_NAME) as copy:
         store.database.copy_to(copy)
     with store.write() as connection:
-        for table in tables.metadata.sorted_tables[::-1]:
-            if table is not tables.station:
+        # The database itself knows every table, a plug-in's too.
+        stored = MetaData()
+        stored.reflect(connection)
+        for table in stored.sorted_tables[::-1]:
+            if table.name not in ("station", "alembic_version"):
                 connection.execute(delete(table))
         connection.execute(
             update(tables.station).values(id=secrets.token_hex(16), hardware_ids=hardware)

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, false, insert, select, union_all, update
 
+from edge_app.records.frame_result import TRAITS, Plant
 from edge_app.store.captures import Capture
 from edge_app.store.columns import new_id
 from edge_app.store.tables import (
@@ -14,7 +15,6 @@ from edge_app.store.tables import (
     station,
     withdrawn_measurements,
 )
-from edge_app.vision.results import TRAITS, Plant
 
 Values = dict[str, Any]
 

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from sqlalchemy import Row
 
-from edge_app.frame import Frame, Intrinsics
+from edge_app.records.frame import Frame, Intrinsics
 from edge_app.store.errors import StoreError
 from edge_app.store.files import copy_file, disk_errors, partial_path, whole_file
 

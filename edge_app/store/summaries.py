@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, bindparam, distinct, func, select
 
+from edge_app.records.frame_result import TRAITS
 from edge_app.store.listing import Position, Selection, of_camera, of_plant_and_crop
 from edge_app.store.tables import measurements
-from edge_app.vision.results import TRAITS
 
 Period = Literal["hour", "day"]
 Summary = dict[str, Any]

@@ -18,8 +18,8 @@ from sqlalchemy import (
     text,
 )
 
+from edge_app.records.frame_result import TRAITS
 from edge_app.store.columns import Id, Polygon, UtcTime
-from edge_app.vision.results import TRAITS
 
 metadata = MetaData(
     naming_convention={
@@ -120,7 +120,7 @@ plants = Table(
     Column("last_seen_at", UtcTime, nullable=False),
     Column("closed_at", UtcTime),
     Column("closed_reason", String(24)),
-    # What edge_app.crop.identity needs to know the plant again.
+    # What edge_app.tracking.identity needs to know the plant again.
     Column("memory", Json),
     # True while it has no measurements: they were withdrawn, or belong to `joined_to` now.
     Column("hidden", Boolean, nullable=False, server_default="0"),

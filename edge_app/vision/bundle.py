@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from edge_app.errors import ModelError
-from edge_app.vision.instances import Thresholds
+from edge_app.vision.finder.instances import Thresholds
 from edge_app.vision.intervals import Spread
+from edge_app.vision.presets import PRESETS
 from edge_app.vision.runtime import Network, checksum
 
 SHIPPED = Path(__file__).resolve().parents[1] / "models" / "edge"
 DESCRIPTION_FILE = "bundle.json"
-PRESETS = ("edge", "paper")
 FORMAT = 2
 # The finder of format 1 needed rules that are gone, so such a bundle lends only its weighing.
 _WITHOUT_THRESHOLDS = 1

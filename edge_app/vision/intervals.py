@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from edge_app.vision.results import Flag
+from edge_app.records.frame_result import Flag
 
 SEEDLING_G, HEAD_G = 5.0, 150.0
 # The ribbed trays under the weighed plants scatter by up to this much.

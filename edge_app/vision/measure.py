@@ -1,19 +1,72 @@
 """From a frame to its plants, for the station, the command line and evaluation alike."""
 
-from edge_app.frame import Frame
+from dataclasses import replace
+from itertools import pairwise
+from time import perf_counter
+
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Bench, Flag, Plant, Prior, Survey
 from edge_app.vision.bundle import Bundle
-from edge_app.vision.credibility import require_light, require_possible_sizes
-from edge_app.vision.edge import measure_with_edge
-from edge_app.vision.paper import measure_with_paper
-from edge_app.vision.results import Prior, Survey
+from edge_app.vision.finder.inference import find_plants
+from edge_app.vision.frame_checks import require_credible, require_light, require_possible_sizes
+from edge_app.vision.geometry.bench import find_footing
+from edge_app.vision.geometry.outline_sizes import mm_per_px, sized_plant
+from edge_app.vision.geometry.silhouette import Silhouette, silhouettes
+from edge_app.vision.geometry.working_view import working_view
+from edge_app.vision.presets import trait_estimator
+from edge_app.vision.quality_flags import obstacles
 
 _NOTHING_KNOWN = Prior()
-_PRESETS = {"edge": measure_with_edge, "paper": measure_with_paper}
+
+
+_STAGES = ("complete_depth", "find_plants", "find_bench", "estimate_traits")
 
 
 def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Survey:
     """A pure function of its arguments. Raises UnreadableFrameError or DepthUnitError."""
     require_light(frame.colour)
-    survey = _PRESETS[bundle.preset](frame, bundle, prior)
-    require_possible_sizes(survey)
-    return survey
+    moments = [perf_counter()]
+    view = working_view(frame)
+    moments.append(perf_counter())
+
+    shrink = view.colour.shape[1] / frame.width
+    known_px = [(x_px * shrink, y_px * shrink) for x_px, y_px in prior.centres_px]
+    masks = find_plants(view, bundle, known_px)
+    require_credible(view.colour, masks, known_px, bundle.thresholds)
+    shapes = silhouettes(masks, frame.width, frame.height)
+    moments.append(perf_counter())
+
+    footing = None
+    if view.depth is not None and view.intrinsics is not None:
+        footing = find_footing(view.depth, view.intrinsics, masks, prior.bench)
+    bench = footing.bench if footing else prior.bench
+    moments.append(perf_counter())
+
+    plants = [
+        Plant(shape.centre_px, shape.mask, shape.outline_px, flags=flags)
+        for shape, flags in zip(shapes, obstacles(shapes, view, masks, footing), strict=True)
+    ]
+    if footing is not None and not all(plant.flags for plant in plants):
+        plants = trait_estimator(bundle.preset)(frame, plants, view, masks, footing, bundle)
+    plants = [_sized(*pair, frame, bench) for pair in zip(plants, shapes, strict=True)]
+    require_possible_sizes(plants)
+    moments.append(perf_counter())
+
+    return Survey(
+        plants=tuple(plants),
+        model=bundle.name,
+        bench=footing.bench if footing and footing.seen else None,
+        mm_per_px=mm_per_px(frame, bench, (frame.width // 2, frame.height // 2)),
+        canopy_cover=masks.cover,
+        stage_seconds={
+            stage: end - start
+            for stage, (start, end) in zip(_STAGES, pairwise(moments), strict=True)
+        },
+    )
+
+
+def _sized(plant: Plant, shape: Silhouette, frame: Frame, bench: Bench | None) -> Plant:
+    """A whole plant that could not be weighed still has the sizes of its outline."""
+    if plant.fresh_weight_g or Flag.CUT_BY_FRAME in plant.flags or Flag.OFF_BENCH in plant.flags:
+        return plant
+    return replace(sized_plant(shape, frame, bench), flags=plant.flags)

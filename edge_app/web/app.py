@@ -15,20 +15,20 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from edge_app.camera.live import CameraError
 from edge_app.errors import InputError, RosetteError
-from edge_app.station import followups
-from edge_app.station.health import VERSION
+from edge_app.station import hooks
+from edge_app.station.care.health import VERSION
 from edge_app.station.scheduler import Scheduler
 from edge_app.station.station import Station
 from edge_app.store.errors import BusyError
 from edge_app.store.identity import station_id
 from edge_app.store.pictures import MissingPictureError
-from edge_app.web import metrics, routers, sign_in
+from edge_app.web import metrics, pages, routers, sign_in
 from edge_app.web.access import GuardBodies, require_access, require_sign_in
-from edge_app.web.api.shapes import Problem
+from edge_app.web.api.schemas import Problem
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.problems import in_plain_words
 from edge_app.web.protection import MAX_BODY_BYTES, SAFE_METHODS, BrowserProtection
-from edge_app.web.templating import error_page, wants_page
+from edge_app.web.templating import add_templates, error_page, wants_page
 from edge_app.web.throttle import Throttle
 
 _STATUS_OF: dict[type[RosetteError], int] = {
@@ -80,13 +80,16 @@ def create_app(
     app.include_router(_open)
     app.include_router(sign_in.router)
     app.include_router(metrics.router, dependencies=[Depends(require_access)], responses=_REFUSALS)
-    for router in routers.api_routers(station.settings):
+    app.state.plugins = plugins = routers.enabled_plugins(station.settings)
+    for router in (*routers.API_ROUTERS, *(plugin.api for plugin in plugins)):
         steps = [Depends(require_access), Depends(_follow_writes)]
         app.include_router(router, prefix="/api/v1", dependencies=steps, responses=_REFUSALS)
-    for router in routers.page_routers(station.settings):
+    for router in (*pages.routers, *(plugin.pages for plugin in plugins)):
         app.include_router(router, dependencies=[Depends(require_sign_in)], include_in_schema=False)
-    if (static := Path(__file__).parent / "static").is_dir():
-        app.mount("/static", StaticFiles(directory=static), "static")
+    for plugin in plugins:
+        add_templates(plugin.name, plugin.folder / "templates")
+        app.mount(f"/static/{plugin.name}", StaticFiles(directory=plugin.folder / "static"))
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), "static")
 
     app.add_exception_handler(HTTPException, _refusal)
     app.add_exception_handler(RosetteError, _plain_error)
@@ -102,7 +105,7 @@ def create_app(
 
 async def _follow_writes(request: Request, station: ThisStation, later: BackgroundTasks) -> None:
     if request.method not in SAFE_METHODS:
-        later.add_task(followups.after_request, station)
+        later.add_task(hooks.after_request, station)
 
 
 async def _refusal(request: Request, error: Exception) -> Response:

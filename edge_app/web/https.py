@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from edge_app.errors import RosetteError
-from edge_app.station.tls import Tls, is_loopback
+from edge_app.station.care.tls import Tls, is_loopback
 
 log = logging.getLogger(__name__)
 

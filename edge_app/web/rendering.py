@@ -10,7 +10,7 @@ from sqlalchemy import Row
 
 from edge_app.store.captures import Capture
 from edge_app.store.pictures import Pictures
-from edge_app.vision.depth import complete_depth
+from edge_app.vision.geometry.depth import complete_depth
 from edge_app.vision.overlay import draw_overlay
 
 _JPEG_QUALITY = 85

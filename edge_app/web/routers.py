@@ -1,13 +1,18 @@
 """Which routes the service has. `create_app` puts each group behind its guard."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
 from fastapi import APIRouter
 
-from edge_app.settings import Settings
-from edge_app.web import pages
+from edge_app import plugins
+from edge_app.settings.schema import Settings
 from edge_app.web.api import (
     aiming,
     alerts,
-    amending,
+    backups,
+    capture_edits,
     captures,
     crops,
     harvests,
@@ -15,38 +20,45 @@ from edge_app.web.api import (
     measurements,
     notifications,
     plants,
-    safekeeping,
-    sections,
     station,
     summaries,
     tokens,
     weighings,
 )
-from edge_app.web.pages import sections as section_pages
+
+# Mounted under /api/v1. They need a token or a session, and full access to write.
+API_ROUTERS = [
+    crops.router,
+    harvests.router,
+    alerts.router,
+    notifications.router,
+    weighings.router,
+    captures.router,
+    capture_edits.router,
+    plants.router,
+    histories.router,
+    measurements.router,
+    summaries.router,
+    station.router,
+    aiming.router,
+    tokens.router,
+    backups.router,
+]
 
 
-def api_routers(settings: Settings) -> list[APIRouter]:
-    """Mounted under /api/v1. They need a token or a session, and full access to write."""
-    return [
-        crops.router,
-        harvests.router,
-        alerts.router,
-        notifications.router,
-        weighings.router,
-        captures.router,
-        amending.router,
-        plants.router,
-        histories.router,
-        measurements.router,
-        summaries.router,
-        station.router,
-        aiming.router,
-        tokens.router,
-        safekeeping.router,
-        *([sections.router] if settings.sections_enabled else []),
-    ]
+@dataclass(frozen=True)
+class PluginRoutes:
+    """Its pages start at /`name`. `folder` holds their `templates` and `static` files."""
+
+    name: str
+    title: str
+    icon_path: str
+    is_enabled: Callable[[Settings], bool]
+    api: APIRouter
+    pages: APIRouter
+    folder: Path
 
 
-def page_routers(settings: Settings) -> list[APIRouter]:
-    """Mounted at the root, behind the sign-in."""
-    return [*pages.routers, *([section_pages.router] if settings.sections_enabled else [])]
+def enabled_plugins(settings: Settings) -> list[PluginRoutes]:
+    found = (module.ROUTES for module in plugins.modules("routes"))
+    return [plugin for plugin in found if plugin.is_enabled(settings)]

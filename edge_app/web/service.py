@@ -13,12 +13,12 @@ from typing import Any
 
 import uvicorn
 
+from edge_app.errors import SettingsError
 from edge_app.publish.service import publishing
-from edge_app.settings import SettingsError
 from edge_app.station import systemd
+from edge_app.station.care.tls import Tls, speaks_tls
 from edge_app.station.scheduler import Scheduler
 from edge_app.station.station import Station
-from edge_app.station.tls import Tls, speaks_tls
 from edge_app.store import credentials
 from edge_app.web.app import create_app
 from edge_app.web.https import RequireHttps, accept_both, keep_renewed

@@ -6,31 +6,56 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+)
 
 from edge_app.store.columns import utc_now
-from edge_app.web import wording
+from edge_app.web import formatting
 
+_TABS = (
+    ("overview", "Overview", "/", None),
+    ("crops", "Crops", "/crops", None),
+    ("captures", "Captures", "/captures", None),
+    ("station", "Station", "/station", None),
+)
+
+_plugin_loaders: dict[str, BaseLoader] = {}
+_own_loader = FileSystemLoader(Path(__file__).parent / "templates")
 _environment = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    loader=ChoiceLoader([_own_loader, PrefixLoader(_plugin_loaders)]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.filters.update(number=wording.number, percent=wording.percent, counted=wording.counted)
-_environment.globals.update(words=wording)
+_environment.filters.update(
+    number=formatting.number, percent=formatting.percent, counted=formatting.counted
+)
+_environment.globals.update(words=formatting)
 _templates = Jinja2Templates(env=_environment)
 
 
+def add_templates(prefix: str, folder: Path) -> None:
+    _plugin_loaders[prefix] = FileSystemLoader(folder)
+
+
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
-    """Every template also has `settings`, `words`, and `local`, a `wording.LocalTime`."""
-    shared = {"settings": request.app.state.station.settings, "local": local_time(request)}
+    """Every template also has `settings`, `words`, and `local`, a `formatting.LocalTime`."""
+    state = request.app.state
+    added = [(each.name, each.title, f"/{each.name}", each.icon_path) for each in state.plugins]
+    tabs = [*_TABS[:-1], *added, _TABS[-1]]
+    shared = {"settings": state.station.settings, "local": local_time(request), "tabs": tabs}
     return _templates.TemplateResponse(request, template, shared | values, status)
 
 
-def local_time(request: Request) -> wording.LocalTime:
-    return wording.LocalTime(request.app.state.station.settings.zone, utc_now())
+def local_time(request: Request) -> formatting.LocalTime:
+    return formatting.LocalTime(request.app.state.station.settings.zone, utc_now())
 
 
 def wants_page(request: Request) -> bool:

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from edge_app.frame import Frame
-from edge_app.vision.plane import refined
-from edge_app.vision.results import Bench
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Bench
+from edge_app.vision.geometry.plane import refined
 
 # A frame rebuilt from a sparse cloud spreads each point this far beyond the real outline.
 _OVERHANG_M = 0.007

@@ -13,14 +13,14 @@ from rich.progress import track
 from edge_app.camera.pictures import read_colour, read_frame
 from edge_app.camera.wageningen import Entry, read_ground_truth
 from edge_app.errors import InputError
-from edge_app.frame import Frame, Intrinsics
-from edge_app.vision.bench import find_footing
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.records.frame_result import TRAITS, Bench
 from edge_app.vision.bundle import Bundle
-from edge_app.vision.canopy import bench_colour
-from edge_app.vision.finding import find_plants
-from edge_app.vision.instances import InstanceMasks
-from edge_app.vision.results import TRAITS, Bench
-from edge_app.vision.working_view import WorkingView, working_view
+from edge_app.vision.edge.canopy_maps import bench_colour
+from edge_app.vision.finder.inference import find_plants
+from edge_app.vision.finder.instances import InstanceMasks
+from edge_app.vision.geometry.bench import find_footing
+from edge_app.vision.geometry.working_view import WorkingView, working_view
 from export.data.tray_rule import plant_on_tray
 
 

@@ -8,14 +8,15 @@ import numpy as np
 import torch
 from rich.progress import track
 
-from edge_app.camera.simulated import View, plant_crop, render
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import plant_crop
 from edge_app.errors import InputError
+from edge_app.records.frame_result import TRAITS
 from edge_app.vision.bundle import load_bundle
-from edge_app.vision.canopy import CHANNELS, CONTEXT, MAP_CELLS, canopy_maps
-from edge_app.vision.finder import HINTS, SIZE_MULTIPLE_PX, STRIDE_PX, finder_inputs
+from edge_app.vision.edge.canopy_maps import CHANNELS, CONTEXT, MAP_CELLS, canopy_maps
+from edge_app.vision.finder.inputs import HINTS, SIZE_MULTIPLE_PX, STRIDE_PX, finder_inputs
+from edge_app.vision.geometry.working_view import working_view
 from edge_app.vision.intervals import Spread
-from edge_app.vision.results import TRAITS
-from edge_app.vision.working_view import working_view
 from export.bundle import add_spreads, copy_finder, describe_bundle, ranges_of, varieties_of
 from export.edge.fit_finder import THRESHOLDS
 from export.edge.run import Model, Run

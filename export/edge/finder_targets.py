@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import interpolate
 
-from edge_app.vision.finder import STRIDE_PX
+from edge_app.vision.finder.inputs import STRIDE_PX
 from export.data.photographs import UNOWNED, UNSURE, Hearts, hearts_of
 
 SMALLEST_PLANT_PX = 14

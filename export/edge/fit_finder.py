@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from edge_app.vision.instances import Thresholds
+from edge_app.vision.finder.instances import Thresholds
 from export.data.wageningen import WeighedPlant
 from export.edge.finder_targets import SMALLEST_PLANT_PX, centre_targets, finder_loss, plant_targets
 from export.networks.finder import Finder

@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from edge_app.camera.wageningen import Entry
-from edge_app.frame import Frame, Intrinsics
-from edge_app.vision.results import TRAITS
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.records.frame_result import TRAITS
 from export.data.wageningen import WeighedPlant, frame_of, label_on_trays, weighed_entries
 from export.training.run_folder import read_recipe, start_or_resume
 from export.training.splits import Scheme, Split, splits_of

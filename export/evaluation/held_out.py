@@ -9,10 +9,10 @@ import cv2
 from rich.progress import track
 
 from edge_app.camera.wageningen import Entry
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Plant, Survey
 from edge_app.vision.bundle import load_bundle
 from edge_app.vision.measure import measure
-from edge_app.vision.results import Plant, Survey
 from export.training.splits import Split
 
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from edge_app.vision.results import TRAITS
+from edge_app.records.frame_result import TRAITS
 from export.bundle import UNITS
 from export.evaluation.held_out import Outcome
 from export.evaluation.scores import scores, true_and_estimated

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_app.vision.results import TRAITS
+from edge_app.records.frame_result import TRAITS
 from export.evaluation.held_out import Outcome
 
 

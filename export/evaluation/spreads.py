@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from edge_app.records.frame_result import TRAITS
 from edge_app.vision.intervals import Spread, maturity
-from edge_app.vision.results import TRAITS
 from export.evaluation.held_out import Outcome
 from export.evaluation.scores import true_and_estimated
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from edge_app.vision.canopy import MAP_CELLS
+from edge_app.vision.edge.canopy_maps import MAP_CELLS
 
 SHAPE_FEATURES = 20
 COLOUR_FEATURES = 10

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pixel_shuffle
 
-from edge_app.vision.finder import HINTS, STRIDE_PX
+from edge_app.vision.finder.inputs import HINTS, STRIDE_PX
 
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
 _ENCODER_WIDTHS = (32, 64, 96, 128)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from edge_app.vision.results import TRAITS
+from edge_app.records.frame_result import TRAITS
 from export.networks.backbone import FusedBackbone, Stage
 from export.networks.features import COLOUR_FEATURES, SHAPE_FEATURES, CanopyFeatures, log_colours
 from export.networks.kernel import KernelRegression

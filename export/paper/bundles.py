@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from edge_app.errors import InputError, ModelError
+from edge_app.records.frame_result import TRAITS
 from edge_app.vision.bundle import DESCRIPTION_FILE, SHIPPED
 from edge_app.vision.intervals import Spread
-from edge_app.vision.paper_inputs import CROP_PX
-from edge_app.vision.results import TRAITS
+from edge_app.vision.paper.inputs import CROP_PX
 from export.bundle import add_spreads, copy_finder, describe_bundle, ranges_of
 from export.onnx_export import export_checked
 from export.paper.network import OUTPUTS, PaperNetwork

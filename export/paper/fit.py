@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from edge_app.errors import InputError
-from edge_app.vision.paper_detections import Detector
+from edge_app.vision.paper.detections import Detector
 from export.evaluation.scores import trait_scores, true_and_estimated
 from export.evaluation.spreads import fit_spreads
 from export.paper.held_out import outcome_of, see

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from edge_app.records.frame_result import TRAITS, Plant
 from edge_app.vision.intervals import Spread, intervals_of
-from edge_app.vision.paper_detections import Detection, Detector, detect, overlap
-from edge_app.vision.results import TRAITS, Plant
+from edge_app.vision.paper.detections import Detection, Detector, detect, overlap
 from export.evaluation.held_out import Outcome
 from export.paper.samples import Sample
 from export.training.splits import Split

@@ -11,7 +11,7 @@ import numpy as np
 
 from edge_app.camera.pictures import MAX_PIXELS, open_picture, read_json
 from edge_app.errors import InputError
-from edge_app.vision.paper_inputs import CROP_PX, centre_crop
+from edge_app.vision.paper.inputs import CROP_PX, centre_crop
 
 PAPER_SIDE_PX = 800
 _SUBPIXEL_BITS = 3

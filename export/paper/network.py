@@ -13,7 +13,7 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.ops import MultiScaleRoIAlign, box_iou
 
-from edge_app.vision.results import TRAITS
+from edge_app.records.frame_result import TRAITS
 from export.networks.backbone import FusedBackbone, Stage
 from export.networks.pyramid import TransposedPyramid
 from export.networks.repvgg import RepVggBlock, depth_stem

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from pycocotools.mask import area, encode
 
-from edge_app.vision.paper_detections import Detection
+from edge_app.vision.paper.detections import Detection
 from export.paper.samples import Sample
 
 FIGURES = ("AP50:95", "AP50", "AP75", "F1", "AR")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_app.camera.wageningen import Entry
 from edge_app.errors import InputError
-from edge_app.frame import Intrinsics
+from edge_app.records.frame import Intrinsics
 from export.data.wageningen import weighed_entries
 from export.paper.design import Design, Part, Size
 from export.paper.masks import Outline

@@ -12,11 +12,11 @@ from rich.progress import track
 
 from edge_app.camera.wageningen import Entry
 from edge_app.errors import DarkFrameError, InputError
-from edge_app.frame import Frame, Intrinsics
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.records.frame_result import TRAITS, Survey
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
-from edge_app.vision.paper_inputs import centre_crop, completed_depth_m, resized
-from edge_app.vision.results import TRAITS, Survey
+from edge_app.vision.paper.inputs import centre_crop, completed_depth_m, resized
 from export.data.wageningen import frame_of
 from export.paper.masks import Outline, picture_key, read_outlines
 from export.training.loop import Batch

@@ -6,7 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from edge_app.camera.simulated import Seedling, View, render
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import Seedling
 from edge_app.camera.simulated.sensor import smooth_noise
 from export.data.photographs import Photograph
 from export.data.wageningen import WeighedPlant

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from edge_app.camera.simulated.sensor import nearest_sample, smooth_noise, stereo_depth
-from edge_app.vision.depth import complete_depth
-from edge_app.vision.finder import STRIDE_PX
+from edge_app.vision.finder.inputs import STRIDE_PX
+from edge_app.vision.geometry.depth import complete_depth
 from export.scenes.scene import Scene, log_uniform
 
 CASTS = {"magenta": (1.2, 0.75, 1.2), "warm": (1.2, 1.0, 0.7), "cool": (0.8, 1.0, 1.2)}

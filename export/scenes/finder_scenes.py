@@ -9,7 +9,7 @@ from typing import Generic
 import cv2
 import numpy as np
 
-from edge_app.vision.finder import finder_inputs
+from edge_app.vision.finder.inputs import finder_inputs
 from export.data.photographs import Photograph
 from export.data.wageningen import WeighedPlant
 from export.scenes import layouts

@@ -6,8 +6,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from edge_app.camera.simulated import View, plant_crop, render
-from edge_app.camera.simulated.rosette import Leaves
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import Leaves, plant_crop
 from edge_app.camera.simulated.sensor import smooth_noise
 from export.data.photographs import UNOWNED, UNSURE, Photograph, hearts_of
 from export.data.wageningen import WeighedPlant

@@ -7,11 +7,12 @@ its cloud lacks the flanks that a view from the side would show.
 import cv2
 import numpy as np
 
-from edge_app.camera.simulated import Seedling, View, render
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import Seedling
 from edge_app.camera.simulated.sensor import nearest_sample, smooth_noise
-from edge_app.vision.canopy import CanopyMaps, canopy_maps
-from edge_app.vision.depth import complete_depth
-from edge_app.vision.results import TRAITS
+from edge_app.records.frame_result import TRAITS
+from edge_app.vision.edge.canopy_maps import CanopyMaps, canopy_maps
+from edge_app.vision.geometry.depth import complete_depth
 from export.scenes.trait_views import MOST_OFF_AXIS_DEG
 
 _VIEWS_A_RENDERING = 4

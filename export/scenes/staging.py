@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_app.camera.simulated.raster import sight
-from edge_app.frame import Intrinsics
+from edge_app.records.frame import Intrinsics
 from export.data.wageningen import WeighedPlant
 
 _LEAF_LAYER_M = 0.015

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from edge_app.camera.simulated.sensor import smooth_noise
-from edge_app.frame import Intrinsics
-from edge_app.vision.canopy import canopy_maps
-from edge_app.vision.depth import CompletedDepth
-from edge_app.vision.results import Bench
-from edge_app.vision.working_view import WorkingView
+from edge_app.records.frame import Intrinsics
+from edge_app.records.frame_result import Bench
+from edge_app.vision.edge.canopy_maps import canopy_maps
+from edge_app.vision.geometry.depth import CompletedDepth
+from edge_app.vision.geometry.working_view import WorkingView
 from export.data.wageningen import WeighedPlant
 from export.scenes.exposure import draw_light
 from export.scenes.staging import Specimen, stage

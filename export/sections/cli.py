@@ -12,7 +12,7 @@ from rich.table import Table
 
 from edge_app.camera.pictures import read_intrinsics
 from edge_app.errors import InputError
-from edge_app.sections.segmenter import SHIPPED_MODEL, Segmenter
+from edge_app.sections.vision.segmenter import SHIPPED_MODEL, Segmenter
 from export.sections.depth_pairs import read_pairs
 from export.sections.labelme import read_files, read_sections
 from export.sections.recipe import RECIPES

@@ -8,9 +8,9 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+from edge_app.camera.depth_correction import DepthCorrection, error_terms, fingerprint
 from edge_app.errors import InputError
-from edge_app.frame import Intrinsics
-from edge_app.sections.hdrm import DepthCorrection, error_terms, fingerprint
+from edge_app.records.frame import Intrinsics
 
 FOLDS = 10
 MIN_PAIRS = 20

@@ -18,8 +18,8 @@ from torch.nn import functional
 
 from edge_app.camera.pictures import read_json
 from edge_app.errors import InputError
-from edge_app.sections.segmenter import MANIFEST, MODEL_FORMAT, WEIGHTS
-from edge_app.sections.tissue import MAPS
+from edge_app.sections.vision.segmenter import MANIFEST, MODEL_FORMAT, WEIGHTS
+from edge_app.sections.vision.tissue import MAPS
 from edge_app.vision.runtime import checksum
 from export.onnx_export import export_checked
 from export.sections.batches import Deck

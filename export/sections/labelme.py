@@ -13,9 +13,9 @@ import numpy as np
 
 from edge_app.camera.pictures import PICTURE_SUFFIXES, read_colour, read_json
 from edge_app.errors import InputError
-from edge_app.sections import shapes
-from edge_app.sections.crop import Crop
-from edge_app.sections.finder import find_fruits
+from edge_app.sections.vision import geometry
+from edge_app.sections.vision.finder import find_fruits
+from edge_app.sections.vision.patch import Crop
 from export.sections.example import Example
 
 STRUCTURES = ("locule", "stem_scar")
@@ -69,7 +69,7 @@ class LabelledSection:
         stem_half = None
         if self.stemward is not None:
             places = np.moveaxis(np.indices((side_px, side_px))[::-1], 0, -1)
-            offsets = places - crop.from_picture(shapes.centroid(self.outline))
+            offsets = places - crop.from_picture(geometry.centroid(self.outline))
             stem_half = (offsets @ self.stemward > 0).astype(np.uint8)
         structure = None if self.structures is None else crop.mask(self.structures)
         fruit = crop.mask([self.outline])
@@ -146,7 +146,7 @@ def _read_file(path: Path, pictures: Path | None) -> LabelFile:
     for mark in marks:
         middle = tuple(map(float, mark.points.mean(axis=0)))
         inside = [cv2.pointPolygonTest(one.astype(np.float32), middle, True) for one in outlines]
-        if not inside or max(inside) < -0.1 * shapes.radius(outlines[np.argmax(inside)]):
+        if not inside or max(inside) < -0.1 * geometry.radius(outlines[np.argmax(inside)]):
             raise InputError(f"{path}: shape {mark.number} lies on no fruit that the bench finds")
         marks_on.setdefault(int(np.argmax(inside)), []).append(mark)
     return LabelFile(path, document, picture, outlines, marks_on)
@@ -159,7 +159,7 @@ def _section(
     longitudinal = bool(labels & {"stem_scar", "longitudinal"})
     if longitudinal and "transverse" in labels:
         raise InputError(f"{path}: fruit {number} is marked both transverse and longitudinal")
-    margin = shapes.radius(outline) * 2
+    margin = geometry.radius(outline) * 2
     left, top = corner = np.maximum(outline.min(axis=0) - margin, 0).astype(int)
     right, bottom = (outline.max(axis=0) + margin).astype(int)
     wanted = "stem_scar" if longitudinal else "locule"
@@ -169,7 +169,7 @@ def _section(
     if axes:
         stemward = axes[0][0] - axes[0][1]
     elif longitudinal and structures:
-        stemward = shapes.centroid(structures[0]) - shapes.centroid(outline - corner)
+        stemward = geometry.centroid(structures[0]) - geometry.centroid(outline - corner)
     return LabelledSection(
         name=f"{path.stem} #{number}",
         fruit=next((mark.fruit for mark in marks if mark.fruit), path.stem),

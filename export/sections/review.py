@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from edge_app.sections.crop import Crop
+from edge_app.sections.vision.patch import Crop
 from export.sections.labelme import LabelledSection
 
 _SIDE_PX = 448

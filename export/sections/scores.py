@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from edge_app.sections.crop import Crop
-from edge_app.sections.tissue import Tissue
+from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.tissue import Tissue
 from export.sections.labelme import LabelledSection
 
 _SIDE_PX = 512

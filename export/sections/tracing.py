@@ -9,8 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from edge_app.sections import shapes
-from edge_app.sections.crop import Crop
+from edge_app.sections.vision import geometry
+from edge_app.sections.vision.patch import Crop
 from export.sections.labelme import STRUCTURES, LabelFile
 
 SAM = "facebook/sam2.1-hiera-tiny"
@@ -73,7 +73,7 @@ def load_sam() -> Tracer:
 
 
 def _surround(mask: np.ndarray) -> np.ndarray:
-    return cv2.dilate(mask, shapes.disc(24)) - mask
+    return cv2.dilate(mask, geometry.disc(24)) - mask
 
 
 def _clicks(mask: np.ndarray) -> list[list[int]]:
@@ -89,11 +89,11 @@ def _clicks(mask: np.ndarray) -> list[list[int]]:
 
 def _best_outline(candidates: np.ndarray, sketch: np.ndarray) -> np.ndarray | None:
     def agreement(outline: np.ndarray) -> float:
-        traced = shapes.fill([outline], sketch.shape)
+        traced = geometry.fill([outline], sketch.shape)
         return float((traced & sketch).sum() / (traced | sketch).sum())
 
     smoothed = (cv2.medianBlur(mask.astype(np.uint8), 5) for mask in candidates)
-    outlines = [outline for mask in smoothed for outline in shapes.outlines_of(mask)]
+    outlines = [outline for mask in smoothed for outline in geometry.outlines_of(mask)]
     return max(
         (one for one in outlines if agreement(one) >= MIN_AGREEMENT), key=agreement, default=None
     )

@@ -4,8 +4,8 @@ import os
 import pytest
 from PIL import Image
 
+from edge_app.records.frame_result import TRAITS
 from edge_app.store import tables
-from edge_app.vision.results import TRAITS
 from tests.support.files import save_pairs, save_picture
 from tests.support.toys import PLACES, dark_frame, rows, toy_frame
 

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.arm import compare
-from edge_app.vision.results import TRAITS
+from edge_app.records.frame_result import TRAITS
 
 
 def plant(x=100, **changes):

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from deploy.summary import main, urls
-from edge_app.settings import Settings, load_settings
+from edge_app.settings.loading import load_settings
+from edge_app.settings.schema import Settings
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
 INSTALLER = DEPLOY / "install.sh"

@@ -3,15 +3,15 @@ import subprocess
 
 import pytest
 
-from edge_app.publish import courier, notifications
+from edge_app.publish import notifications, sender
 from tests.support import mosquitto
 from tests.support.service import PATIENCE_S
 
 
 @pytest.fixture(autouse=True)
 def _poll_fast_and_wait_long(monkeypatch):
-    monkeypatch.setattr(courier, "POLL_S", 0.02)
-    monkeypatch.setattr(courier, "FIRST_RETRY_S", 0.05)
+    monkeypatch.setattr(sender, "POLL_S", 0.02)
+    monkeypatch.setattr(sender, "FIRST_RETRY_S", 0.05)
     monkeypatch.setattr(notifications, "TIMEOUT_S", PATIENCE_S)
     monkeypatch.setattr("edge_app.publish.broker.ANSWER_S", PATIENCE_S)
 

@@ -9,7 +9,7 @@ import time_machine
 from prometheus_client.parser import text_string_to_metric_families
 
 from edge_app.camera.live import NoCameraError
-from edge_app.station.capture import capture_now
+from edge_app.station.capturing.live import capture_now
 from edge_app.store import captures
 from edge_app.store.columns import utc_now
 from tests.support.greenhouse import Greenhouse

@@ -6,10 +6,11 @@ import subprocess
 import pytest
 from jinja2 import StrictUndefined, Template
 
-from edge_app.publish import courier
+from edge_app.publish import sender
 from edge_app.publish.broker import Broker
 from edge_app.publish.service import publishing
-from edge_app.station import followups, hardware
+from edge_app.station import hooks
+from edge_app.station.care import hardware
 from edge_app.store import outbox
 from edge_app.store.columns import new_id
 from edge_app.store.outbox_tables import outbox as outbox_table
@@ -75,7 +76,7 @@ def test_what_has_not_changed_is_not_told_again(house):
     house.station.store.free_bytes = lambda: 5e9
     house.show(0)
     before = rows(house.station, outbox_table)
-    followups.after_request(house.station)
+    hooks.after_request(house.station)
     assert rows(house.station, outbox_table) == before
 
 
@@ -125,7 +126,7 @@ def test_a_broker_that_stops_in_mid_delivery_gets_the_rest(house, broker, reader
 
 
 def test_what_another_command_stores_is_sent_too(house, broker, reader, make_station, monkeypatch):
-    monkeypatch.setattr(courier, "LOOK_S", 0.1)
+    monkeypatch.setattr(sender, "LOOK_S", 0.1)
     with publishing(house.station):
         wait_for(lambda: reader.on("/availability"))
         command = make_station(mqtt_url=broker.url)

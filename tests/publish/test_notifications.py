@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from edge_app.publish import courier
+from edge_app.publish import sender
 from edge_app.publish.notifications import compose, send_test
 from edge_app.publish.service import publishing
 from edge_app.store.outbox_tables import outbox
@@ -126,7 +126,7 @@ def test_a_bad_recipient_does_not_have_the_good_one_told_again(make_station, inb
 
 
 def test_a_good_test_sends_what_waits(make_station, inbox, monkeypatch):
-    monkeypatch.setattr(courier, "FIRST_RETRY_S", 10_000)
+    monkeypatch.setattr(sender, "FIRST_RETRY_S", 10_000)
     house, inbox.status = ready_to_harvest(make_station, inbox.address), 503
     with publishing(house.station):
         wait_for(lambda: house.get("/health")["problems"])

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
-from edge_app.station import sections
+from edge_app.sections.trays import capture_tray
 from tests.support import trays
 
 
@@ -18,7 +18,7 @@ def tomato(shared_data):
 
 @pytest.fixture(scope="session")
 def segmenter():
-    from edge_app.sections.segmenter import Segmenter
+    from edge_app.sections.vision.segmenter import Segmenter
 
     return Segmenter()
 
@@ -63,7 +63,7 @@ def bench(make_station, monkeypatch, _measured):
             _measured[key] = next(work())
         return _measured[key]
 
-    monkeypatch.setattr(sections, "isolation", SimpleNamespace(first=first))
+    monkeypatch.setattr("edge_app.sections.trays.isolation", SimpleNamespace(first=first))
     return make_station(sections_enabled=True)
 
 
@@ -76,6 +76,6 @@ def capture_pair(bench, pair):
         colour = pair.colour.copy()
         colour[0, 0] = next(shades)
         bench.cameras["main"].script.append(replace(pair, colour=colour))
-        return sections.capture_tray(bench, samples)
+        return capture_tray(bench, samples)
 
     return capture

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from edge_app.camera.live import NoCameraError
-from edge_app.store import section_export
-from edge_app.web.api import section_shapes, section_upload
+from edge_app.sections.store import export
+from edge_app.sections.web import schemas, upload
 from tests.support.web import all_pages, signed_in, stranger, with_token
 
 API = "/api/v1/sections"
@@ -38,8 +38,8 @@ def test_an_upload_is_measured_in_its_own_process_and_kept(make_station, pair, p
     client = with_token(make_station(sections_enabled=True))
     answer = client.post(f"{API}/trays", files=pair_files, data={"samples": "A1"})
     assert answer.status_code == 201
-    tray = section_shapes.WholeTray.model_validate(answer.json())
-    assert answer.json()["fruits"][0].keys() == section_shapes.Fruit.model_fields.keys()
+    tray = schemas.WholeTray.model_validate(answer.json())
+    assert answer.json()["fruits"][0].keys() == schemas.Fruit.model_fields.keys()
     assert (tray.source, tray.samples) == ("tray.png", ["A1", "A1"])
     assert tray.fruits[1].transverse_diameter_mm == pytest.approx(60, abs=1)
 
@@ -59,7 +59,7 @@ def test_a_label_joins_cuts_from_two_trays_whatever_its_case(client, capture_pai
     across, _ = fruits_on(client, capture_pair("Línea 7, other"))
     _, along = fruits_on(client, capture_pair(", LÍNEA  7 "))
     (sample,) = all_pages(client, f"{API}/samples", search="línea")
-    assert sample.keys() == section_shapes.Sample.model_fields.keys()
+    assert sample.keys() == schemas.Sample.model_fields.keys()
     assert (sample["sample"], sample["transverse_cuts"], sample["longitudinal_cuts"]) == (
         "Línea 7",
         1,
@@ -104,7 +104,7 @@ def test_lists_page_and_search(client, capture_pair, monkeypatch):
     assert labels("fruits", sample="B_1") == labels("samples", search="_") == ["b_1"]
     assert labels("fruits", until="2020-01-01") == []
     assert [tray["id"] for tray in all_pages(client, f"{API}/trays", search="500")] == ids[1:2]
-    monkeypatch.setattr(section_export, "_ROWS_A_PAGE", 3)
+    monkeypatch.setattr(export, "_ROWS_A_PAGE", 3)
     assert (len(table(client, "fruits.csv")), len(table(client, "samples.csv"))) == (6, 4)
 
 
@@ -162,5 +162,5 @@ def test_only_full_access_may_send_a_large_scan(bench, client, pair_files, monke
         assert refused.post(f"{API}/trays", files=pair_files).status_code in (401, 403)
         assert refused.post(f"{API}/trays", files=large).status_code == 413
     assert client.post(f"{API}/trays", files=large).status_code == 201
-    monkeypatch.setattr(section_upload, "MAX_FILE_BYTES", 11_000_000)
+    monkeypatch.setattr(upload, "MAX_FILE_BYTES", 11_000_000)
     assert client.post(f"{API}/trays", files=large).status_code == 413

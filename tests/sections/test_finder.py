@@ -6,8 +6,8 @@ import pytest
 
 from edge_app.camera.pictures import read_colour
 from edge_app.errors import InputError
-from edge_app.sections import shapes
-from edge_app.sections.finder import MAX_FRUITS, find_fruits
+from edge_app.sections.vision import geometry
+from edge_app.sections.vision.finder import MAX_FRUITS, find_fruits
 from tests.support.trays import BLACK, WHITE
 
 COLOURS = {
@@ -29,15 +29,17 @@ def discs(places, tray=WHITE, colours=None, radius=50, size=(480, 800)):
 
 
 def centres(picture):
-    return np.array([shapes.centroid(outline) for outline in find_fruits(picture)])
+    return np.array([geometry.centroid(outline) for outline in find_fruits(picture)])
 
 
 @pytest.mark.parametrize("tray", [WHITE, BLACK])
 def test_every_colour_is_found_in_reading_order_though_the_rows_climb(tray):
     places = [(120, 160), (380, 130), (640, 100), (150, 380), (400, 350), (660, 320)]
     outlines = find_fruits(discs(places, tray, list(COLOURS.values())))
-    assert np.array(list(map(shapes.centroid, outlines))) == pytest.approx(np.array(places), abs=1)
-    assert list(map(shapes.radius, outlines)) == pytest.approx([50.5] * 6, abs=0.7)
+    assert np.array(list(map(geometry.centroid, outlines))) == pytest.approx(
+        np.array(places), abs=1
+    )
+    assert list(map(geometry.radius, outlines)) == pytest.approx([50.5] * 6, abs=0.7)
 
 
 @pytest.mark.parametrize("side", [2, 4])
@@ -60,8 +62,8 @@ def test_shadows_labels_seeds_and_the_table_are_no_fruits():
     cv2.circle(picture, (600, 300), 8, COLOURS["yellow"], cv2.FILLED)
     picture[:50] = (150, 110, 70)
     (outline,) = find_fruits(picture)
-    assert shapes.centroid(outline) == pytest.approx((400, 240), abs=1)
-    assert shapes.radius(outline) == pytest.approx(70.5, abs=1)
+    assert geometry.centroid(outline) == pytest.approx((400, 240), abs=1)
+    assert geometry.radius(outline) == pytest.approx(70.5, abs=1)
 
 
 def test_the_black_gap_in_a_holder_is_not_fruit():

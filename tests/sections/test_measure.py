@@ -8,11 +8,11 @@ import pytest
 
 from edge_app.camera.pictures import read_frame
 from edge_app.errors import ModelError
-from edge_app.frame import Frame
-from edge_app.sections.measure import measure_tray
+from edge_app.records.frame import Frame
 from edge_app.sections.results import Flag, ScaleSource, Section
-from edge_app.sections.scale import scan_scale
-from edge_app.sections.segmenter import MANIFEST, SHIPPED_MODEL, WEIGHTS, Segmenter
+from edge_app.sections.vision.measure import measure_tray
+from edge_app.sections.vision.scale import scan_scale
+from edge_app.sections.vision.segmenter import MANIFEST, SHIPPED_MODEL, WEIGHTS, Segmenter
 from export.sections.labelme import read_sections
 from export.sections.scores import score, summarise
 from tests.support.trays import LENS, Drawn, longitudinal, photograph, transverse

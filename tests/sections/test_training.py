@@ -10,8 +10,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from edge_app.errors import InputError
-from edge_app.sections import shapes
-from edge_app.sections.segmenter import Segmenter
+from edge_app.sections.vision import geometry
+from edge_app.sections.vision.segmenter import Segmenter
 from export.sections import cli, fit
 from export.sections.labelme import read_files, read_sections
 from export.sections.loss import hybrid_loss
@@ -41,7 +41,7 @@ def labels(tmp_path_factory):
             Image.fromarray(picture).save(folder / f"{name}.bmp")
             polygons = [
                 {"label": label, "points": outline[::3].tolist(), "description": f"fruit {fruit}"}
-                for outline in shapes.outlines_of(example.structure)
+                for outline in geometry.outlines_of(example.structure)
             ]
             document = {"imagePath": f"C:\\trays\\{name}.bmp", "shapes": polygons}
             (folder / f"{name}.json").write_text(json.dumps(document))

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from edge_app.sections import shapes
-from edge_app.sections.colour import mean_rgb, to_lab
-from edge_app.sections.longitudinal import measure_longitudinal
 from edge_app.sections.results import Flag, ScaleSource
-from edge_app.sections.scale import Face, locate_face, scan_scale
-from edge_app.sections.transverse import measure_transverse, mesocarp_rays
+from edge_app.sections.vision import geometry
+from edge_app.sections.vision.colour import mean_rgb, to_lab
+from edge_app.sections.vision.longitudinal import measure_longitudinal
+from edge_app.sections.vision.scale import Face, locate_face, scan_scale
+from edge_app.sections.vision.transverse import measure_transverse, mesocarp_rays
 
 FIFTH_MM = Face(ScaleSource.STATED, stated_mm_per_px=0.2)
 WALL, GEL = (180, 60, 50), (90, 20, 10)
@@ -29,7 +29,7 @@ def sector(middle_deg, half_deg=40, inner=60, outer=120):
 
 def test_a_transverse_section_gives_its_traits_and_no_others():
     locules = [sector(180), sector(60), sector(-60)]
-    colour = np.where(shapes.fill(locules, (400, 400))[..., None], GEL, WALL).astype(np.uint8)
+    colour = np.where(geometry.fill(locules, (400, 400))[..., None], GEL, WALL).astype(np.uint8)
     traits = measure_transverse(colour, arc(150), locules, FIFTH_MM)
     assert traits.transverse_diameter_mm == pytest.approx(60, abs=0.02)
     assert traits.mesocarp_thickness_mm == pytest.approx(6, abs=0.02)
@@ -37,9 +37,9 @@ def test_a_transverse_section_gives_its_traits_and_no_others():
     assert traits.locule_area_mm2 == pytest.approx(np.pi * (24**2 - 12**2) * 240 / 360, abs=1)
     assert traits.mesocarp_rgb == WALL
     assert traits.locule_rgb == pytest.approx(GEL, abs=2)
-    clockwise = [shapes.centroid(np.array(locule.outline_px)) for locule in traits.locules]
+    clockwise = [geometry.centroid(np.array(locule.outline_px)) for locule in traits.locules]
     assert np.array(clockwise) == pytest.approx(
-        np.array([*map(shapes.centroid, locules[::-1])]), abs=1
+        np.array([*map(geometry.centroid, locules[::-1])]), abs=1
     )
     assert (
         traits.longitudinal_diameter_mm is traits.shape_index is traits.stem_scar_width_mm is None
@@ -92,7 +92,7 @@ def test_a_stated_scale_stands_in_for_missing_depth(pair):
     frame = replace(pair, depth=np.zeros_like(pair.depth), mm_per_px=0.4)
     face = locate_face(frame, rim := arc(70, centre=(640, 360)))
     assert face.source is ScaleSource.STATED
-    assert shapes.radius(face.flatten(rim)) == pytest.approx(28, abs=0.01)
+    assert geometry.radius(face.flatten(rim)) == pytest.approx(28, abs=0.01)
 
 
 def test_glare_and_holes_in_the_depth_do_not_move_the_face(pair):

@@ -8,7 +8,7 @@ import time_machine
 from apscheduler.events import EVENT_JOB_EXECUTED
 
 from edge_app.camera.live import NoCameraError
-from edge_app.settings import Settings
+from edge_app.settings.schema import Settings
 from edge_app.station import scheduler
 from edge_app.station.station import open_cameras
 from edge_app.store import cameras, tables
@@ -87,7 +87,7 @@ def test_each_has_its_own_crops_and_one_that_fails_stops_no_other(make_station):
 def test_commands_go_through_every_camera(rosette, monkeypatch):
     monkeypatch.setenv("ROSETTE_CAMERAS", json.dumps(CAMERAS))
     both = {"north": ToyCamera(*[NoCameraError("unplugged")] * 2), "south": ToyCamera()}
-    for module in ("station", "doctor"):
+    for module in ("station", "care.doctor"):
         monkeypatch.setattr(f"edge_app.station.{module}.open_cameras", lambda _: both)
     result = rosette("capture")
     assert (result.code, len(result.out.split())) == (1, 1)

@@ -6,7 +6,7 @@ import pytest
 import time_machine
 
 from edge_app.station import clock
-from edge_app.station.capture import capture_now
+from edge_app.station.capturing.live import capture_now
 from tests.support.greenhouse import Greenhouse, bench_frame, radii
 from tests.support.toys import START, ToyCamera
 

@@ -2,12 +2,14 @@ import importlib
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_mock_engine
 
+import edge_app
 from edge_app.store import migrations, tables
 from edge_app.store.database import Database
 from edge_app.store.folder import DATABASE_NAME, Store
@@ -15,8 +17,8 @@ from edge_app.store.folder import DATABASE_NAME, Store
 
 @pytest.fixture(scope="module")
 def metadata():
-    for path in migrations.FOLDER.parent.glob("*tables.py"):
-        importlib.import_module(f"edge_app.store.{path.stem}")
+    for path in (root := Path(edge_app.__file__).parent).rglob("*tables.py"):
+        importlib.import_module(".".join(path.relative_to(root.parent).with_suffix("").parts))
     return tables.metadata
 
 
@@ -37,7 +39,7 @@ def test_the_migrations_build_the_tables_that_the_code_declares(station, metadat
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_the_tables_can_be_declared_to_postgresql(metadata):
+def test_the_tables_compile_in_postgresqls_dialect(metadata):
     said = []
     engine = create_mock_engine("postgresql://", lambda sql, *_: said.append(sql))
     metadata.create_all(engine, checkfirst=False)

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from edge_app.camera.simulated import View, plant_crop, render
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import plant_crop
 from edge_app.station.measuring import load_measurer
 from tests.support.toys import store_frame
 from tests.support.web import all_pages, with_token

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 
-from edge_app.crop.identity import Ending, Memory, match_plants
-from edge_app.vision.results import Plant
+from edge_app.records.frame_result import Plant
+from edge_app.tracking.identity import Ending, Memory, match_plants
 
 
 @dataclass

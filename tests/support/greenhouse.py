@@ -7,10 +7,10 @@ from datetime import timedelta
 import cv2
 import numpy as np
 
-from edge_app.frame import Frame, Intrinsics
-from edge_app.station import intake
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.records.frame_result import TRAITS, Flag
+from edge_app.station.capturing import pipeline
 from edge_app.store.captures import Origin
-from edge_app.vision.results import TRAITS, Flag
 from tests.support.toys import START, toy_measure
 from tests.support.web import all_pages, with_token
 
@@ -65,7 +65,7 @@ class Greenhouse:
         frame, import_id = options.pop("frame", None), options.pop("import_id", None)
         frame = frame or bench_frame(radii(day) if radii_px is None else radii_px, **options)
         moment = self.start + timedelta(day)
-        return intake.take_in(self.station, camera, frame, moment, origin, import_id=import_id)
+        return pipeline.take_in(self.station, camera, frame, moment, origin, import_id=import_id)
 
     def grow(self, days, **options):
         for day in days:

@@ -18,7 +18,7 @@ import numpy as np
 
 from edge_app import isolation
 from edge_app.camera.realsense import RealSense
-from edge_app.frame import Intrinsics
+from edge_app.records.frame import Intrinsics
 
 SERIAL = "002422060160"
 FPS = 30

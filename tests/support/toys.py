@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from edge_app.errors import DarkFrameError
-from edge_app.frame import Frame, Intrinsics
-from edge_app.station import intake, measuring
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.records.frame_result import TRAITS, Bench, Flag, Mask, Plant, Survey
+from edge_app.station import measuring
+from edge_app.station.capturing import pipeline
 from edge_app.store.captures import Origin
-from edge_app.vision.results import TRAITS, Bench, Flag, Mask, Plant, Survey
 
 LENS = Intrinsics(160, 120, 150.0, 150.0, 79.5, 59.5)
 PLACES = ((30, 30), (80, 35), (130, 30), (35, 90), (85, 85), (125, 90))
@@ -105,7 +106,7 @@ def store_frame(station, hours=0, frame=None, origin=Origin.SCHEDULE, camera="ma
     """Stores a frame as taken so many hours after START."""
     moment = START + timedelta(hours=hours)
     with station.turn():
-        return intake.take_in(station, camera, frame or toy_frame(), moment, origin, **values)
+        return pipeline.take_in(station, camera, frame or toy_frame(), moment, origin, **values)
 
 
 def rows(station, table, *where):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_app.frame import Frame, Intrinsics
-from edge_app.sections import shapes
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.sections.vision import geometry
 from export.sections.drawn import draw_longitudinal, draw_transverse
 from export.sections.example import Example
 from export.sections.paint import Canvas
@@ -37,7 +37,7 @@ class Drawn:
 
     @property
     def widest_mm(self):
-        hull = shapes.hull(shapes.largest_outline(self.example.fruit))
+        hull = geometry.hull(geometry.largest_outline(self.example.fruit))
         return (np.linalg.norm(hull[:, None] - hull, axis=2).max() + 1) * self.mm_per_px
 
     @property

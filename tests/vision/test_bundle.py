@@ -3,11 +3,12 @@ import shutil
 
 import pytest
 
-from edge_app.camera.simulated import View, plant_crop, render
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import plant_crop
 from edge_app.errors import ModelError
+from edge_app.records.frame_result import TRAITS
 from edge_app.vision.bundle import SHIPPED, description_checksum, load_bundle
 from edge_app.vision.measure import measure
-from edge_app.vision.results import TRAITS
 
 
 def test_the_shipped_bundle_is_small_and_describes_itself(bundle):

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_app.frame import Frame, Intrinsics
-from edge_app.vision.depth import complete_depth
-from edge_app.vision.working_view import working_view
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.vision.geometry.depth import complete_depth
+from edge_app.vision.geometry.working_view import working_view
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

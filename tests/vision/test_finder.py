@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from edge_app.vision.finder import finder_inputs
-from edge_app.vision.instances import part_plants
-from edge_app.vision.known_places import deep_in_leaves, with_known_hearts
-from edge_app.vision.silhouette import silhouettes
+from edge_app.vision.finder.inputs import finder_inputs
+from edge_app.vision.finder.instances import part_plants
+from edge_app.vision.finder.known_centres import deep_in_leaves, with_known_hearts
+from edge_app.vision.geometry.silhouette import silhouettes
 from export.edge.finder_targets import centre_targets
 from export.edge.fit_finder import THRESHOLDS
 

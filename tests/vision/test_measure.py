@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 
 from benchmarks.viewpoints import changes
-from edge_app.camera.simulated import Seedling, View, plant_crop, render
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import Seedling, plant_crop
 from edge_app.camera.simulated.sensor import smooth_noise
 from edge_app.errors import DarkFrameError, DepthUnitError, UnreadableFrameError
-from edge_app.frame import Frame
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import TRAITS, Bench, Flag, Prior
 from edge_app.vision.measure import measure
 from edge_app.vision.overlay import draw_overlay
-from edge_app.vision.results import TRAITS, Bench, Flag, Prior
 
 VIEW = View(640, 360, distance_m=1.2)
 CROP = plant_crop(3, 5, 0.22, red_columns=2)

@@ -9,7 +9,7 @@ import pytest
 
 from edge_app.camera.live import NoCameraError
 from edge_app.store import export, measurements, retention, tables
-from edge_app.web.api import shapes
+from edge_app.web.api import schemas
 from tests.support.toys import PLACES, ToyCamera, rows, store_frame, toy_frame, toy_measure
 from tests.support.web import all_pages, with_token
 
@@ -23,14 +23,14 @@ def client(station):
 
 def test_answers_have_the_shapes_that_the_schema_promises(client):
     for path, shape in [
-        ("captures", shapes.Capture),
-        ("plants", shapes.Plant),
-        ("measurements", shapes.Measurement),
-        ("changes", shapes.Change),
+        ("captures", schemas.Capture),
+        ("plants", schemas.Plant),
+        ("measurements", schemas.Measurement),
+        ("changes", schemas.Change),
     ]:
         item = client.get(f"/api/v1/{path}").json()["items"][0]
         assert shape.model_validate(item).model_dump(mode="json") == item
-    whole = shapes.WholeCapture.model_validate(client.post("/api/v1/captures").json())
+    whole = schemas.WholeCapture.model_validate(client.post("/api/v1/captures").json())
     assert len(whole.measurements) == len(PLACES)
 
 

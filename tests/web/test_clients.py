@@ -12,8 +12,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from edge_app.station import followups
-from edge_app.station.reprocess import reprocess
+from edge_app.station import hooks
+from edge_app.station.capturing.reprocess import reprocess
 from edge_app.store import tables
 from edge_app.store.captures import Origin
 from edge_app.store.listing import Selection
@@ -43,7 +43,7 @@ def calibrate(house):
 def measure_again(house, make_station):
     station = make_station(measure=misses_a_plant)
     list(reprocess(station, "next", Selection()))
-    followups.recurring(station)
+    hooks.recurring(station)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 import time_machine
 from fastapi.testclient import TestClient
 
-from edge_app.station.certificates import ensure_certificate
+from edge_app.station.care.certificates import ensure_certificate
 from edge_app.store.columns import utc_now
 from edge_app.web.app import create_app
 from edge_app.web.https import RequireHttps

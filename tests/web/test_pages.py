@@ -6,12 +6,12 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from edge_app.camera.live import NoCameraError
-from edge_app.station import intake
-from edge_app.station.capture import capture_now
+from edge_app.records.frame_result import Flag
+from edge_app.station.capturing import pipeline
+from edge_app.station.capturing.live import capture_now
 from edge_app.store import captures
 from edge_app.store.captures import Origin
-from edge_app.vision.results import Flag
-from edge_app.web import wording
+from edge_app.web import formatting
 from edge_app.web.pages.charts import histogram
 from tests.support.greenhouse import HOLES, LEFT_HALF, Greenhouse, bench_frame, radii
 from tests.support.toys import START, ToyCamera
@@ -98,7 +98,7 @@ def test_cameras_stand_side_by_side(house):
     house.show(0)
     house.show(0, camera="north")
     frame = bench_frame(radii(3))
-    intake.take_in(house.station, "files", frame, START, Origin.IMPORT, standalone=True)
+    pipeline.take_in(house.station, "files", frame, START, Origin.IMPORT, standalone=True)
     assert crawl(house)["/"].count('class="bench-map') == 3
 
 
@@ -136,13 +136,13 @@ def test_a_wrong_address_gets_a_page(house, address):
 
 def test_times_are_the_stations():
     now = datetime(2025, 3, 1, 13, tzinfo=timezone.utc)
-    local = wording.LocalTime(ZoneInfo("Pacific/Auckland"), now)
+    local = formatting.LocalTime(ZoneInfo("Pacific/Auckland"), now)
     assert local.moment(now - timedelta(hours=3)) == "yesterday, 23:00"
     assert local.span(now, now + timedelta(3)).split() == ["2", "to", "5", "Mar"]
 
 
 def test_every_flag_has_words():
-    assert {flag.value for flag in Flag} <= wording.FLAGS.keys()
+    assert {flag.value for flag in Flag} <= formatting.FLAGS.keys()
 
 
 def test_no_bar_straddles_the_target():

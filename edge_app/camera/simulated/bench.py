@@ -9,8 +9,8 @@ import numpy as np
 from edge_app.camera.simulated.raster import sight
 from edge_app.camera.simulated.rosette import Leaves, Seedling, grow, leaf_colours
 from edge_app.camera.simulated.sensor import smooth_noise, stereo_depth
-from edge_app.frame import Frame, Intrinsics
-from edge_app.vision.results import Bench
+from edge_app.records.frame import Frame, Intrinsics
+from edge_app.records.frame_result import Bench
 
 D415_FOCAL_PER_WIDTH = 0.714
 HOLE_RADIUS_M = 0.016

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_app.frame import Intrinsics
+from edge_app.records.frame import Intrinsics
 
 _INDEX_BITS = 26
 _DEPTH_STEP_M = 0.0001

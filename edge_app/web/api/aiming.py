@@ -3,7 +3,7 @@
 import numpy as np
 from fastapi import APIRouter, HTTPException, Response
 
-from edge_app.station.capture import peek
+from edge_app.station.capturing.live import peek
 from edge_app.web.context import ThisStation
 from edge_app.web.rendering import encode_jpeg
 

@@ -6,9 +6,9 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from edge_app.crop.alerts import TITLES, Kind
+from edge_app.agronomy.alert_checks import TITLES, Kind
 from edge_app.store import alerts, crop_tables
-from edge_app.web.api.crop_shapes import found
+from edge_app.web.api.crop_schemas import found
 from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
 from edge_app.web.context import ThisStation
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Response
 from sqlalchemy import Connection
 
-from edge_app.station.capture import capture_now
+from edge_app.station.capturing.live import capture_now
 from edge_app.store import captures, listing, measurements
 from edge_app.store.pictures import read_picture_file
-from edge_app.web.api import paging, shapes
+from edge_app.web.api import paging, schemas
 from edge_app.web.context import ThisStation
 from edge_app.web.rendering import render_jpeg
 
@@ -20,18 +20,18 @@ _PICTURE: dict[int | str, Any] = {
 }
 
 
-@router.get("", response_model=paging.Listing[shapes.Capture])
+@router.get("", response_model=paging.Listing[schemas.Capture])
 def list_captures(station: ThisStation, selection: paging.Paged) -> Response:
     """Measured and failed captures."""
     with station.store.read() as connection:
         page = listing.list_captures(connection, selection)
-    return paging.listing([shapes.capture_json(row) for row in page.rows], page.next)
+    return paging.listing([schemas.capture_json(row) for row in page.rows], page.next)
 
 
 @router.post(
     "",
     status_code=201,
-    response_model=shapes.WholeCapture,
+    response_model=schemas.WholeCapture,
     responses={409: {"description": "Another capture is running."}},
 )
 def capture(
@@ -44,7 +44,7 @@ def capture(
         return paging.answer(_whole(connection, taken), 201)
 
 
-@router.get("/{capture_id}", response_model=shapes.WholeCapture)
+@router.get("/{capture_id}", response_model=schemas.WholeCapture)
 def get_capture(station: ThisStation, capture_id: str) -> Response:
     """One capture, with its prior and each plant's outline."""
     with station.store.read() as connection:
@@ -55,7 +55,7 @@ def get_capture(station: ThisStation, capture_id: str) -> Response:
 def get_picture(
     station: ThisStation,
     capture_id: str,
-    kind: shapes.PictureKind,
+    kind: schemas.PictureKind,
     width: Annotated[int | None, Query(ge=16, le=8192, description="Shrinks a JPEG.")] = None,
 ) -> Response:
     """A JPEG to look at; `colour.png` and `depth.png` are the frame as it was taken."""
@@ -65,7 +65,7 @@ def get_picture(
     if found.pictures_pruned_at is not None:
         pruned_on = f"{found.pictures_pruned_at:%Y-%m-%d}"
         raise HTTPException(410, f"this capture's pictures were pruned on {pruned_on}")
-    if kind not in shapes.picture_kinds(found):
+    if kind not in schemas.picture_kinds(found):
         raise HTTPException(404, f"this capture has no {kind} picture")
     pictures = station.store.pictures
     if kind.endswith(".png"):
@@ -84,5 +84,5 @@ def _find(connection: Connection, capture_id: str) -> captures.Capture:
 
 def _whole(connection: Connection, row: captures.Capture) -> dict[str, Any]:
     plants = measurements.of_capture(connection, row.id)
-    outlined = shapes.measurements_json(plants, "outline_px")
-    return shapes.capture_json(row, "intrinsics", "prior") | {"measurements": outlined}
+    outlined = schemas.measurements_json(plants, "outline_px")
+    return schemas.capture_json(row, "intrinsics", "prior") | {"measurements": outlined}

@@ -6,16 +6,16 @@ import io
 from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy import Connection
 
+from edge_app.agronomy.curves import Growth, crop_growth
+from edge_app.agronomy.report import report_on
 from edge_app.errors import InputError
-from edge_app.station.crops import editing
-from edge_app.station.crops.albums import crop_album
-from edge_app.station.crops.crop_alerts import review_crops
-from edge_app.station.crops.curves import Growth, crop_growth
-from edge_app.station.crops.report import report_on
+from edge_app.station.growing import crop_edits
+from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.store import cameras, crops
+from edge_app.store.albums import crop_album
 from edge_app.store.columns import utc_now
-from edge_app.web.api import crop_shapes as shapes
-from edge_app.web.api.crop_shapes import found, page_of
+from edge_app.web.api import crop_schemas as shapes
+from edge_app.web.api.crop_schemas import found, page_of
 from edge_app.web.api.paging import Cursor, Limit, Listing
 from edge_app.web.context import ThisStation
 
@@ -30,7 +30,7 @@ def list_crops(
 ) -> Listing[shapes.Crop]:
     """Standing and past crops, or the `deleted` ones, oldest first."""
     with station.store.read() as connection:
-        wanted = crops.deleted(connection) if deleted else editing.listed(connection)
+        wanted = crops.deleted(connection) if deleted else crop_edits.listed(connection)
     return page_of(list(map(shapes.Crop.model_validate, wanted)), limit, cursor)
 
 
@@ -41,7 +41,7 @@ def create_crop(station: ThisStation, wanted: shapes.NewCrop) -> shapes.WholeCro
     with station.store.write() as connection:
         if wanted.camera not in (None, *station.cameras, *cameras.names(connection)):
             raise HTTPException(404, "there is no such camera")
-        return reviewed(connection, editing.create(connection, wanted.camera, values))
+        return reviewed(connection, crop_edits.create(connection, wanted.camera, values))
 
 
 @router.get("/{crop_id}")
@@ -58,14 +58,14 @@ def change_crop(
     with station.store.write() as connection:
         crop = find_crop(connection, crop_id)
         values = wanted.model_dump(exclude_unset=True)
-        return reviewed(connection, editing.change(connection, crop, values))
+        return reviewed(connection, crop_edits.change(connection, crop, values))
 
 
 @router.delete("/{crop_id}", status_code=204)
 def delete_crop(station: ThisStation, crop_id: str) -> None:
     """It is hidden with its notes until it is restored. Measurements and weighings stay."""
     with station.store.write() as connection:
-        editing.delete(connection, find_crop(connection, crop_id))
+        crop_edits.delete(connection, find_crop(connection, crop_id))
         review_crops(connection)
 
 
@@ -74,7 +74,7 @@ def restore_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
     """Brings a deleted crop back, with its notes."""
     with station.store.write() as connection:
         crop = found(crops.get(connection, crop_id, even_deleted=True), "crop")
-        return reviewed(connection, editing.restore(connection, crop))
+        return reviewed(connection, crop_edits.restore(connection, crop))
 
 
 @router.get("/{crop_id}/growth")
@@ -158,5 +158,5 @@ def reviewed(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
 
 def _whole(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
     settings = shapes.Crop.model_validate(crop).model_dump()
-    overlaps = [other.id for other in editing.overlapping(connection, crop)]
+    overlaps = [other.id for other in crop_edits.overlapping(connection, crop)]
     return shapes.WholeCrop(**settings, overlaps=overlaps, report=report_on(connection, crop))

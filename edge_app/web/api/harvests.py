@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from edge_app.errors import InputError
-from edge_app.station.crops import harvests
-from edge_app.web.api.crop_shapes import Body, Day, WholeCrop, found
+from edge_app.station.growing import harvests
+from edge_app.web.api.crop_schemas import Body, Day, WholeCrop, found
 from edge_app.web.api.crops import find_crop, reviewed
 from edge_app.web.context import ThisStation
 

@@ -4,15 +4,15 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from edge_app.station.crops import corrections
-from edge_app.station.crops.albums import plant_album
-from edge_app.station.crops.crop_alerts import review_crops
-from edge_app.station.crops.curves import Growth, plant_growth
+from edge_app.agronomy.curves import Growth, plant_growth
+from edge_app.station.growing import plant_edits
+from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.store import captures, crops, plants
-from edge_app.web.api.crop_shapes import Body, DailyPicture, Moment, found, page_of
+from edge_app.store.albums import plant_album
+from edge_app.web.api.crop_schemas import Body, DailyPicture, Moment, found, page_of
 from edge_app.web.api.paging import Cursor, Limit, Listing
 from edge_app.web.context import ThisStation
-from edge_app.web.portrait import render_portrait
+from edge_app.web.thumbnail import render_portrait
 
 router = APIRouter(tags=["plants"])
 
@@ -68,7 +68,7 @@ def join_plants(station: ThisStation, plant_id: str, same: SamePlant) -> Correct
     """Makes one history of two. The plant that was seen first keeps its identifier."""
     with station.store.write() as connection:
         one, other = find_plant(connection, plant_id), find_plant(connection, same.plant_id)
-        kept = corrections.join(connection, one, other)
+        kept = plant_edits.join(connection, one, other)
         review_crops(connection, one.camera)
     return Corrected(plant_id=kept)
 
@@ -79,7 +79,7 @@ def split_plant(station: ThisStation, plant_id: str, other: OtherPlant) -> Corre
     since = other.since.replace(tzinfo=other.since.tzinfo or station.settings.zone)
     with station.store.write() as connection:
         plant = find_plant(connection, plant_id)
-        new = corrections.split(connection, plant, since)
+        new = plant_edits.split(connection, plant, since)
         review_crops(connection, plant.camera)
     return Corrected(plant_id=new)
 

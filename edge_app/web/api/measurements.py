@@ -7,21 +7,21 @@ from fastapi.responses import StreamingResponse
 
 from edge_app.store import listing, measurements
 from edge_app.store.export import export_csv
-from edge_app.web.api import paging, shapes
+from edge_app.web.api import paging, schemas
 from edge_app.web.context import ThisStation
 
 router = APIRouter(tags=["measurements"])
 
 
-@router.get("/measurements", response_model=paging.Listing[shapes.Measurement])
+@router.get("/measurements", response_model=paging.Listing[schemas.Measurement])
 def list_measurements(
     station: ThisStation, selection: paging.Paged, capture_id: paging.Identifier = None
 ) -> Response:
     """Current values, one for each plant in each capture."""
-    columns = shapes.MEASUREMENT_COLUMNS
+    columns = schemas.MEASUREMENT_COLUMNS
     with station.store.read() as connection:
         page = listing.list_measurements(connection, selection, capture_id, columns)
-    return paging.listing(shapes.measurements_json(page.rows), page.next)
+    return paging.listing(schemas.measurements_json(page.rows), page.next)
 
 
 @router.get(
@@ -36,17 +36,19 @@ def download_measurements(station: ThisStation, selection: paging.Filters) -> Re
     )
 
 
-@router.get("/measurements/{measurement_id}/versions", response_model=paging.Listing[shapes.Change])
+@router.get(
+    "/measurements/{measurement_id}/versions", response_model=paging.Listing[schemas.Change]
+)
 def list_versions(station: ThisStation, measurement_id: str) -> Response:
     """Every value that a measurement has had, oldest first."""
     with station.store.read() as connection:
         rows = measurements.versions(connection, measurement_id)
     if not rows:
         raise HTTPException(404, "there is no such measurement")
-    return paging.listing(shapes.changes_json(rows), None)
+    return paging.listing(schemas.changes_json(rows), None)
 
 
-@router.get("/changes", response_model=paging.Listing[shapes.Change])
+@router.get("/changes", response_model=paging.Listing[schemas.Change])
 def list_changes(
     station: ThisStation,
     cursor: Annotated[int, Query(ge=0, lt=2**63, description="`next` of the last answer.")] = 0,
@@ -56,4 +58,4 @@ def list_changes(
     with station.store.read() as connection:
         rows = measurements.changes_after(connection, cursor, limit)
     following = rows[-1].change if rows else cursor
-    return paging.answer({"items": shapes.changes_json(rows), "next": str(following)})
+    return paging.answer({"items": schemas.changes_json(rows), "next": str(following)})

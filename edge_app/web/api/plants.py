@@ -7,19 +7,19 @@ from fastapi import APIRouter, HTTPException, Response
 from edge_app.station.station import Station
 from edge_app.store import listing
 from edge_app.store.listing import Position, Selection
-from edge_app.web.api import paging, shapes
+from edge_app.web.api import paging, schemas
 from edge_app.web.context import ThisStation
 
 router = APIRouter(prefix="/plants", tags=["plants"])
 
 
-@router.get("", response_model=paging.Listing[shapes.Plant])
+@router.get("", response_model=paging.Listing[schemas.Plant])
 def list_plants(station: ThisStation, selection: paging.Paged) -> Response:
     """Those seen between `since` and `until`, in the order that they appeared."""
     return paging.listing(*_plants(station, selection))
 
 
-@router.get("/{plant_id}", response_model=shapes.Plant)
+@router.get("/{plant_id}", response_model=schemas.Plant)
 def get_plant(station: ThisStation, plant_id: str) -> Response:
     """One plant. Its history is `/measurements?plant_id=`."""
     found, _ = _plants(station, Selection(plant_id=plant_id))
@@ -32,5 +32,5 @@ def _plants(station: Station, selection: Selection) -> tuple[list[dict[str, Any]
     with station.store.read() as connection:
         page = listing.list_plants(connection, selection)
         latest = listing.latest_measurements(connection, [plant.id for plant in page.rows])
-    shown = dict(zip(latest, shapes.measurements_json(list(latest.values())), strict=True))
-    return [shapes.plant_json(plant, shown.get(plant.id)) for plant in page.rows], page.next
+    shown = dict(zip(latest, schemas.measurements_json(list(latest.values())), strict=True))
+    return [schemas.plant_json(plant, shown.get(plant.id)) for plant in page.rows], page.next

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from edge_app.store.summaries import Period, summarise
-from edge_app.web.api import paging, shapes
+from edge_app.web.api import paging, schemas
 from edge_app.web.context import ThisStation
 
 router = APIRouter(tags=["measurements"])
 
 
-class Summary(shapes.Traits):
+class Summary(schemas.Traits):
     """Each trait is the mean of the measurements that have it."""
 
     start: datetime

@@ -5,7 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field
 
-from edge_app.station import safekeeping
+from edge_app.station.care import backups
 from edge_app.store import credentials
 from edge_app.web.access import require_full_access
 from edge_app.web.api.paging import Listing
@@ -45,5 +45,5 @@ def create_token(station: ThisStation, wanted: TokenRequest) -> NewToken:
 @router.delete("/{token_id}", status_code=204)
 def revoke_token(station: ThisStation, token_id: str) -> None:
     """It stops working at once."""
-    if not safekeeping.revoke_token(station.settings, station.store, token_id):
+    if not backups.revoke_token(station.settings, station.store, token_id):
         raise HTTPException(404, "there is no such token")

@@ -6,14 +6,14 @@ from fastapi import APIRouter, HTTPException, UploadFile
 from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import Connection
 
-from edge_app.crop.cells import MAX_WEIGHT_G, MIN_WEIGHT_G
-from edge_app.crop.spreadsheets import MAX_BYTES
-from edge_app.station.crops import uploads, weighed_heads, weighing
-from edge_app.station.crops.accuracy import Accuracy, WeighedHead, accuracy_of
-from edge_app.station.crops.crop_alerts import review_crops
-from edge_app.station.crops.recalibration import recalibrate
+from edge_app.agronomy.accuracy import Accuracy, WeighedHead, accuracy_of
+from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G, MIN_WEIGHT_G
+from edge_app.agronomy.sheets.spreadsheets import MAX_BYTES
+from edge_app.station.growing import uploads, weighed_heads, weighing
+from edge_app.station.growing.crop_alerts import review_crops
+from edge_app.station.growing.recalibration import recalibrate
 from edge_app.store import plants, weighings
-from edge_app.web.api.crop_shapes import Body, Day, found, page_of
+from edge_app.web.api.crop_schemas import Body, Day, found, page_of
 from edge_app.web.api.crops import find_crop
 from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
 from edge_app.web.context import ThisStation

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row
 
-from edge_app.crop.canopy import reading_order
-from edge_app.crop.figures import is_weighable
-from edge_app.station.crops import membership, weighed_heads
+from edge_app.agronomy.canopy import reading_order
+from edge_app.agronomy.figures import is_weighable
+from edge_app.station.growing import assignment, weighed_heads
 from edge_app.store import captures, measurements, plants
 from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
-from edge_app.web import wording
+from edge_app.web import formatting
 
 SHADES = 5
 # The colours span at least this much of the usual value, so that an even crop looks even.
@@ -35,7 +35,7 @@ class BenchMap:
 def bench_map(
     connection: Connection,
     capture: Capture,
-    local: wording.LocalTime,
+    local: formatting.LocalTime,
     curve_weights_g: Mapping[str, float | None] | None = None,
     lagging: Collection[str] = (),
     only: Crop | None = None,
@@ -45,12 +45,12 @@ def bench_map(
     rows = [row for row in rows if only is None or row.crop_id == only.id]
     rows = [rows[i] for i in reading_order([(row.centre_x_px, row.centre_y_px) for row in rows])]
     owners = plants.with_ids(connection, {row.plant_id for row in rows})
-    standing = {c.id: c for c in membership.crops_in(connection, capture) if not c.deleted_at}
+    standing = {c.id: c for c in assignment.crops_in(connection, capture) if not c.deleted_at}
     weighed: dict[str | None, list[str]] = {}
     for head in weighed_heads.shown_in(connection, capture, set(owners)):
-        words = f"{wording.number(head.weight_g)} g on {local.day(head.weighed_at)}"
+        words = f"{formatting.number(head.weight_g)} g on {local.day(head.weighed_at)}"
         weighed.setdefault(head.plant_id or head.measurement_id, []).append(words)
-    values = {trait: [getattr(row, trait) for row in rows] for trait in wording.TRAITS}
+    values = {trait: [getattr(row, trait) for row in rows] for trait in formatting.TRAITS}
     if curve_weights_g:
         values["fresh_weight_g"] = [curve_weights_g.get(r.id, r.fresh_weight_g) for r in rows]
     values["projected_area_cm2"] = [row.projected_area_cm2 for row in rows]
@@ -62,7 +62,7 @@ def bench_map(
         | {
             "lagging": row.plant_id in lagging,
             "weighed": ", ".join(weighed.get(row.plant_id or row.id, ())),
-            "values": {trait: wording.number(values[trait][index]) for trait in ranges},
+            "values": {trait: formatting.number(values[trait][index]) for trait in ranges},
             "shades": {trait: _shade(values[trait][index], *ranges[trait]) for trait in ranges},
         }
         for index, row in enumerate(rows)
@@ -72,9 +72,10 @@ def bench_map(
         capture=capture,
         has_picture=captures.has_pictures(capture),
         pitch_percent=100 * _pitch_px(rows, capture.width) / capture.width,
-        zones=[membership.zone_px(crop, size_px) for crop in standing.values() if crop.zone],
+        zones=[assignment.zone_px(crop, size_px) for crop in standing.values() if crop.zone],
         scales={
-            t: (wording.number(low), wording.number(high)) for t, (low, high) in ranges.items()
+            t: (formatting.number(low), formatting.number(high))
+            for t, (low, high) in ranges.items()
         },
         plants=drawn,
     )
@@ -85,10 +86,10 @@ def _plant(row: Row[Any], owner: plants.Plant | None, crop: Crop | None) -> dict
         "measurement_id": row.id,
         "plant_id": row.plant_id,
         "number": owner.number if owner else None,
-        "name": wording.plant_name(owner.number if owner else None),
+        "name": formatting.plant_name(owner.number if owner else None),
         "crop": crop.name if crop else "",
         "weighable": crop is not None and is_weighable(row.flags),
-        "flags": [wording.FLAGS.get(flag, flag) for flag in row.flags],
+        "flags": [formatting.FLAGS.get(flag, flag) for flag in row.flags],
         "centre_px": (row.centre_x_px, row.centre_y_px),
         "outline_px": row.outline_px,
     }

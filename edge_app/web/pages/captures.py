@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, literal, select, tuple_
 from edge_app.camera.timestamps import parse_time
 from edge_app.store import cameras, captures, imports, tables
 from edge_app.store.captures import Capture, Status
-from edge_app.web.api.crop_shapes import found
+from edge_app.web.api.crop_schemas import found
 from edge_app.web.context import ThisStation
 from edge_app.web.pages.bench_map import bench_map
 from edge_app.web.templating import local_time, render

@@ -7,8 +7,8 @@ from datetime import datetime, time, timedelta
 
 import numpy as np
 
-from edge_app.station.crops.curves import Point
-from edge_app.web.wording import LocalTime, number
+from edge_app.agronomy.curves import Point
+from edge_app.web.formatting import LocalTime, number
 
 _DAY = timedelta(days=1)
 _DAY_STEPS = (1, 2, 3, 7, 14, 28, 56, 91, 182, 364)

@@ -3,16 +3,16 @@
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from edge_app.crop.calibration import MIN_HEADS
-from edge_app.station.crops import editing, readings
-from edge_app.station.crops.accuracy import WeighedHead, accuracy_of
-from edge_app.station.crops.albums import crop_album
-from edge_app.station.crops.curves import crop_growth
-from edge_app.station.crops.report import report_on
-from edge_app.store import captures, crops, plants, tables
+from edge_app.agronomy.accuracy import WeighedHead, accuracy_of
+from edge_app.agronomy.calibration import MIN_HEADS
+from edge_app.agronomy.curves import crop_growth
+from edge_app.agronomy.report import report_on
+from edge_app.station.growing import crop_edits
+from edge_app.store import captures, crops, plants, readings, tables
+from edge_app.store.albums import crop_album
 from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
-from edge_app.web.api.crop_shapes import found
+from edge_app.web.api.crop_schemas import found
 from edge_app.web.api.crops import find_crop
 from edge_app.web.context import ThisStation
 from edge_app.web.pages.bench_map import bench_map
@@ -28,7 +28,7 @@ _MOST_ENDED_PLANTS = 200
 @router.get("")
 def list_crops(request: Request, station: ThisStation) -> Response:
     with station.store.read() as connection:
-        every, deleted = editing.listed(connection), crops.deleted(connection)
+        every, deleted = crop_edits.listed(connection), crops.deleted(connection)
         standing = [(crop, report_on(connection, crop)) for crop in every if not crop.ended_at]
         past = [(c, readings.last_with_plants(connection, c)) for c in every[::-1] if c.ended_at]
     several = len({crop.camera for crop in every}) > 1
@@ -69,7 +69,7 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         crop = _even_deleted(connection, crop_id)
         if crop.deleted_at:
             return render(request, "deleted_crop.html", crop=crop)
-        overlaps = editing.overlapping(connection, crop)
+        overlaps = crop_edits.overlapping(connection, crop)
         report = report_on(connection, crop)
         growth = crop_growth(connection, crop, report.fresh_weight_g)
         notes = crops.notes_of(connection, crop.id)

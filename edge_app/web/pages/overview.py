@@ -6,22 +6,22 @@ from datetime import timedelta
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from edge_app.crop.alerts import FAULTS, NOT_WATCHED, Kind
-from edge_app.station import hardware
-from edge_app.station.crops import editing
-from edge_app.station.crops.accuracy import wants_more_heads
-from edge_app.station.crops.curves import crop_growth
-from edge_app.station.crops.report import Report, report_on
-from edge_app.station.health import check_health
+from edge_app.agronomy.accuracy import wants_more_heads
+from edge_app.agronomy.alert_checks import FAULTS, NOT_WATCHED, Kind
+from edge_app.agronomy.curves import crop_growth
+from edge_app.agronomy.report import Report, report_on
+from edge_app.station.care import hardware
+from edge_app.station.care.health import check_health
+from edge_app.station.growing import crop_edits
 from edge_app.station.station import Station
 from edge_app.store import alerts, cameras, captures
 from edge_app.store.captures import Capture
 from edge_app.store.crops import Crop
 from edge_app.web.context import SchedulerAlive, ThisStation
+from edge_app.web.formatting import LocalTime
 from edge_app.web.pages.bench_map import BenchMap, bench_map
 from edge_app.web.pages.charts import TimeChart, time_chart
 from edge_app.web.templating import local_time, render
-from edge_app.web.wording import LocalTime
 
 router = APIRouter()
 
@@ -44,7 +44,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         by_subject = alerts.still_open(connection)
         opened = sorted(by_subject.values(), key=lambda a: (list(Kind).index(Kind(a.kind)), a.id))
         lagging = {alert.plant_id for alert in opened if alert.plant_id}
-        standing = [crop for crop in editing.listed(connection) if crop.ended_at is None]
+        standing = [crop for crop in crop_edits.listed(connection) if crop.ended_at is None]
         names = camera_names(station, connection)
         benches = [_bench(connection, name, standing, lagging, local) for name in names]
         # A station that only imports files has a camera in name alone.

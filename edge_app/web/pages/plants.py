@@ -4,13 +4,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
-from edge_app.crop.figures import is_weighable
-from edge_app.station.crops import weighed_heads
-from edge_app.station.crops.albums import plant_album
-from edge_app.station.crops.curves import plant_growth
+from edge_app.agronomy.curves import plant_growth
+from edge_app.agronomy.figures import is_weighable
+from edge_app.station.growing import weighed_heads
 from edge_app.store import alerts, crops, listing, plants, tables
-from edge_app.web import wording
-from edge_app.web.api.crop_shapes import found
+from edge_app.store.albums import plant_album
+from edge_app.web import formatting
+from edge_app.web.api.crop_schemas import found
 from edge_app.web.context import ThisStation
 from edge_app.web.pages.charts import time_chart
 from edge_app.web.templating import local_time, render
@@ -37,7 +37,7 @@ def show_plant(request: Request, station: ThisStation, plant_id: str) -> Respons
         candidates = _could_be_the_same(connection, plant)
     charts = {
         name: time_chart(growth.curves[name], local, trait.unit)
-        for name, trait in wording.TRAITS.items()
+        for name, trait in formatting.TRAITS.items()
     }
     if crop is not None:
         weights = growth.curves["fresh_weight_g"]

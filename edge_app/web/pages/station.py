@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from edge_app.publish.notifications import recipients
-from edge_app.station.announcing import channels
-from edge_app.station.health import check_health
+from edge_app.station.care.health import check_health
+from edge_app.station.updates import channels
 from edge_app.store import alerts, cameras, captures, credentials, outbox
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.templating import render

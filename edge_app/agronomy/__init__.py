@@ -1,0 +1,1 @@
+"""Growth, forecasts, calibration and alerts. Pure functions of records."""

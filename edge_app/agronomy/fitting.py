@@ -1,0 +1,144 @@
+"""From a crop's weighed heads and pictures to its corrections."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Row
+
+from edge_app.agronomy.calibration import Basis, Calibration, calibrate
+from edge_app.agronomy.closed_canopy import (
+    ProjectedGrowth,
+    ScaleWeight,
+    Spell,
+    Start,
+    closed_spells,
+    project_growth,
+)
+from edge_app.agronomy.corrections import BY_AREA, Corrections, by_model
+from edge_app.agronomy.figures import is_whole
+from edge_app.agronomy.forecast import LETTUCE, Outlook, project_weight
+from edge_app.agronomy.growth import fit_curve, to_day, to_moment
+from edge_app.station.growing.weighed_heads import Head
+from edge_app.store import measurements, readings
+from edge_app.store.crops import Crop
+
+# Another season's heads were denser or looser, so they count for less than the crop's own.
+EARLIER_CROP_SHARE = 0.25
+_SIZED_BEFORE_CLOSING = timedelta(days=14)
+
+Heads = Sequence[Head]
+
+
+def spells_of(connection: Connection, crop: Crop) -> list[Spell]:
+    """When the crop's canopy was closed, and the model could not weigh it."""
+    series = readings.without_model_weights(connection, crop)
+    days = [to_day(row.captured_at) for row in series]
+    return closed_spells(days, [row.canopy_cover for row in series])
+
+
+def fit_crop(
+    connection: Connection, crop: Crop, heads: Heads, spells: Mapping[Any, Sequence[Spell]]
+) -> Corrections:
+    """`spells` are by crop, for this one and those of the heads. `mistyped` indexes `heads`."""
+    days, weights_g = [to_day(head.captured_at) for head in heads], [h.weight_g for h in heads]
+    closed = [
+        any(spell.covers(day) for spell in spells[head.crop_id])
+        for head, day in zip(heads, days, strict=True)
+    ]
+    open_cm2 = [
+        None if shut else h.projected_area_cm2 for h, shut in zip(heads, closed, strict=True)
+    ]
+    by_area = _calibrate(crop, heads, open_cm2, weights_g, Basis.AREA)
+    projected = (_project(connection, crop, spell, heads, by_area) for spell in spells[crop.id])
+    corrections = Corrections(projections=[each for each in projected if each])
+
+    if by_area is None:
+        # Too few were weighed in time, so the others stand in as they were at closing.
+        for index, (head, day) in enumerate(zip(heads, days, strict=True)):
+            if head.crop_id == crop.id and (growth := corrections.projection_on(day)):
+                open_cm2[index] = head.projected_area_cm2
+                weights_g[index] *= growth.weight_g(growth.spell.first_day) / growth.weight_g(day)
+        by_area = _calibrate(crop, heads, open_cm2, weights_g, Basis.AREA)
+    fits = {BY_AREA: by_area}
+    estimates_g = [head.weights_by_model_g for head in heads]
+    for model in set().union(*estimates_g):
+        own_g = [each.get(model) for each in estimates_g]
+        fits[by_model(model)] = _calibrate(crop, heads, own_g, weights_g, Basis.MODEL)
+    return replace(corrections, calibrations={key: fit for key, fit in fits.items() if fit})
+
+
+def _calibrate(
+    crop: Crop,
+    heads: Heads,
+    estimates: Sequence[float | None],
+    weights_g: Sequence[float],
+    basis: Basis,
+) -> Calibration | None:
+    used = {index: estimate for index, estimate in enumerate(estimates) if estimate}
+    counts = [1 if heads[index].crop_id == crop.id else EARLIER_CROP_SHARE for index in used]
+    fit = calibrate(list(used.values()), [weights_g[index] for index in used], basis, counts)
+    return fit and replace(fit, mistyped=tuple(list(used)[index] for index in fit.mistyped))
+
+
+def _project(
+    connection: Connection, crop: Crop, spell: Spell, heads: Heads, by_area: Calibration | None
+) -> ProjectedGrowth | None:
+    during = {
+        index: ScaleWeight(day, head.plant_id, head.weight_g)
+        for index, head in enumerate(heads)
+        if head.crop_id == crop.id and spell.covers(day := to_day(head.captured_at))
+    }
+    if by_area is None and not during:
+        return None
+    closed_at = to_moment(spell.first_day) + timedelta(seconds=1)
+    before = [
+        row
+        for row in readings.with_plants(
+            connection,
+            crop,
+            ("capture_id", "projected_area_cm2"),
+            closed_at - _SIZED_BEFORE_CLOSING,
+        )
+        if row.captured_at <= closed_at
+    ]
+    start = _start(before, by_area) if by_area else None
+    shares = _shares(connection, crop, before)
+    growth = project_growth(spell, start, shares, list(during.values()))
+    return growth and replace(growth, mistyped=[list(during)[index] for index in growth.mistyped])
+
+
+def _start(before: Sequence[Row[Any]], by_area: Calibration) -> Start | None:
+    curve = fit_curve(
+        [to_day(row.captured_at) for row in before],
+        [row.projected_area_cm2 and by_area.weight_g(row.projected_area_cm2) for row in before],
+    )
+    if curve is None:
+        return None
+    course = project_weight(curve)
+    slope = LETTUCE.slope if isinstance(course, Outlook) else course.slope
+    return Start(curve.latest, by_area.spread_at(curve.latest), slope)
+
+
+def _shares(connection: Connection, crop: Crop, before: Sequence[Row[Any]]) -> dict[str, float]:
+    """Each plant's area as a share of the mean, from its last three days as a whole plant.
+
+    One that the picture's edge has always cut counts as average.
+    """
+    sizes: dict[str, list[float]] = {}
+    for capture_id in {row.captured_at.date(): row.capture_id for row in before}.values():
+        rows = measurements.of_capture(connection, capture_id)
+        followed = {row.plant_id: row for row in rows if row.crop_id == crop.id and row.plant_id}
+        whole = {
+            plant_id: row.projected_area_cm2 or row.area_px
+            for plant_id, row in followed.items()
+            if is_whole(row.flags)
+        }
+        mean = sum(whole.values()) / max(len(whole), 1)
+        for plant_id in followed:
+            sizes.setdefault(plant_id, []).extend(
+                [whole[plant_id] / mean] if plant_id in whole else []
+            )
+    return {name: float(np.median(own[-3:] or 1)) for name, own in sorted(sizes.items())}

@@ -1,0 +1,158 @@
+"""When a crop or a plant will reach its target weight, and when the canopy will close.
+
+The square root of the weight is carried on in a straight line. Its slope is the last two weeks',
+drawn a little towards that of other crops, since a fast or slow spell seldom lasts.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from edge_app.agronomy.growth import Curve
+
+Z_90 = 1.645
+MIN_HISTORY_DAYS = 4.0
+SLOPE_DAYS = 14.0
+MAX_DAYS_AHEAD = 90.0
+OWN_SHARE = 0.7
+# Below this share of the usual slope a crop has stopped, and a date would be invention.
+STOPPED_SHARE = 0.05
+# How far a crop's mean weight is off on any one day.
+WEIGHT_SPREAD = 0.08
+# The best moment is at about 98% (Petropoulou et al. 2023); this leaves time to plan the work.
+RESPACE_COVER = 0.95
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How lettuce grows: the usual slope in √g a day, and the spread of a forecast slope's log."""
+
+    slope: float
+    slope_spread: float
+
+
+# Fitted to six greenhouse compartments by `python -m benchmarks.forecast`.
+LETTUCE = Habit(slope=0.39, slope_spread=0.33)
+
+
+class Outlook(str, Enum):
+    EXPECTED = "expected"
+    REACHED = "reached"
+    TOO_LITTLE_HISTORY = "too_little_history"
+    NOT_GROWING = "not_growing"
+    FAR_OFF = "far_off"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """The day on which a level is or was reached; while it is ahead, with its 90% interval."""
+
+    outlook: Outlook
+    day: float | None = None
+    earliest_day: float | None = None
+    latest_day: float | None = None
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A straight line on the square-root scale, from `root` at `day`."""
+
+    day: float
+    root: float
+    slope: float
+    slope_spread: float
+    weight_spread: float = WEIGHT_SPREAD
+
+    def values(self, days_ahead: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The low end of the 90% interval, the forecast, and the high end."""
+        gain = self.slope * days_ahead
+        middle = self.root + gain
+        level = Z_90 * self.weight_spread / 2 * middle
+        reach = Z_90 * self.slope_spread
+        low = middle - np.hypot(level, gain * np.expm1(-reach))
+        high = middle + np.hypot(level, gain * np.expm1(reach))
+        return low**2, middle**2, high**2
+
+    def arrival(self, value: float) -> Arrival:
+        days_ahead = np.arange(0, 3 * MAX_DAYS_AHEAD, 0.25)
+        latest, likely, earliest = (
+            float(np.interp(value, series, days_ahead)) for series in self.values(days_ahead)
+        )
+        if likely > MAX_DAYS_AHEAD:
+            return Arrival(Outlook.FAR_OFF)
+        return Arrival(Outlook.EXPECTED, self.day + likely, self.day + earliest, self.day + latest)
+
+
+def recent_slope(days: np.ndarray, roots: np.ndarray) -> float:
+    recent = days >= min(days[-1] - SLOPE_DAYS, days[-2])
+    return float(np.polyfit(days[recent] - days[-1], roots[recent], 1)[0])
+
+
+def project_weight(
+    curve: Curve, habit: Habit = LETTUCE, weight_g: float | None = None, spread: float = 0.0
+) -> Projection | Outlook:
+    """The weight's course from now, or why there is none. `weight_g` replaces the curve's end.
+
+    `spread` is that of the log of a weight that is itself only projected.
+    """
+    if curve.span_days < MIN_HISTORY_DAYS:
+        return Outlook.TOO_LITTLE_HISTORY
+    own = recent_slope(curve.days, np.sqrt(curve.values))
+    if own < STOPPED_SHARE * habit.slope:
+        return Outlook.NOT_GROWING
+    return Projection(
+        day=float(curve.days[-1]),
+        root=(weight_g or curve.latest) ** 0.5,
+        slope=own**OWN_SHARE * habit.slope ** (1 - OWN_SHARE),
+        slope_spread=habit.slope_spread * _doubt(curve),
+        weight_spread=float(np.hypot(WEIGHT_SPREAD, spread)),
+    )
+
+
+def harvest_date(
+    curve: Curve | None, target_g: float, weight_g: float | None = None, spread: float = 0.0
+) -> Arrival:
+    if curve is None:
+        return Arrival(Outlook.TOO_LITTLE_HISTORY)
+    if (weight_g or curve.latest) >= target_g:
+        return _reached(curve, target_g)
+    projection = project_weight(curve, weight_g=weight_g, spread=spread)
+    return Arrival(projection) if isinstance(projection, Outlook) else projection.arrival(target_g)
+
+
+def respace_date(cover: Curve | None) -> Arrival:
+    """When the canopy cover, a share from 0 to 1, reaches RESPACE_COVER."""
+    if cover is None:
+        return Arrival(Outlook.TOO_LITTLE_HISTORY)
+    if cover.latest >= RESPACE_COVER:
+        return _reached(cover, RESPACE_COVER)
+    if cover.span_days < MIN_HISTORY_DAYS:
+        return Arrival(Outlook.TOO_LITTLE_HISTORY)
+    roots = np.sqrt(_unfolded(cover.values))
+    slope = recent_slope(cover.days, roots)
+    if slope <= 0:
+        return Arrival(Outlook.NOT_GROWING)
+    spread = LETTUCE.slope_spread * _doubt(cover)
+    projection = Projection(float(cover.days[-1]), float(roots[-1]), slope, spread)
+    return projection.arrival(float(_unfolded(np.array(RESPACE_COVER))))
+
+
+def _unfolded(cover: np.ndarray) -> np.ndarray:
+    """The cover that the plants would give if they did not overlap; it keeps growing evenly."""
+    cover = np.minimum(cover, 0.99)
+    return cover / (1 - cover**4) ** 0.25
+
+
+def _doubt(curve: Curve) -> float:
+    """A slope from less than a week says less about the weeks to come."""
+    return max(1.0, 7 / curve.span_days) ** 0.5
+
+
+def _reached(curve: Curve, value: float) -> Arrival:
+    below = np.flatnonzero(curve.values < value)
+    if not len(below):
+        return Arrival(Outlook.REACHED, float(curve.days[0]))
+    crossing = slice(below[-1], below[-1] + 2)
+    day = np.interp(value, curve.values[crossing], curve.days[crossing])
+    return Arrival(Outlook.REACHED, float(day))

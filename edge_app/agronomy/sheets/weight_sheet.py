@@ -1,0 +1,234 @@
+"""Reading a grower's sheet of weighed heads.
+
+Whatever looks like a date, a unit or a crop is used or asked about, and never passed over.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from edge_app.agronomy.sheets.cells import date_in, read_dates, read_weights_g
+from edge_app.agronomy.sheets.spreadsheets import Row, Table, read_tables
+from edge_app.errors import InputError
+
+HEADER_WITHIN_ROWS = 30
+
+_UNITS = r"(?P<unit>g|grams?|kg|kilograms?|oz|ounces?|lbs?|pounds?)"
+_UNIT = rf"(?: (?:in )?{_UNITS})?"
+_WEIGHT = re.compile(rf"(?:(?:fresh|head|plant|scale) ?)*(?:weight|mass|wt|fw|fresh|grams){_UNIT}")
+_UNIT_COLUMN = re.compile(r"(?:weight )?units?|uom")
+_UNIT_IN_TITLE = re.compile(rf"(?:^|\b(?:in|units?|weights?) ){_UNITS}$")
+_PLANT = re.compile(r"(?:plant|head)(?: ?(?:number|no|nr|id))?|number|no|nr|id")
+_CROP = re.compile(r"(?:crop|variety|cultivar)(?: name| id)?")
+_DATE = re.compile(r"date|datum|\bday\b|\bweighed(?: on| at|$)|\bwhen\b")
+_OTHER_DATE = re.compile(r"\b(?:sow|seed|planted|planting|transplant|germinat)")
+_SUMMARY = re.compile(r"(?:grand )?totals?|sum|mean|average|avg|median")
+_EXAMPLE = 'a row that names a "plant" and a "weight (g)" column'
+
+Column = dict[int, object]
+
+
+@dataclass(frozen=True)
+class WeighedHead:
+    """`plant` is a plant's number or identifier. `row` is where a spreadsheet shows the entry."""
+
+    row: str
+    plant: str
+    weight_g: float
+    weighed_on: date | None
+
+
+@dataclass(frozen=True)
+class CropNames:
+    """What a sheet may call its own crop, and what the station's other crops are called."""
+
+    own: Sequence[str] = ()
+    others: Sequence[str] = ()
+
+
+_UNNAMED = CropNames()
+
+
+def read_weight_sheet(
+    data: bytes, first_day: date, last_day: date, crops: CropNames = _UNNAMED
+) -> list[WeighedHead]:
+    """Read every head of every tab, or raise InputError.
+
+    The crop's first and last day settle 03/04/2025.
+    """
+    sheets = [sheet for table in read_tables(data) if (sheet := _Sheet.of(table))]
+    if not sheets:
+        raise InputError(f"the file needs {_EXAMPLE}")
+    # A text file comes once for each separator, and a workbook once for each tab.
+    sheets = sheets if sheets[0].tab else sheets[:1]
+    heads: dict[tuple[str, date | None], WeighedHead] = {}
+    for sheet in sheets:
+        place = f'tab "{sheet.tab}", ' if len(sheets) > 1 else ""
+        try:
+            found = list(sheet.heads(place, first_day, last_day, crops))
+        except InputError as error:
+            raise InputError(f"{place}{error}") from error
+        for head in found:
+            first = heads.setdefault((head.plant, head.weighed_on), head)
+            if first.weight_g != head.weight_g:
+                raise two_weights(first, head)
+    if not heads:
+        raise InputError("the file has no weights below its header")
+    return list(heads.values())
+
+
+def two_weights(first: WeighedHead, second: WeighedHead) -> InputError:
+    rows = re.sub(r"^row (\d+) and row ", r"rows \1 and ", f"{first.row} and {second.row}")
+    return InputError(f"{rows} give plant {second.plant} two weights for one day")
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """`titles` are the cells above the header. `body` is by row number."""
+
+    tab: str
+    titles: list[object]
+    names: list[str]
+    body: dict[int, Row]
+
+    @classmethod
+    def of(cls, table: Table) -> "_Sheet | None":
+        for index, row in enumerate(table.rows[:HEADER_WITHIN_ROWS]):
+            names = [_words(cell) for cell in row]
+            if any(map(_PLANT.fullmatch, names)) and any(map(_WEIGHT.fullmatch, names)):
+                titles = [cell for above in table.rows[:index] for cell in above if _words(cell)]
+                body = dict(enumerate(table.rows[index + 1 :], start=index + 2))
+                return cls(table.name, titles, names, body)
+        return None
+
+    def heads(
+        self, place: str, first_day: date, last_day: date, crops: CropNames
+    ) -> Iterator[WeighedHead]:
+        plants, weights = self._column(_PLANT), self._column(_WEIGHT)
+        unit = self._take_unit(plants, weights)
+        entries = [row for row in weights if self._is_entry(row, plants[row], weights[row])]
+        self._check_crop(entries, crops)
+        units = self._column(_UNIT_COLUMN)
+        weights_g = read_weights_g(
+            {row: weights[row] for row in entries},
+            {row: _words(units[row]) or unit or self._only_unit(units) for row in entries},
+        )
+        days = self._days(entries, first_day, last_day)
+        for row in entries:
+            yield WeighedHead(
+                f"{place}row {row}", _plant(plants[row]), weights_g[row], days.get(row)
+            )
+
+    def _take_unit(self, plants: Column, weights: Column) -> str | None:
+        """From the header, a row of units below it, which leaves `weights`, or a title."""
+        found = [next(filter(None, map(_WEIGHT.fullmatch, self.names)))]
+        top = min(weights, default=0)
+        if top and not _words(plants[top]) and not re.search(r"\d", str(weights[top])):
+            found += filter(None, [_WEIGHT.fullmatch(f"weight {_words(weights.pop(top))}")])
+        found += filter(None, (_UNIT_IN_TITLE.search(_words(title)) for title in self.titles))
+        return next((match["unit"] for match in found if match["unit"]), None)
+
+    def _only_unit(self, units: Column) -> str:
+        """A unit that is written once holds for the rows without one."""
+        written = {_words(cell) for cell in units.values()} - {""}
+        if len(written) > 1:
+            raise InputError("the column of units has several, and gaps; fill it in for every row")
+        return min(written, default="g")
+
+    def _is_entry(self, row: int, plant: object, weight: object) -> bool:
+        cells = self.body[row]
+        if _words(weight) in ("", "na", "n a", "nan", "null", "none"):
+            return False
+        if [_words(cell) for cell in cells] == self.names:
+            return False
+        if any(_SUMMARY.fullmatch(_words(cell)) for cell in (cells[0], plant)):
+            return False
+        if not _words(plant):
+            raise InputError(f"row {row} has a weight but no plant")
+        if any(_words(cell) for cell in cells[len(self.names) :]):
+            raise InputError(
+                f"row {row} has more cells than the header; put a decimal comma in quotes"
+            )
+        return True
+
+    def _check_crop(self, entries: list[int], crops: CropNames) -> None:
+        """Plants are numbered within their crop, so a sheet holds this one and no other."""
+        own = {_words(name) for name in crops.own}
+        others = {_words(name) for name in crops.others} - own - {""}
+        advice = "upload each crop's rows on its own page"
+        for title in (self.tab, *self.titles):
+            if _words(title) in others:
+                raise InputError(f'"{str(title)[:40]}" is another crop; {advice}')
+        for index, name in enumerate(self.names):
+            cells = self._cells(index) if _CROP.fullmatch(name) else {}
+            named = {_words(cells.get(row)) for row in entries} - {""}
+            if strangers := (named - own if len(named) > 1 else named & others):
+                row = next(row for row in entries if _words(cells[row]) in strangers)
+                raise InputError(
+                    f'row {row}: the column "{name}" names another crop, '
+                    f'"{str(cells[row])[:40]}"; {advice}'
+                )
+
+    def _days(self, entries: list[int], first_day: date, last_day: date) -> dict[int, date]:
+        """From the column of dates or, for rows without one, from a title or the tab's name."""
+
+        def is_dated(index: int) -> bool:
+            cells = self._cells(index)
+            return any(date_in(cells[row]) for row in entries)
+
+        known = _PLANT, _WEIGHT, _CROP
+        others = [
+            index
+            for index, name in enumerate(self.names)
+            if not (any(each.fullmatch(name) for each in known) or _OTHER_DATE.search(name))
+        ]
+        named = [index for index in others if _DATE.search(self.names[index])]
+        dated = [index for index in named if is_dated(index)] or named
+        dated = dated or [index for index in others if is_dated(index)]
+        if len(dated) > 1:
+            first, second = (self.names[index] for index in dated[:2])
+            raise InputError(
+                f'the columns "{first}" and "{second}" both hold dates; keep that of the weighing'
+            )
+        cells, name = (self._cells(dated[0]), self.names[dated[0]]) if dated else ({}, "")
+        written = {row: cells[row] for row in entries if _words(cells.get(row))}
+        if len(written) < len(entries) and (title := self._title_date()):
+            written = dict.fromkeys(entries, title) | written
+        order = re.search(r"\b(?:(dd? mm?)|mm? dd?)\b", name.partition("yyyy mm")[0])
+        return read_dates(written, first_day, last_day, bool(order[1]) if order else None)
+
+    def _title_date(self) -> object:
+        titles = [each for each in (*self.titles, self.tab) if not _OTHER_DATE.search(_words(each))]
+        found = list(dict.fromkeys(filter(None, map(date_in, titles))))
+        if len(found) > 1:
+            raise InputError(
+                f'the title has the dates "{found[0]}" and "{found[1]}"; add a date column'
+            )
+        return found[0] if found else None
+
+    def _column(self, name: re.Pattern[str]) -> Column:
+        names = self.names
+        found = [index for index, each in enumerate(names) if name.fullmatch(each)]
+        # A column that says "plant" outranks a bare running number.
+        found = [index for index in found if name is _PLANT and "plant" in names[index]] or found
+        if len(found) > 1:
+            first, second = names[found[0]], names[found[1]]
+            raise InputError(f'the columns "{first}" and "{second}" mean the same; keep one')
+        return self._cells(found[0]) if found else dict.fromkeys(self.body)
+
+    def _cells(self, index: int) -> Column:
+        return {
+            row: cells[index] if index < len(cells) else None for row, cells in self.body.items()
+        }
+
+
+def _words(cell: object) -> str:
+    text = "" if cell is None else cell.isoformat() if isinstance(cell, datetime) else str(cell)
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _plant(cell: object) -> str:
+    text = str(cell).strip()
+    number = re.fullmatch(r"(?:plant|no\.?|#|')?\s*0*(\d{1,9})(?:[.,]0+)?", text, re.IGNORECASE)
+    return number[1] if number else text

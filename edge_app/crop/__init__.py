@@ -1,1 +1,0 @@
-"""Measurements over time: identity, growth, forecasts, calibration and alerts."""

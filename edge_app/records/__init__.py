@@ -1,0 +1,1 @@
+"""The typed, frozen records that every layer speaks."""

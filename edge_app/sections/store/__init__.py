@@ -1,0 +1,1 @@
+"""The SQL and pictures of trays and fruits."""

@@ -1,0 +1,63 @@
+"""Fruits and samples as CSV, a page at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from edge_app.sections.records import NUMBERS, TISSUES, Record
+from edge_app.sections.store import queries
+from edge_app.store.export import as_text, csv_lines
+from edge_app.store.folder import Store
+from edge_app.store.listing import Selection
+
+_ROWS_A_PAGE = 200
+_CHANNELS = {"rgb": ("red", "green", "blue"), "lab": ("lab_l", "lab_a", "lab_b")}
+_TRAITS = (
+    *NUMBERS,
+    *(f"{tissue}_{name}" for tissue in TISSUES for names in _CHANNELS.values() for name in names),
+    "flags",
+)
+_SAMPLE_HEADER = ("sample", "transverse_cuts", "longitudinal_cuts", *_TRAITS)
+_FRUIT_HEADER = (
+    *("sample", "captured_at", "source", "number", "section", *_TRAITS, "each_locule_mm2"),
+    *("scale_source", "mm_per_px", "camera_depth_mm", "tilt_deg"),
+    *("found_section", "found_locule_count", "simulated", "model", "tray_id", "id"),
+)
+
+
+def fruits_csv(store: Store, selection: Selection, search: str) -> Iterator[str]:
+    yield csv_lines([_FRUIT_HEADER])
+    selection = replace(selection, limit=_ROWS_A_PAGE)
+    while True:
+        with store.read() as connection:
+            fruits, page = queries.list_fruits(connection, selection, search)
+        yield csv_lines(_cells(fruit | _of_fruit(fruit), _FRUIT_HEADER) for fruit in fruits)
+        if page.next is None:
+            return
+        selection = replace(selection, after=page.next)
+
+
+def samples_csv(store: Store, search: str) -> Iterator[str]:
+    yield csv_lines([_SAMPLE_HEADER])
+    after: str | None = ""
+    while after is not None:
+        with store.read() as connection:
+            samples, after = queries.list_samples(connection, search, after, _ROWS_A_PAGE)
+        yield csv_lines(_cells(sample, _SAMPLE_HEADER) for sample in samples)
+
+
+def _of_fruit(fruit: Record) -> Record:
+    areas = (locule["area_mm2"] for locule in fruit["locules"] or ())
+    return {
+        "captured_at": f"{fruit['captured_at']:%Y-%m-%dT%H:%M:%SZ}",
+        "each_locule_mm2": " ".join(str(area) for area in areas if area is not None),
+    }
+
+
+def _cells(record: Record, header: tuple[str, ...]) -> list[Any]:
+    cells = record | {"flags": " ".join(record["flags"])}
+    for tissue in TISSUES:
+        for space, names in _CHANNELS.items():
+            values = record[f"{tissue}_{space}"] or (None, None, None)
+            cells |= {f"{tissue}_{name}": one for name, one in zip(names, values, strict=True)}
+    return [as_text(cell) if isinstance(cell, str) else cell for cell in map(cells.get, header)]

@@ -1,0 +1,171 @@
+"""Trays, their fruits, and the samples that labels make of those."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+from unicodedata import normalize
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
+
+from edge_app.errors import InputError
+from edge_app.sections.records import Record, corrected, sample_record
+from edge_app.sections.results import Fruit, Section
+from edge_app.sections.store.tables import MAX_LABEL_LENGTH, fruits, trays
+from edge_app.store.listing import Page, Selection, during, page_by_time
+
+Tray = Row[Any]
+
+
+def add_tray(
+    connection: Connection, values: Record, found: Sequence[Fruit], labels: Sequence[str]
+) -> None:
+    connection.execute(insert(trays).values(values))
+    rows = [
+        {
+            # In the order of their numbers, which is then the order of a list.
+            "id": f"{values['id'][:29]}{fruit.number:03}",
+            "tray_id": values["id"],
+            "captured_at": values["captured_at"],
+            "number": fruit.number,
+            "found_section": fruit.section.value,
+            "placement": asdict(fruit.placement),
+            "readings": {kind.value: asdict(traits) for kind, traits in fruit.readings.items()},
+            **_labelled(label),
+        }
+        for fruit, label in zip(found, labels, strict=True)
+    ]
+    connection.execute(insert(fruits), rows)
+
+
+def get_tray(connection: Connection, tray_id: str) -> Tray | None:
+    return connection.execute(select(trays).where(trays.c.id == tray_id)).first()
+
+
+def same_picture(connection: Connection, fingerprint: str) -> Tray | None:
+    return connection.execute(select(trays).where(trays.c.fingerprint == fingerprint)).first()
+
+
+def list_trays(connection: Connection, selection: Selection, search: str = "") -> Page:
+    query = select(trays).where(*during(trays.c.captured_at, selection))
+    if search:
+        labelled = trays.c.id.in_(select(fruits.c.tray_id).where(_matches(search)))
+        query = query.where(labelled | trays.c.source.icontains(search, autoescape=True))
+    return page_by_time(connection, query, trays.c.captured_at, trays.c.id, selection)
+
+
+def labels_on(connection: Connection, tray_ids: Sequence[str]) -> dict[str, list[str]]:
+    """Each tray's labels, one a fruit."""
+    query = select(fruits.c.tray_id, fruits.c.sample).where(fruits.c.tray_id.in_(tray_ids))
+    labels: dict[str, list[str]] = {tray_id: [] for tray_id in tray_ids}
+    for tray_id, label in connection.execute(query.order_by(fruits.c.id)):
+        labels[tray_id].append(label)
+    return labels
+
+
+def delete_tray(connection: Connection, tray_id: str) -> None:
+    connection.execute(delete(trays).where(trays.c.id == tray_id))
+
+
+def get_fruit(connection: Connection, fruit_id: str) -> Record | None:
+    return next(iter(_fruits(connection, fruits.c.id == fruit_id)), None)
+
+
+def on_tray(connection: Connection, tray_id: str) -> list[Record]:
+    return _fruits(connection, fruits.c.tray_id == tray_id)
+
+
+def of_sample(connection: Connection, label: str) -> list[Record]:
+    return _fruits(connection, fruits.c.sample_key == _key(label)) if _key(label) else []
+
+
+def list_fruits(
+    connection: Connection, selection: Selection, search: str = "", sample: str | None = None
+) -> tuple[list[Record], Page]:
+    query = _WITH_TRAY.where(*during(fruits.c.captured_at, selection))
+    if search:
+        query = query.where(_matches(search) | trays.c.source.icontains(search, autoescape=True))
+    if sample is not None:
+        query = query.where(fruits.c.sample_key == _key(sample))
+    page = page_by_time(connection, query, fruits.c.captured_at, fruits.c.id, selection)
+    return list(map(_record, page.rows)), page
+
+
+def list_samples(
+    connection: Connection, search: str, after: str, limit: int
+) -> tuple[list[Record], str | None]:
+    """In the order of their labels, and what to give as `after` for the next page."""
+    key = fruits.c.sample_order
+    query = select(key).distinct().where(key > after, _matches(search)).order_by(key)
+    keys = list(connection.scalars(query.limit(limit + 1)))
+    cuts = defaultdict(list)
+    for fruit in _fruits(connection, key.in_(keys[:limit])):
+        cuts[_order(fruit["sample"])].append(fruit)
+    samples = [sample_record(cuts[each]) for each in keys[:limit]]
+    return samples, keys[limit - 1] if len(keys) > limit else None
+
+
+def edit_fruit(connection: Connection, fruit: Record, changes: Record) -> None:
+    """`changes` may hold sample, section and locule_count. None goes back to what was found."""
+    values = _labelled(changes["sample"] or "") if "sample" in changes else {}
+    if "section" in changes:
+        values["stated_section"] = changes["section"]
+    if "locule_count" in changes:
+        section = changes.get("section", fruit["section"]) or fruit["found_section"]
+        count = changes["locule_count"]
+        if count is not None and section != Section.TRANSVERSE:
+            raise InputError("only a transverse section has a locule count")
+        values["stated_locule_count"] = None if count == fruit["found_locule_count"] else count
+    if values:
+        connection.execute(update(fruits).where(fruits.c.id == fruit["id"]).values(values))
+
+
+def delete_fruit(connection: Connection, fruit_id: str) -> None:
+    connection.execute(delete(fruits).where(fruits.c.id == fruit_id))
+
+
+def clean_label(text: str) -> str:
+    """Without stray spaces, which would part a sample's two cuts. Raises InputError."""
+    label = " ".join(normalize("NFC", text).split())
+    if len(label) > MAX_LABEL_LENGTH:
+        raise InputError(f"a sample's label has at most {MAX_LABEL_LENGTH} characters")
+    if not label.isprintable():
+        raise InputError("a sample's label cannot hold invisible characters")
+    return label
+
+
+_WITH_TRAY = select(fruits, *trays.c["source", "simulated", "model"]).join_from(fruits, trays)
+
+
+def _fruits(connection: Connection, condition: ColumnElement[bool]) -> list[Record]:
+    query = _WITH_TRAY.where(condition).order_by(fruits.c.captured_at, fruits.c.id)
+    return list(map(_record, connection.execute(query)))
+
+
+def _record(row: Row[Any]) -> Record:
+    plain = ("id", "tray_id", "number", "sample", "captured_at", "source", "simulated", "model")
+    traits = row.readings[row.stated_section or row.found_section]
+    return {
+        **{name: getattr(row, name) for name in plain},
+        **row.placement,
+        **corrected(traits, row.stated_section, row.stated_locule_count),
+        "found_section": row.found_section,
+        "found_locule_count": row.readings[Section.TRANSVERSE.value]["locule_count"],
+    }
+
+
+def _labelled(text: str) -> Record:
+    return {"sample": clean_label(text), "sample_key": _key(text), "sample_order": _order(text)}
+
+
+def _key(label: str) -> str:
+    return " ".join(normalize("NFKC", label).casefold().split())
+
+
+def _order(label: str) -> str:
+    return re.sub("[0-9]+", lambda digits: f"{len(digits[0]):02}{digits[0]}", _key(label))
+
+
+def _matches(search: str) -> ColumnElement[bool]:
+    return fruits.c.sample_key.contains(_key(search), autoescape=True)

@@ -1,0 +1,1 @@
+"""From a tray's picture to each fruit's traits."""

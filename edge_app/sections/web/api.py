@@ -1,0 +1,207 @@
+"""The tomato-section bench: trays, fruits and samples."""
+
+import threading
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, TypeVar
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi.responses import StreamingResponse
+from sqlalchemy import Connection
+
+from edge_app.errors import InputError
+from edge_app.sections.records import Record
+from edge_app.sections.store import export, queries
+from edge_app.sections.store.pictures import DEPTH, VIEW, TrayPictures
+from edge_app.sections.trays import capture_tray, labels_for
+from edge_app.sections.vision.overlay import draw_overlay
+from edge_app.sections.web import schemas as shapes
+from edge_app.sections.web.upload import OPENAPI, Upload, import_upload
+from edge_app.station.station import Station
+from edge_app.store.listing import Selection
+from edge_app.web.api import paging
+from edge_app.web.context import ThisStation
+from edge_app.web.rendering import encode_jpeg
+
+router = APIRouter(prefix="/sections", tags=["tomato sections"])
+
+T = TypeVar("T")
+Search = Annotated[
+    str, Query(max_length=200, description="Part of a sample's label or a file's name.")
+]
+_CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {}}}}
+_FILE: dict[int | str, Any] = {200: {"content": {"image/*": {}, "application/json": {}}}}
+_one_overlay_at_a_time = threading.Lock()
+_Time = Annotated[str | None, Query(max_length=64, description="ISO 8601.")]
+
+
+async def _period(station: ThisStation, since: _Time = None, until: _Time = None) -> Selection:
+    return await paging.read_filters(station, since=since, until=until)
+
+
+Period = Annotated[Selection, Depends(_period)]
+
+
+async def _paged(
+    period: Period,
+    limit: paging.Limit = 100,
+    cursor: paging.Cursor = None,
+    order: Literal["oldest", "newest"] = "oldest",
+) -> Selection:
+    return await paging.read_paged(period, limit, cursor, order)
+
+
+Paged = Annotated[Selection, Depends(_paged)]
+
+
+@router.post("/trays/capture", status_code=201, response_model=shapes.WholeTray)
+def capture(station: ThisStation, labels: shapes.TrayLabels | None = None) -> Response:
+    """Measures and stores the tray under the station's camera."""
+    return _answer_tray(station, capture_tray(station, labels.samples if labels else ""), 201)
+
+
+@router.post("/trays", status_code=201, response_model=shapes.WholeTray, openapi_extra=OPENAPI)
+def upload(station: ThisStation, form: Upload) -> Response:
+    """Measures and stores a picture or a scan. The files may take 100 MB together."""
+    return _answer_tray(station, import_upload(station, form), 201)
+
+
+@router.get("/trays", response_model=paging.Listing[shapes.Tray])
+def list_trays(station: ThisStation, selection: Paged, search: Search = "") -> Response:
+    with station.store.read() as connection:
+        page = queries.list_trays(connection, selection, search)
+        return paging.listing(tray_records(connection, page.rows), page.next)
+
+
+@router.get("/trays/{tray_id}", response_model=shapes.WholeTray)
+def get_tray(station: ThisStation, tray_id: str) -> Response:
+    return _answer_tray(station, tray_id)
+
+
+@router.patch("/trays/{tray_id}", response_model=shapes.WholeTray)
+def label_tray(station: ThisStation, tray_id: str, labels: shapes.TrayLabels) -> Response:
+    """Labels all of its fruits anew."""
+    with station.store.write() as connection:
+        fruits = whole_tray(connection, tray_id)["fruits"]
+        if "samples" in labels.model_fields_set:
+            for fruit, label in zip(fruits, labels_for(labels.samples, len(fruits)), strict=True):
+                queries.edit_fruit(connection, fruit, {"sample": label})
+    return _answer_tray(station, tray_id)
+
+
+@router.delete("/trays/{tray_id}", status_code=204)
+def delete_tray(station: ThisStation, tray_id: str) -> None:
+    """With its fruits and pictures."""
+    with station.store.write() as connection:
+        tray = _found(queries.get_tray(connection, tray_id), "tray")
+        queries.delete_tray(connection, tray.id)
+    TrayPictures(station.store.folder, tray.id).delete()
+
+
+@router.get("/trays/{tray_id}/files/{name}", response_class=Response, responses=_FILE)
+def get_file(
+    station: ThisStation,
+    tray_id: str,
+    name: Literal["view.jpg", "overlay.jpg", "colour.png", "depth.png", "intrinsics.json"],
+) -> Response:
+    """The JPEGs are to look at; the rest is the frame as it was taken."""
+    with station.store.read() as connection:
+        tray = whole_tray(connection, tray_id)
+    pictures = TrayPictures(station.store.folder, tray["id"])
+    if name == "intrinsics.json":
+        return paging.answer(_found(tray["intrinsics"], "file"))
+    if name == DEPTH and not tray["has_depth"]:
+        raise HTTPException(404, "this tray has no depth")
+    if name == "overlay.jpg":
+        with _one_overlay_at_a_time:
+            view = pictures.view()
+            overlay = draw_overlay(view, tray["fruits"], view.shape[1] / tray["width"])
+            return Response(encode_jpeg(overlay), media_type="image/jpeg")
+    return Response(pictures.read(name), media_type="image/jpeg" if name == VIEW else "image/png")
+
+
+@router.get("/fruits", response_model=paging.Listing[shapes.Fruit])
+def list_fruits(
+    station: ThisStation,
+    selection: Paged,
+    search: Search = "",
+    sample: Annotated[str | None, Query(max_length=200, description="A whole label.")] = None,
+) -> Response:
+    with station.store.read() as connection:
+        fruits, page = queries.list_fruits(connection, selection, search, sample)
+    return paging.listing(fruits, page.next)
+
+
+@router.get("/fruits.csv", response_class=Response, responses=_CSV)
+def download_fruits(station: ThisStation, selection: Period, search: Search = "") -> Response:
+    """A row for each cut."""
+    return _download("fruits.csv", export.fruits_csv(station.store, selection, search))
+
+
+@router.patch("/fruits/{fruit_id}", response_model=shapes.Fruit)
+def edit_fruit(station: ThisStation, fruit_id: str, changes: shapes.FruitChanges) -> Response:
+    """Labels it, overrules its kind of section, or corrects its locule count."""
+    with station.store.write() as connection:
+        fruit = _found(queries.get_fruit(connection, fruit_id), "fruit")
+        queries.edit_fruit(connection, fruit, changes.model_dump(exclude_unset=True))
+        return paging.answer(queries.get_fruit(connection, fruit_id))
+
+
+@router.delete("/fruits/{fruit_id}", status_code=204)
+def delete_fruit(station: ThisStation, fruit_id: str) -> None:
+    """For a bad cut, or something that is no fruit. The others keep their numbers."""
+    with station.store.write() as connection:
+        _found(queries.get_fruit(connection, fruit_id), "fruit")
+        queries.delete_fruit(connection, fruit_id)
+
+
+@router.get("/samples", response_model=paging.Listing[shapes.Sample])
+def list_samples(
+    station: ThisStation,
+    search: Search = "",
+    limit: paging.Limit = 100,
+    cursor: Annotated[str, Query(max_length=8000, description="`next` of the page before.")] = "",
+) -> Response:
+    """Each label's cuts, joined, in the order of the labels."""
+    with station.store.read() as connection:
+        samples, last = queries.list_samples(connection, search, _label_in(cursor), limit)
+    return paging.answer({"items": samples, "next": last and last.encode().hex()})
+
+
+@router.get("/samples.csv", response_class=Response, responses=_CSV)
+def download_samples(station: ThisStation, search: Search = "") -> Response:
+    """A row for each label."""
+    return _download("samples.csv", export.samples_csv(station.store, search))
+
+
+def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Record]:
+    labels = queries.labels_on(connection, [tray.id for tray in trays])
+    records = (tray._asdict() | {"samples": labels[tray.id]} for tray in trays)
+    return [{name: record[name] for name in shapes.Tray.model_fields} for record in records]
+
+
+def whole_tray(connection: Connection, tray_id: str) -> Record:
+    tray = _found(queries.get_tray(connection, tray_id), "tray")
+    return tray_records(connection, [tray])[0] | {"fruits": queries.on_tray(connection, tray_id)}
+
+
+def _answer_tray(station: Station, tray_id: str, status: int = 200) -> Response:
+    with station.store.read() as connection:
+        return paging.answer(whole_tray(connection, tray_id), status)
+
+
+def _label_in(cursor: str) -> str:
+    try:
+        return bytes.fromhex(cursor).decode()
+    except ValueError as error:
+        raise InputError("the cursor is not one that this list gave as `next`") from error
+
+
+def _found(thing: T | None, kind: str) -> T:
+    if thing is None:
+        raise HTTPException(404, f"there is no such {kind}")
+    return thing
+
+
+def _download(name: str, lines: Iterator[str]) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(lines, headers=headers, media_type="text/csv")

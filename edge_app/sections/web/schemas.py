@@ -1,0 +1,104 @@
+"""What the tomato-section routes take and answer."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from edge_app.sections.results import Flag, Locule, Outline, ScaleSource, Section
+from edge_app.sections.store.tables import MAX_LABEL_LENGTH
+
+MAX_LOCULES = 60
+
+Labels = Annotated[
+    str,
+    Field(
+        max_length=20_000,
+        description="One label for every fruit, or one each in reading order, between commas.",
+    ),
+]
+
+
+class SectionTraits(BaseModel):
+    """Null where the cut cannot show a trait, or a flag says why it was not measured."""
+
+    sample: str
+    transverse_diameter_mm: float | None
+    longitudinal_diameter_mm: float | None
+    shape_index: float | None
+    stem_scar_width_mm: float | None
+    stem_scar_depth_mm: float | None
+    locule_count: float | None
+    locule_area_mm2: float | None
+    mesocarp_thickness_mm: float | None
+    mesocarp_rgb: tuple[int, int, int] | None
+    mesocarp_lab: tuple[float, float, float] | None
+    locule_rgb: tuple[int, int, int] | None
+    locule_lab: tuple[float, float, float] | None
+    flags: list[Flag]
+
+
+class Sample(SectionTraits):
+    """The means of the fruits that share a label."""
+
+    transverse_cuts: int
+    longitudinal_cuts: int
+
+
+class Fruit(SectionTraits):
+    id: str
+    tray_id: str
+    number: int
+    captured_at: datetime
+    source: str
+    simulated: bool
+    model: str
+    section: Section
+    locule_count: int | None
+    found_section: Section = Field(description="Before any correction.")
+    found_locule_count: int | None = Field(description="Before any correction.")
+    scale_source: ScaleSource | None
+    mm_per_px: float | None
+    camera_depth_mm: float | None = Field(description="At its centre, before depth correction.")
+    tilt_deg: float | None
+    centre_px: tuple[int, int]
+    outline_px: Outline
+    stem_scar_outline_px: Outline | None
+    locules: list[Locule] | None
+    axis_px: Outline | None = Field(description="From the stem end to the blossom end.")
+    mesocarp_rays_px: list[Outline] | None
+
+
+class Tray(BaseModel):
+    id: str
+    captured_at: datetime
+    source: str
+    simulated: bool
+    width: int
+    height: int
+    has_depth: bool
+    intrinsics: dict[str, Any] | None
+    given_mm_per_px: float | None
+    model: str
+    depth_correction: str | None = Field(description="A fruit's scale_source says if it held.")
+    samples: list[str] = Field(description="Each fruit's label.")
+
+
+class WholeTray(Tray):
+    fruits: list[Fruit]
+
+
+class TrayLabels(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    samples: Labels = ""
+
+
+class FruitChanges(BaseModel):
+    """What is left out stays as it is. Null goes back to what was found."""
+
+    model_config = ConfigDict(extra="forbid", use_enum_values=True)
+
+    sample: str | None = Field(None, max_length=MAX_LABEL_LENGTH)
+    section: Section | None = None
+    locule_count: int | None = Field(None, ge=1, le=MAX_LOCULES, strict=True)

@@ -1,0 +1,222 @@
+"""Stores frames from files, in the order that they were taken."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta, timezone, tzinfo
+from itertools import count
+from typing import Any
+
+from sqlalchemy import Connection
+
+from edge_app.camera.sources import Source
+from edge_app.camera.timestamps import picture_time, time_in_name
+from edge_app.errors import InputError
+from edge_app.records.frame import Frame
+from edge_app.station import clock, hooks
+from edge_app.station.capturing import capture_edits, pipeline, scene
+from edge_app.station.capturing.reprocess import remeasure_corrected
+from edge_app.station.station import Station
+from edge_app.store import cameras, captures
+from edge_app.store.captures import Capture, Failure, Origin
+from edge_app.store.columns import new_id, utc_now
+from edge_app.store.pictures import intrinsics_of
+
+# Cameras without a set clock count from 1970, 1980 or 2000.
+_UNSET_CLOCK_YEAR = 2000
+_UNDATED = datetime.max.replace(tzinfo=timezone.utc)
+
+
+@dataclass(frozen=True)
+class Import:
+    """Frames join `camera`'s series, or by default the series that has their size and lens."""
+
+    taken_at: datetime | None = None
+    every: timedelta | None = None
+    camera: str | None = None
+    bench_distance_m: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.every is not None and self.taken_at is None:
+            raise InputError("--every counts from --taken-at; give that too")
+        if self.taken_at is not None:
+            _check_plausible(self.taken_at, "--taken-at")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A frame that was stored already has no `capture`, unless that was `corrected`."""
+
+    source: str
+    capture: Capture | None = None
+    error: InputError | None = None
+    corrected: bool = False
+    remark: str | None = None
+
+
+def ingest(station: Station, sources: list[Source], wanted: Import) -> Iterator[Outcome]:
+    """One outcome a frame; a bad frame does not stop the rest.
+
+    An imported frame that is stored already takes whatever is given now and differs.
+    """
+    run = _Run(station, wanted)
+    yield from run.store_all(sources)
+    # Together, since a series is in disorder while only part of it has moved.
+    if run.new_times:
+        with station.turn():
+            moved = capture_edits.redate(station, run.new_times)
+        yield from (Outcome(capture.source, capture, corrected=True) for capture in moved)
+    if run.misplaced:
+        capture_edits.delete(station, [capture.id for capture in run.misplaced.values()])
+        again = _Run(station, wanted, replacing=run.misplaced)
+        yield from (outcome for outcome in again.store_all(sources) if outcome.corrected)
+    hooks.recurring(station)
+
+
+@dataclass
+class _Run:
+    """`misplaced` and `replacing` hold captures that must be stored anew, by their new pixels."""
+
+    station: Station
+    wanted: Import
+    replacing: dict[str, Capture] = field(default_factory=dict)
+    misplaced: dict[str, Capture] = field(default_factory=dict)
+    new_times: dict[str, datetime] = field(default_factory=dict)
+    met: set[str] = field(default_factory=set)
+    import_id: str = field(default_factory=new_id)
+
+    def store_all(self, sources: list[Source]) -> Iterator[Outcome]:
+        wanted, zone = self.wanted, self.station.settings.zone
+        if wanted.taken_at is None:
+            sources = sorted(sources, key=lambda source: _own_time_or_last(source, zone))
+        start = wanted.taken_at and wanted.taken_at.astimezone(timezone.utc)
+        steps = count()
+        for source in sources:
+            # A bad picture uses up its time too, so that the later ones keep theirs.
+            step = next(steps)
+            first_stamp = None
+            try:
+                for number, frame in enumerate(source.frames()):
+                    step = next(steps) if number else step
+                    first_stamp = first_stamp or frame.taken_at
+                    if start is None:
+                        moment = frame.taken_at or self._time_of(source, frame)
+                    elif wanted.every is None and frame.taken_at and first_stamp:
+                        moment = start + (frame.taken_at - first_stamp)
+                    else:
+                        moment = start + step * (wanted.every or timedelta())
+                    _check_plausible(moment, f"{source.path}: its time")
+                    with self.station.turn():
+                        outcome = self._store(source, frame, moment)
+                    yield from filter(None, [outcome])
+            except InputError as error:
+                yield Outcome(source.name, error=error)
+
+    def _time_of(self, source: Source, frame: Frame) -> datetime:
+        """An undated picture needs no time to be corrected in another way."""
+        try:
+            return _own_time(source, self.station.settings.zone)
+        except InputError:
+            fingerprint = captures.frame_values(frame)["fingerprint"]
+            if known := self.replacing.get(fingerprint) or self._stored(fingerprint):
+                return known.captured_at
+            raise
+
+    def _stored(self, fingerprint: str) -> Capture | None:
+        """The same pixels or, failing that, the same colour imported without its depth."""
+        with self.station.store.read() as connection:
+            twins = captures.with_same_colour(connection, fingerprint)
+        twins = list(filter(captures.has_verdict, twins))
+        same = (twin for twin in twins if twin.fingerprint == fingerprint)
+        flat = (twin for twin in twins if twin.origin == Origin.IMPORT and not twin.has_depth)
+        return next(same, None) or next(flat, None)
+
+    def _store(self, source: Source, frame: Frame, moment: datetime) -> Outcome | None:
+        """None for a frame whose turn comes at the end."""
+        station, wanted = self.station, self.wanted
+        pipeline.finish_pending(station)
+        fingerprint = captures.frame_values(frame)["fingerprint"]
+        is_repeat = fingerprint in self.met
+        self.met.add(fingerprint)
+        if stored := self._stored(fingerprint):
+            pictures, is_same = station.store.pictures, stored.fingerprint == fingerprint
+            if is_same and captures.has_pictures(stored) and not pictures.are_sound(stored):
+                pictures.save(stored, frame)
+                return Outcome(frame.source, stored, corrected=True)
+            if is_repeat or stored.origin != Origin.IMPORT:
+                return Outcome(frame.source)
+            return self._correct(stored, frame, moment, fingerprint)
+        camera, distance_m = wanted.camera, wanted.bench_distance_m
+        if old := self.replacing.get(fingerprint):
+            frame = _completed(frame, old)
+            camera, distance_m = camera or old.camera, distance_m or old.given_distance_m
+            moment = moment if wanted.taken_at else old.captured_at
+        with station.store.read() as connection:
+            camera = camera or _series_of(connection, frame)
+        given: dict[str, Any] = {"standalone": source.standalone, "given_distance_m": distance_m}
+        given["import_id"] = old.import_id if old else self.import_id
+        capture = pipeline.take_in(station, camera, frame, moment, Origin.IMPORT, **given)
+        return Outcome(frame.source, capture, corrected=old is not None)
+
+    def _correct(
+        self, stored: Capture, frame: Frame, moment: datetime, fingerprint: str
+    ) -> Outcome | None:
+        wanted, frame = self.wanted, _completed(frame, stored)
+        if stored.failure == Failure.EXCLUDED:
+            return Outcome(frame.source, remark=f"it is stored, but excluded: {stored.cause}")
+        distance_m = wanted.bench_distance_m or stored.given_distance_m
+        known = intrinsics_of(stored), stored.given_mm_per_px, stored.given_distance_m
+        rescaled = (frame.intrinsics, frame.mm_per_px, distance_m) != known
+        moved = wanted.camera not in (None, stored.camera) or fingerprint != stored.fingerprint
+        if moved or (rescaled and stored.failure):
+            self.misplaced[fingerprint] = stored
+            return None
+        if rescaled:
+            stored = remeasure_corrected(self.station, stored, frame, distance_m)
+        if wanted.taken_at and moment != stored.captured_at:
+            self.new_times[stored.id] = moment
+            return None
+        if rescaled:
+            return Outcome(frame.source, stored, corrected=True)
+        when = f"{stored.captured_at.astimezone(self.station.settings.zone):%Y-%m-%d %H:%M}"
+        remark = f"it is stored as taken at {when}; to change that, give --taken-at"
+        return Outcome(frame.source, remark=remark if moment != stored.captured_at else None)
+
+
+def _completed(frame: Frame, stored: Capture) -> Frame:
+    """What is not given again stays as it was."""
+    lens, mm_per_px = intrinsics_of(stored), stored.given_mm_per_px
+    return replace(
+        frame, intrinsics=frame.intrinsics or lens, mm_per_px=frame.mm_per_px or mm_per_px
+    )
+
+
+def _check_plausible(moment: datetime, what: str) -> None:
+    if clock.is_set() and moment > utc_now() + timedelta(days=1):
+        raise InputError(f"{what}, {moment:%Y-%m-%d %H:%M}, is in the future")
+    if moment.year <= _UNSET_CLOCK_YEAR:
+        raise InputError(f"{what}, {moment:%Y-%m-%d %H:%M}, is that of a clock that was never set")
+
+
+def _series_of(connection: Connection, frame: Frame) -> str:
+    """Frames from another lens must not be taken for more of the same plants."""
+    newest = {n: captures.newest_with_frame(connection, n) for n in cameras.names(connection)}
+    for name, framed in newest.items():
+        if framed is not None and scene.same_view(framed, frame):
+            return name
+    numbered = (f"files-{number}" if number > 1 else "files" for number in count(1))
+    return next(name for name in numbered if newest.get(name) is None)
+
+
+def _own_time(source: Source, zone: tzinfo) -> datetime:
+    if not source.is_recording:
+        return picture_time(source.path, zone)
+    if moment := time_in_name(source.path.stem, zone):
+        return moment
+    raise InputError(f"{source.path}: no time in the recording or its name; give --taken-at")
+
+
+def _own_time_or_last(source: Source, zone: tzinfo) -> datetime:
+    try:
+        return _own_time(source, zone)
+    except InputError:
+        return _UNDATED

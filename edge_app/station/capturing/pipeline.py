@@ -1,0 +1,151 @@
+"""A frame's way into the store. Callers hold the station's turn.
+
+The row comes first, then the pictures, then all measurements in one transaction. Wherever a
+crash cuts this short it leaves a pending capture, which `finish_pending` takes up.
+"""
+
+import logging
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Prior, Survey
+from edge_app.station import hooks
+from edge_app.station.capturing import capture_edits, failures, matching, scene
+from edge_app.station.measuring import correct_depth
+from edge_app.station.station import Station
+from edge_app.store import backup, cameras, captures, measurements, retention, weighings
+from edge_app.store.captures import Capture, Failure, Origin, Status
+from edge_app.store.columns import utc_now
+from edge_app.store.errors import BusyError, DiskFullError, StoreError
+from edge_app.store.pictures import MissingPictureError
+
+log = logging.getLogger(__name__)
+
+_GB = 1e9
+
+
+def take_in(
+    station: Station, camera: str, frame: Frame, moment: datetime, origin: Origin, **values: Any
+) -> Capture:
+    """Stores and measures a frame. Raises StoreError only if not even a failure can be stored."""
+    has_room = make_room(station)
+    with station.store.write() as connection:
+        capture_edits.set_aside_future_captures(station, connection)
+        described = captures.frame_values(frame) | values
+        capture = captures.add(connection, camera, moment, origin, **described)
+        # Heads that were weighed in this picture before it was deleted are in it again.
+        for twin in captures.with_same_colour(connection, capture.fingerprint):
+            if twin.status == Status.DELETED:
+                weighings.follow_capture(connection, twin.id, capture)
+    capture = _keep_pictures(station, capture, frame, has_room)
+    return measure_stored(station, capture, frame)
+
+
+def finish_pending(station: Station) -> list[Capture]:
+    """Measures the frames that a crash left saved, and closes the captures that it left empty."""
+    with station.store.read() as connection:
+        pending = captures.pending(connection)
+    return [_finish(station, capture) for capture in pending]
+
+
+def make_room(station: Station) -> bool:
+    """Thins pictures, and says whether the disk has room for more."""
+    settings, store = station.settings, station.store
+    min_free_bytes = settings.min_free_gb * _GB
+    # Aims above the floor, so that there is no turn at which pictures cannot be kept.
+    aim_bytes = 1.1 * min_free_bytes
+    backup.release_pruned(store, settings.backup_folder, aim_bytes)
+    if retention.thin_pictures(store, settings.picture_budget_gb * _GB, aim_bytes, settings.zone):
+        backup.release_pruned(store, settings.backup_folder, aim_bytes)
+    store.fill_reserve()
+    return store.free_bytes() >= min_free_bytes
+
+
+def measure_stored(station: Station, capture: Capture, frame: Frame) -> Capture:
+    try:
+        capture = _measure(station, capture, frame)
+    except (StoreError, BusyError):
+        # It stays pending, to be measured when the database can be written again.
+        raise
+    except Exception as error:  # noqa: BLE001 - whatever it was becomes the recorded cause
+        capture = failures.fail(station, capture, *failures.explain(error))
+    hooks.after_capture(station, capture)
+    return capture
+
+
+def survey_frame(station: Station, frame: Frame, prior: Prior) -> tuple[Survey, dict[str, Any]]:
+    """The survey, and the columns that it gives its capture."""
+    corrected, applied = correct_depth(frame, station.settings.depth_correction)
+    survey = station.measure(corrected, prior)
+    return survey, {
+        "status": Status.MEASURED,
+        "failure": None,
+        "cause": None,
+        "model": survey.model,
+        "prior": scene.prior_to_json(prior) | {"depth_correction": applied},
+        "bench": scene.bench_to_json(survey.bench),
+        "mm_per_px": survey.mm_per_px and float(survey.mm_per_px),
+        "canopy_cover": round(float(survey.canopy_cover), 4),
+        "plant_count": len(survey.plants),
+        "stage_seconds": {name: round(s, 3) for name, s in survey.stage_seconds.items()},
+    }
+
+
+def _measure(station: Station, capture: Capture, frame: Frame) -> Capture:
+    with station.store.read() as connection:
+        known = scene.recall(connection, capture, frame)
+        centres_px = matching.known_centres_px(connection, capture) if known.same_plants else ()
+    survey, values = survey_frame(station, frame, Prior(known.bench, centres_px))
+    rows = [measurements.values_of(plant, capture, survey.model) for plant in survey.plants]
+    with station.store.write() as connection:
+        matching.assign(connection, capture, survey, rows)
+        measurements.add(connection, rows)
+        values["scene"] = known.after(survey.bench, frame)
+        capture = captures.change(connection, capture.id, **values)
+        if survey.bench is not None:
+            _forget_typed_distance(connection, capture)
+    return capture
+
+
+def _forget_typed_distance(connection: Connection, capture: Capture) -> None:
+    newest = captures.latest(connection, capture.camera, measured=True)
+    if newest is not None and newest.id == capture.id and not capture.standalone:
+        cameras.change(connection, capture.camera, typed_distance_m=None)
+
+
+def _keep_pictures(station: Station, capture: Capture, frame: Frame, has_room: bool) -> Capture:
+    """On a full disk the measurements are worth more than the pictures, so those are let go."""
+    pictures = station.store.pictures
+    problem = "the disk is nearly full"
+    if has_room:
+        try:
+            pictures.save(capture, frame)
+        except StoreError as error:
+            problem = "the disk is full" if isinstance(error, DiskFullError) else str(error)
+            pictures.delete(capture)
+    values: dict[str, Any] = {"picture_bytes": pictures.size_bytes(capture)}
+    if not values["picture_bytes"]:
+        warnings = filter(None, [capture.warning, f"its pictures were not kept: {problem}"])
+        values |= {"pictures_pruned_at": utc_now(), "warning": "; ".join(warnings)}
+    with station.store.write() as connection:
+        return captures.change(connection, capture.id, **values)
+
+
+def _finish(station: Station, capture: Capture) -> Capture:
+    store = station.store
+    log.info("taking up the interrupted capture of %s", capture.captured_at)
+    try:
+        frame = store.pictures.load(capture)
+    except MissingPictureError:
+        with store.write() as connection:
+            captures.change(connection, capture.id, picture_bytes=0)
+        store.pictures.delete(capture)
+        cause = "the station stopped before the frame was saved"
+        return failures.fail(station, capture, Failure.INTERRUPTED, cause)
+    with store.write() as connection:
+        size = store.pictures.size_bytes(capture)
+        capture = captures.change(connection, capture.id, picture_bytes=size)
+    return measure_stored(station, capture, frame)

@@ -1,0 +1,1 @@
+"""What happens to crops: set-up, weighings, harvests and corrections."""

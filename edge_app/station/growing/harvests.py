@@ -1,0 +1,268 @@
+"""A crop's end, as the grower marks it or the station notices it, and the crop that follows.
+
+The grower's word is kept as it was given. Where the crop ends and the next begins is worked out
+from it and the pictures, and again whenever either changes.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Any
+
+from sqlalchemy import Connection
+
+from edge_app.agronomy.growth import to_day
+from edge_app.errors import InputError
+from edge_app.station.growing import assignment, recompute
+from edge_app.station.growing.crop_edits import settled
+from edge_app.store import captures, crops, measurements, plants, readings, sightings
+from edge_app.store.captures import Capture
+from edge_app.store.columns import utc_now
+from edge_app.store.crops import Crop, NoteKind
+from edge_app.tracking.turnover import (
+    LEFTOVER_SHARE,
+    harvested_from,
+    last_with_heads,
+    replanted_from,
+)
+
+_INHERITED = ("variety", "target_weight_g", "zone", "figures_only", "head_count", "trim_loss")
+# Enough to see two hours back at a capture every two minutes.
+_READINGS_LOOKED_AT = 80
+# A bench that was empty for less may only have been covered.
+_EMPTY_BETWEEN_CROPS = timedelta(hours=20)
+_JUST_AFTER = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class _Course:
+    """The times of the last picture of its heads, the first of new plants, and the last of all."""
+
+    heads_at: datetime
+    new_plants_at: datetime | None
+    newest_at: datetime
+
+
+def mark(connection: Connection, crop: Crop, day: date | None, zone: tzinfo) -> Crop:
+    """Sets or changes the harvest. Without a day, the pictures tell when it was."""
+    series = readings.newest(connection, crop.id, None)
+    if not series:
+        raise InputError("nothing has been captured of this crop; change or delete it instead")
+    following = successor(connection, crop)
+    until = _end_of(day, zone) if day else None
+    if day and until:
+        if day > utc_now().astimezone(zone).date():
+            raise InputError(f"{day} is still to come; mark the harvest on the day, or after it")
+        if until <= series[0].captured_at:
+            first_day = series[0].captured_at.astimezone(zone).date()
+            raise InputError(f"this crop was first seen on {first_day}, which is after {day}")
+        if following and following.harvested_at and following.harvested_at <= until:
+            raise InputError(f"by {day} the crop after it had been harvested too")
+        series += readings.newest(connection, following.id, None) if following else []
+    marked_at = max(row.captured_at for row in series if not until or row.captured_at < until)
+    if crop.harvested_at and not crop.harvest_marked_at:
+        _stop_noticing(connection, crop)
+    crop = crops.change(connection, crop.id, harvest_marked_at=marked_at, harvested_on=day)
+    if crop.ended_at is None:
+        _succeed(connection, crop, series[-1].captured_at + _JUST_AFTER)
+    _follow_mark(connection, crops.get(connection, crop.id) or crop, zone)
+    return settled(connection, crop, marked_at)
+
+
+def take_back(connection: Connection, crop: Crop) -> Crop:
+    """The crop stands again, and has all that was captured since."""
+    if crop.harvested_at is None:
+        raise InputError("this crop has not been harvested")
+    if later := _harvested_since(connection, crop):
+        raise InputError(f'"{later.name}" came after it; take back its harvest, or delete it')
+    if crop.harvest_marked_at is None:
+        _stop_noticing(connection, crop)
+    return _reopen(connection, crop)
+
+
+def successor(connection: Connection, crop: Crop) -> Crop | None:
+    owners = crops.owners(connection, crop.camera)
+    after = (other for other in owners if crop.ended_at and other.started_at == crop.ended_at)
+    return next((other for other in after if assignment.share_a_place(crop, other)), None)
+
+
+def follow(connection: Connection, capture: Capture, zone: tzinfo) -> None:
+    """Takes in what a capture shows of harvests and new plants."""
+    for crop in crops.owners(connection, capture.camera):
+        if crop.harvest_marked_at and _is_unsettled(connection, crop):
+            _follow_mark(connection, crop, zone)
+    for crop in assignment.crops_in(connection, capture):
+        if crop.ended_at is None and crop.deleted_at is None:
+            _notice_turnover(connection, crop, capture.captured_at, zone)
+
+
+def reconsider(connection: Connection, camera: str, since: datetime, zone: tzinfo) -> None:
+    """After captures from `since` on have gone or come back."""
+    for crop in crops.owners(connection, camera)[::-1]:
+        crop = crops.get(connection, crop.id, even_deleted=True) or crop
+        if crop.harvested_at is None:
+            continue
+        is_last = not _harvested_since(connection, crop)
+        if crop.harvest_marked_at:
+            if is_last or since <= crop.ended_at:
+                _follow_mark(connection, crop, zone)
+        elif is_last and not crop.deleted_at:
+            course = _course(connection, crop, crop.harvested_at - timedelta.resolution)
+            newest = captures.newest_in_series(connection, camera)
+            unseen = newest is None or newest.captured_at < crop.harvested_at
+            if unseen or (course and course.heads_at == course.newest_at):
+                _reopen(connection, crop)
+
+
+def _is_unsettled(connection: Connection, crop: Crop) -> bool:
+    if plants.has_open(connection, crop.id):
+        return True
+    following = successor(connection, crop)
+    return bool(following and len(readings.newest(connection, following.id, 2)) < 2)
+
+
+def _follow_mark(connection: Connection, crop: Crop, zone: tzinfo) -> None:
+    course = _course(connection, crop, crop.harvest_marked_at)
+    if course is None:
+        return
+    ended_at = course.new_plants_at or course.newest_at + _JUST_AFTER
+    limits = [_end_of(crop.harvested_on, zone)] if crop.harvested_on else []
+    harvested_at = min(course.heads_at + _JUST_AFTER, ended_at, *limits)
+    if (harvested_at, ended_at) != (crop.harvested_at, crop.ended_at):
+        _set_harvested(connection, crop, harvested_at, "Marked as harvested.")
+        for other in _followers(connection, crop):
+            crops.change(connection, other.id, started_at=ended_at)
+        crops.change(connection, crop.id, ended_at=ended_at)
+        settled(connection, crop, min(ended_at, crop.ended_at))
+
+
+def _course(connection: Connection, crop: Crop, cut_by: datetime) -> _Course | None:
+    """None if there is no picture of the crop up to `cut_by`."""
+    in_place = {each.id for each in (crop, *_followers(connection, crop))}
+    rows = [row for name in in_place for row in readings.newest(connection, name, None)]
+    seen: Counter[datetime] = Counter()
+    for row in rows:
+        seen[row.captured_at] += row.seen
+    # Where zones share the place, the fullest speaks for the size of its plants.
+    fullest = {row.captured_at: row for row in sorted(rows, key=lambda row: row.seen)}
+    before = [fullest[at] for at in sorted(seen) if at <= cut_by]
+    if not before:
+        return None
+    series = [replace(readings.as_reading(row), seen=seen[row.captured_at]) for row in before]
+    # Sizes come and go in a travelling crop, so there a typed day is the last word.
+    last = before[-1 if crop.figures_only and crop.harvested_on else last_with_heads(series)]
+    pictured = measurements.of_capture(connection, last.capture_id)
+    heads = {row.plant_id for row in pictured if row.plant_id and row.crop_id in in_place}
+    left = sightings.count_by_time(connection, heads, last.captured_at)
+    most_stand = (at for at, count in left.items() if 2 * count > len(heads))
+    heads_at = max(most_stand, default=last.captured_at)
+    mostly_new = (at for at in seen if at > heads_at and seen[at] > 2 * left.get(at, 0))
+    return _Course(heads_at, min(mostly_new, default=None), max([*seen, *left]))
+
+
+def _notice_turnover(connection: Connection, crop: Crop, until: datetime, zone: tzinfo) -> None:
+    """Marks a crop whose bench has emptied, and starts the next when new plants arrive."""
+    # Readings that await a new zone would make it look like a harvest.
+    bounds = crop.standing_at, recompute.stale_until(connection, crop.camera)
+    rows = readings.newest(connection, crop.id, _READINGS_LOOKED_AT, until)
+    rows = [row for row in rows if all(row.captured_at >= at for at in filter(None, bounds))]
+    if crop.figures_only or not rows:
+        return
+    days, series = [to_day(row.captured_at) for row in rows], list(map(readings.as_reading, rows))
+    seedlings = replanted_from(days, series)
+    start = None if seedlings is None else rows[seedlings].captured_at
+    if start is None and crop.harvested_at and _is_planted_again(connection, crop, rows[-1]):
+        if rows[-1].captured_at - crop.harvested_at < _EMPTY_BETWEEN_CROPS:
+            _set_harvested(connection, crop, None)
+            return
+        start = rows[-1].captured_at
+    if start is not None:
+        if crop.harvested_at is None:
+            _set_harvested(connection, crop, start)
+        following = _succeed(connection, crop, start, planted_on=start.astimezone(zone).date())
+        crops.add_note(connection, following.id, start, "New plants were seen.", NoteKind.REPLANTED)
+        settled(connection, following, start)
+    elif crop.harvested_at is None and (emptied := harvested_from(days, series)) is not None:
+        _set_harvested(connection, crop, rows[emptied].captured_at)
+
+
+def _is_planted_again(connection: Connection, crop: Crop, newest: Any) -> bool:
+    before = readings.newest(connection, crop.id, 9, crop.harvested_at - timedelta.resolution)
+    most = max((row.seen for row in before), default=0)
+    return newest.captured_at > crop.harvested_at and newest.seen > 2 * LEFTOVER_SHARE * most
+
+
+def _set_harvested(
+    connection: Connection, crop: Crop, at: datetime | None, text: str = "The crop was harvested."
+) -> None:
+    crops.change(connection, crop.id, harvested_at=at)
+    crops.remove_notes(connection, crop.id, NoteKind.HARVESTED)
+    if at is not None:
+        crops.add_note(connection, crop.id, at, text, NoteKind.HARVESTED)
+
+
+def _stop_noticing(connection: Connection, crop: Crop) -> None:
+    newest = captures.newest_in_series(connection, crop.camera)
+    crops.change(connection, crop.id, standing_at=newest and newest.captured_at)
+
+
+def _succeed(connection: Connection, crop: Crop, at: datetime, **values: Any) -> Crop:
+    """One that was set up before its predecessor's harvest was taken back is used again."""
+    crops.change(connection, crop.id, ended_at=at)
+    for other in crops.of_camera(connection, crop.camera, even_deleted=True):
+        if other.place_id == crops.place_of(crop) and other.started_at is None:
+            return crops.change(connection, other.id, started_at=at, deleted_at=None)
+    values |= {name: getattr(crop, name) for name in (*_INHERITED, "automatic", "calibrations")}
+    values["place_id"] = crops.place_of(crop)
+    if not crop.automatic:
+        values["name"] = crop.name
+    return crops.add(connection, crop.camera, started_at=at, **values)
+
+
+def _reopen(connection: Connection, crop: Crop) -> Crop:
+    following = successor(connection, crop)
+    for other in _followers(connection, crop):
+        crops.change(connection, other.id, started_at=crop.started_at)
+    if following is not None:
+        crops.move_notes(connection, following.id, crop.id)
+        if _was_set_up(following, crop, crops.notes_of(connection, following.id)):
+            crops.remove_notes(connection, following.id, NoteKind.REPLANTED)
+            waiting = {"place_id": crops.place_of(crop), "started_at": None}
+            crops.change(connection, following.id, **waiting, deleted_at=utc_now())
+        else:
+            crops.remove(connection, following.id)
+    _set_harvested(connection, crop, None)
+    crops.change(connection, crop.id, ended_at=None, harvest_marked_at=None, harvested_on=None)
+    return settled(connection, crop, crop.harvested_at)
+
+
+def _was_set_up(following: Crop, crop: Crop, notes: Sequence[Any]) -> bool:
+    dated = following.planted_on and not any(note.kind == NoteKind.REPLANTED for note in notes)
+    differs = any(getattr(following, n) != getattr(crop, n) for n in (*_INHERITED, "name"))
+    return not following.automatic and bool(differs or dated)
+
+
+def _followers(connection: Connection, crop: Crop) -> list[Crop]:
+    """The crops that start with its end: the next in its place, and zones drawn in that since."""
+    return [
+        other
+        for other in crops.of_camera(connection, crop.camera, even_deleted=True)
+        if crop.ended_at and other.started_at == crop.ended_at
+        if assignment.share_a_place(crop, other) or not (crop.zone or other.place_id)
+    ]
+
+
+def _harvested_since(connection: Connection, crop: Crop) -> Crop | None:
+    """A later crop in its place that could not be merged back into it."""
+    following = successor(connection, crop)
+    for other in crops.of_camera(connection, crop.camera) if crop.ended_at else ():
+        later = other.started_at and other.started_at >= crop.ended_at
+        is_next = following and other.id == following.id and not other.harvested_at
+        if later and not is_next and assignment.share_a_place(crop, other):
+            return other
+    return following if following and following.harvested_at else None
+
+
+def _end_of(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time.max, zone)

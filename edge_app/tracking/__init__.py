@@ -1,0 +1,1 @@
+"""Which plant is which, and which crop it is in. Pure functions."""

@@ -1,0 +1,1 @@
+"""The `edge` preset, which is sized for a Pi."""

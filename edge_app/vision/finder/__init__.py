@@ -1,0 +1,1 @@
+"""From a picture to one mask a plant."""

@@ -1,0 +1,65 @@
+"""Frames that get a reason and advice in place of plants."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from edge_app.errors import DarkFrameError, DepthUnitError, UnreadableFrameError
+from edge_app.records.frame_result import Plant
+from edge_app.vision.finder.inputs import Places
+from edge_app.vision.finder.instances import InstanceMasks, Thresholds
+
+DARKEST_LEVEL = 28
+_LEAST_LIT_SHARE = 0.1
+_PATCH_PX = 16
+# The largest lettuces are under two thirds of this across.
+_WIDEST_HEAD_CM = 80
+
+
+def require_light(colour: np.ndarray) -> None:
+    """Raises DarkFrameError unless a tenth of the picture is lit."""
+    level = float(np.quantile(colour[::16, ::16].max(axis=2), 1 - _LEAST_LIT_SHARE))
+    if level < DARKEST_LEVEL:
+        raise DarkFrameError(
+            f"the frame is too dark to measure (brightness {level:.0f} of 255, "
+            f"{DARKEST_LEVEL} needed)"
+        )
+
+
+def require_credible(
+    colour: np.ndarray, masks: InstanceMasks, known_centres_px: Places, limits: Thresholds
+) -> None:
+    """Raises DarkFrameError or UnreadableFrameError."""
+    if _bench_is_unlit(colour, masks, known_centres_px):
+        raise DarkFrameError(
+            "the frame is too dark to measure: a lamp lights only part of it, and not the crop"
+        )
+    if masks.cover >= limits.least_judged_cover and masks.confidence < limits.least_confidence:
+        raise UnreadableFrameError(
+            f"leaves seem to cover {masks.cover:.0%} of the picture, but no plants stand out in "
+            "them. Check that the lens is clean and in focus, and that it looks straight down on "
+            "whole heads; if it is close to the leaves, hang it higher"
+        )
+
+
+def require_possible_sizes(plants: Sequence[Plant]) -> None:
+    """Raises DepthUnitError."""
+    widths_cm = [plant.diameter_cm for plant in plants if plant.height_cm is not None]
+    known_cm = [width_cm for width_cm in widths_cm if width_cm is not None]
+    if known_cm and (usual_cm := np.median(known_cm)) > _WIDEST_HEAD_CM:
+        raise DepthUnitError(f"the heads would be {usual_cm:.0f} cm across")
+
+
+def _bench_is_unlit(colour: np.ndarray, masks: InstanceMasks, known_centres_px: Places) -> bool:
+    """A lit plant on black cloth is mostly dark too, so the plants decide."""
+    if np.median(colour[::8, ::8].max(axis=2)) >= DARKEST_LEVEL:
+        return False
+    lit = cv2.blur(colour, (_PATCH_PX, _PATCH_PX)).max(axis=2) >= DARKEST_LEVEL
+    if len(known_centres_px):
+        last_px = np.subtract(lit.shape[::-1], 1)
+        columns, rows = np.clip(np.array(known_centres_px, int), 0, last_px).T
+        on_plants = lit[rows, columns]
+    else:
+        on_plants = lit[masks.labels > 0]
+    return bool(2 * np.count_nonzero(on_plants) <= len(on_plants))

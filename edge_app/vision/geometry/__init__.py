@@ -1,0 +1,1 @@
+"""Depth, the bench and outlines, in metres."""

@@ -1,0 +1,40 @@
+"""The two sizes that a picture gives without depth: diameter and projected area."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge_app.records.frame import Frame
+from edge_app.records.frame_result import Bench, Plant
+from edge_app.vision.geometry.silhouette import Silhouette
+
+# A lens of which nothing is known is taken to see 70° across, as a D415 or a phone does.
+USUAL_FOCAL_A_SIDE = 0.714
+# A head's outline grows with the angle as that of a ball this much flattened.
+_FLATTENING = 0.8
+
+
+def mm_per_px(frame: Frame, bench: Bench | None, place_px: tuple[int, int]) -> float | None:
+    if bench is None or frame.intrinsics is None:
+        return frame.mm_per_px
+    ray = frame.intrinsics.rays(*np.array(place_px))
+    return 1000 * float(bench.depths_m(ray)) / frame.intrinsics.fx
+
+
+def sized_plant(shape: Silhouette, frame: Frame, bench: Bench | None) -> Plant:
+    """Seen from the side, a head hides more of the bench than it stands on."""
+    plant = shape.plant(mm_per_px(frame, bench, shape.centre_px))
+    if plant.projected_area_cm2 is None:
+        return plant
+    stretch = np.hypot(1, _FLATTENING * _slant_tangent(frame, bench, shape.centre_px))
+    return replace(plant, projected_area_cm2=plant.projected_area_cm2 / float(stretch))
+
+
+def _slant_tangent(frame: Frame, bench: Bench | None, place_px: tuple[int, int]) -> float:
+    if frame.intrinsics is not None:
+        ray, down = frame.intrinsics.rays(*np.array(place_px)), (bench or Bench(1)).normal
+        return float(np.linalg.norm(np.cross(ray, down)) / np.dot(ray, down))
+    focal_px = USUAL_FOCAL_A_SIDE * max(frame.width, frame.height)
+    if bench is not None and frame.mm_per_px:
+        focal_px = 1000 * bench.distance_m / frame.mm_per_px
+    return abs(complex(*place_px) - complex(frame.width, frame.height) / 2) / focal_px

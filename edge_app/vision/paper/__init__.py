@@ -1,0 +1,1 @@
+"""The `paper` preset: the lettuce paper's network."""

@@ -1,0 +1,45 @@
+"""A backup to download, and the answer to a change of hardware."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from edge_app.station.care import hardware
+from edge_app.store.archive import stream_archive
+from edge_app.store.columns import utc_now
+from edge_app.web.access import require_full_access
+from edge_app.web.api.crop_schemas import Body
+from edge_app.web.context import ThisStation
+
+router = APIRouter(tags=["station"], dependencies=[Depends(require_full_access)])
+
+_LOCK_WAIT_S = 60
+
+
+class Hardware(Body):
+    answer: Literal["replacement", "new-station"] = Field(
+        description="A new station gets its own identifier, and the copied data is moved aside."
+    )
+
+
+@router.get(
+    "/backup", response_class=Response, responses={200: {"content": {"application/x-tar": {}}}}
+)
+def download_backup(station: ThisStation, pictures: bool = False) -> Response:
+    """A file for `rosette restore`: the database and, if you like, the pictures."""
+    name = f"rosette-backup-{utc_now().astimezone(station.settings.zone):%Y-%m-%d}.tar"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    chunks = stream_archive(station.store, pictures)
+    return StreamingResponse(chunks, headers=headers, media_type="application/x-tar")
+
+
+@router.post("/hardware", status_code=204)
+def answer_hardware(station: ThisStation, change: Hardware) -> None:
+    """For when `/health` says that the data was written on other hardware."""
+    if change.answer == "replacement":
+        hardware.accept_replacement(station.store)
+    else:
+        with station.turn(_LOCK_WAIT_S):
+            hardware.start_new_station(station.store)

@@ -1,0 +1,136 @@
+"""Numbers, times and codes as a grower reads them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta, tzinfo
+
+from edge_app.agronomy.alert_checks import TITLES
+from edge_app.agronomy.calibration import OUTSIDE_WEIGHED_RANGE, WEIGHT_FROM_AREA
+from edge_app.agronomy.figures import WEIGHT_PROJECTED
+from edge_app.agronomy.forecast import Outlook
+from edge_app.records.frame_result import Flag
+from edge_app.tracking.identity import Ending
+
+MISSING = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    unit: str
+
+
+TRAITS = {
+    "fresh_weight_g": Trait("Weight", "g"),
+    "height_cm": Trait("Height", "cm"),
+    "diameter_cm": Trait("Diameter", "cm"),
+    "leaf_area_cm2": Trait("Leaf area", "cm²"),
+    "dry_weight_g": Trait("Dry weight", "g"),
+}
+SIZES = TRAITS | {"projected_area_cm2": Trait("Area", "cm²")}
+
+ALERTS = {kind.value: title for kind, title in TITLES.items()}
+
+FLAGS = {
+    Flag.CUT_BY_FRAME.value: "Partly outside the picture, so it is counted but not measured.",
+    Flag.NO_DEPTH.value: "The picture has no depth here, so height cannot be measured.",
+    Flag.DEPTH_TOO_NOISY.value: "Too small to stand out from the noise in the depth.",
+    Flag.BENCH_UNKNOWN.value: "Leaves hide the bench, from which height is measured.",
+    Flag.OFF_BENCH.value: "It does not stand on the bench, and is left out of the crop's figures.",
+    Flag.CROWDED.value: "Neighbours hide some of its leaves, so its figures are less sure.",
+    Flag.NOISY_DEPTH.value: "The depth is noisy here, so its figures are less sure.",
+    Flag.OUTSIDE_TRAINING_RANGE.value: (
+        "It is unlike the plants that the model learnt from, so its figures are less sure."
+    ),
+    WEIGHT_FROM_AREA: "Its weight comes from its area and the heads that you weighed.",
+    WEIGHT_PROJECTED: (
+        "The canopy has closed, so its weight is projected from its growth and your weighed heads."
+    ),
+    OUTSIDE_WEIGHED_RANGE: "Too few heads of about its size have been weighed. Weigh a few.",
+}
+
+# Why a whole crop has no weight; the first that applies is shown.
+WITHOUT_WEIGHT = {
+    Flag.BENCH_UNKNOWN.value: "Leaves hide the bench. Weights come once its distance is known.",
+    Flag.NO_DEPTH.value: "Without depth, weights come from heads that you put on a scale.",
+    Flag.DEPTH_TOO_NOISY.value: "The plants are too small for the depth at this distance.",
+    Flag.CUT_BY_FRAME.value: "No plant is wholly in the picture. Hang the camera higher.",
+}
+
+ENDINGS = {
+    Ending.REMOVED.value: "It was harvested or taken out.",
+    Ending.REPLACED.value: "Another plant took its place.",
+    Ending.REARRANGED.value: "The plants were moved, and it could not be told from the others.",
+    Ending.LOST.value: "It went out of sight.",
+    Ending.CORRECTED.value: "You marked what followed as another plant.",
+}
+
+# A headline, and the reason for it.
+OUTLOOKS = {
+    Outlook.TOO_LITTLE_HISTORY: ("Too early to say", "A date needs four days of weights."),
+    Outlook.NOT_GROWING: ("No date", "There has been too little growth lately to forecast from."),
+    Outlook.FAR_OFF: ("Months away", "At this rate it takes more than 90 days."),
+}
+
+
+def number(value: float | None) -> str:
+    """No more digits than the station can vouch for."""
+    if value is None:
+        return MISSING
+    decimals = 0 if abs(value) >= 9.95 or value == 0 else 1 if abs(value) >= 0.995 else 2
+    return f"{value:,.{decimals}f}".replace(",", "\N{NARROW NO-BREAK SPACE}")
+
+
+def percent(share: float | None) -> str:
+    return MISSING if share is None else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def plant_name(number: int | None) -> str:
+    return f"Plant {number}" if number else "Plant"
+
+
+@dataclass(frozen=True)
+class LocalTime:
+    """Times in the station's zone, as seen from `now`."""
+
+    zone: tzinfo
+    now: datetime
+
+    def date_of(self, moment: datetime | date) -> date:
+        return moment.astimezone(self.zone).date() if isinstance(moment, datetime) else moment
+
+    def day(self, moment: datetime | date) -> str:
+        day = self.date_of(moment)
+        text = f"{day:%-d}\N{NO-BREAK SPACE}{day:%b}"
+        return text if abs(self.days_until(day)) < 180 else f"{text} {day:%Y}"
+
+    def span(self, first: datetime, last: datetime) -> str:
+        start, end = self.date_of(first), self.date_of(last)
+        if start == end:
+            return self.day(end)
+        same_month = (start.year, start.month) == (end.year, end.month)
+        return f"{start.day if same_month else self.day(start)} to {self.day(end)}"
+
+    def weekday(self, moment: datetime | date) -> str:
+        return f"{self.date_of(moment):%a} {self.day(moment)}"
+
+    def clock(self, moment: datetime) -> str:
+        return f"{moment.astimezone(self.zone):%H:%M}"
+
+    def moment(self, moment: datetime) -> str:
+        near = abs(self.days_until(moment)) <= 1
+        return f"{self.relative(moment) if near else self.day(moment)}, {self.clock(moment)}"
+
+    def days_until(self, moment: datetime | date) -> int:
+        return (self.date_of(moment) - self.date_of(self.now)).days
+
+    def relative(self, moment: datetime | date) -> str:
+        days = self.days_until(moment)
+        named = {-1: "yesterday", 0: "today", 1: "tomorrow"}
+        return named.get(days) or (f"in {days} days" if days > 0 else f"{-days} days ago")
+
+    def is_stale(self, moment: datetime) -> bool:
+        return self.now - moment > timedelta(hours=36)
