@@ -23,11 +23,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from edge_app.publish.service import publishing
+from edge_app.records.capture import Origin
 from edge_app.settings.schema import MAIN_CAMERA, Settings
 from edge_app.station.capturing import pipeline
 from edge_app.station.station import Station
 from edge_app.store import alerts, crops
-from edge_app.store.captures import Origin
 from edge_app.store.folder import DATABASE_NAME, Store
 from tests.support.mosquitto import Mosquitto, Reader
 from tests.support.toys import START, ToyCamera, toy_frame, toy_measure

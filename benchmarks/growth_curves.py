@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_app.agronomy.growth import fit_curve, to_day
+from edge_app.agronomy.growth import fit_curve
+from edge_app.records.days import to_day
 
 JUMP = 0.1
 

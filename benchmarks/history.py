@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import Prior, Survey
+from edge_app.records.frame_result import FrameResult, Prior
 from edge_app.settings.schema import MAIN_CAMERA, Settings
 from edge_app.station.capturing.live import capture_now
 from edge_app.station.station import Station
@@ -78,7 +78,7 @@ def _copy(raw: sqlite3.Connection, table: str, steps: range, **changed: str) -> 
     raw.execute("DROP TABLE t")
 
 
-def _measure(frame: Frame, prior: Prior) -> Survey:
+def _measure(frame: Frame, prior: Prior) -> FrameResult:
     """The toy's rows, made as wide as a real model's."""
     survey = toy_measure(frame, prior, model="edge-0123456789ab", grams_a_px=0.3913)
     outline = tuple(map(tuple, np.arange(2 * _OUTLINE_CORNERS).reshape(-1, 2).tolist()))

@@ -1,24 +1,21 @@
 """What a crop's weighed heads say of the station's weights, before and after correction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
-from enum import Enum
-
-from sqlalchemy import Connection
 
 from edge_app.agronomy.calibration import Calibration
 from edge_app.agronomy.corrections import BY_AREA, Corrections, by_model
-from edge_app.agronomy.growth import to_day
-from edge_app.station.growing import recalibration, recompute
-from edge_app.station.growing.weighed_heads import Head
-from edge_app.store import captures, readings
-from edge_app.store.crops import Crop
+from edge_app.records.crop import Crop, Reading
+from edge_app.records.days import to_day
+from edge_app.records.enums import StrEnum
+from edge_app.records.weighing import CropWeighing
 
 # A projected mean head is this unsure about a week after it was last checked, or with one head.
 MOST_PROJECTED_SPREAD = 0.14
 
 
-class State(str, Enum):
+class State(StrEnum):
     TOO_FEW_HEADS = "too_few_heads"
     APPLIED = "applied"
     NO_BETTER = "no_better"
@@ -46,7 +43,7 @@ class WeighedHead:
     upload_name: str | None
 
     @classmethod
-    def of(cls, head: Head) -> "WeighedHead":
+    def of(cls, head: CropWeighing) -> "WeighedHead":
         return cls(**{field.name: getattr(head, field.name) for field in fields(cls)})
 
 
@@ -75,13 +72,18 @@ class Accuracy:
     heads: list[ComparedHead]
 
 
-def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:
-    heads, corrections = next(recalibration.fit(connection, [crop]))
-    last = readings.last_with_plants(connection, crop)
-    capture = last and captures.get(connection, last.capture_id)
+def assess(
+    crop: Crop,
+    heads: Sequence[CropWeighing],
+    corrections: Corrections,
+    last: Reading | None,
+    model: str,
+    recomputing: bool,
+) -> Accuracy:
+    """`corrections` are fitted to `heads`. `last` is its last reading, which `model` measured."""
     # The correction that is shown is the one for today's pictures.
-    by_area = not (last and capture and last.raw_weight_g)
-    key = by_model(capture.model) if capture and not by_area else BY_AREA
+    by_area = not (last and last.raw_weight_g)
+    key = BY_AREA if by_area else by_model(model)
     fit = corrections.calibrations.get(key)
     applied = fit if fit and fit.helps else None
     mistyped = {i for each in (fit, *corrections.projections) if each for i in each.mistyped}
@@ -107,20 +109,18 @@ def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:
         state=State.APPLIED if applied or projected else state,
         correction=fit,
         projected=projected,
-        wants_more=wants_more_heads(connection, crop),
-        restating=recompute.stale_until(connection, crop.camera) is not None,
+        wants_more=needs_weighing(crop, last, model),
+        restating=recomputing,
         heads=listed,
     )
 
 
-def wants_more_heads(connection: Connection, crop: Crop) -> bool:
+def needs_weighing(crop: Crop, last: Reading | None, model: str) -> bool:
     """Whether too few heads like those now on the bench have been weighed."""
-    last = readings.last_with_plants(connection, crop) if crop.calibrations else None
-    capture = last and captures.get(connection, last.capture_id)
-    if not (last and capture and last.fresh_weight_g) or crop.harvested_at:
+    if not (crop.calibrations and last and last.fresh_weight_g) or crop.harvested_at:
         return False
     corrections, day = Corrections.of(crop), to_day(last.captured_at)
     if growth := corrections.projection_on(day):
         return growth.spread(day) > MOST_PROJECTED_SPREAD
-    found = corrections.calibration_for(capture.model, last.raw_weight_g, last.projected_area_cm2)
+    found = corrections.calibration_for(model, last.raw_weight_g, last.projected_area_cm2)
     return bool(found and found[0].far_outside(last.fresh_weight_g))

@@ -7,13 +7,15 @@ plant, so that taking out the largest heads is no wilt.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 
 import numpy as np
 
 from edge_app.agronomy.forecast import RESPACE_COVER
 from edge_app.agronomy.growth import Curve, fit_curve
+from edge_app.records.alert import AlertKind
+from edge_app.records.days import to_day
+from edge_app.records.measurement import PlantSize
 
 NOT_WATCHED = ("tipburn", "bolting", "disease")
 
@@ -28,39 +30,28 @@ SAME_HOUR_DAYS = 1.5 / 24
 NO_RESPACING_DAYS = 5.0
 
 
-class Kind(str, Enum):
-    """In order of urgency."""
-
-    WILT = "wilt"
-    CAMERA_SILENT = "camera_silent"
-    CANNOT_MEASURE = "cannot_measure"
-    DISK_LOW = "disk_low"
-    PLANTS_UNREADABLE = "plants_unreadable"
-    CLOCK_WAS_AHEAD = "clock_was_ahead"
-    BENCH_UNKNOWN = "bench_unknown"
-    READY_TO_HARVEST = "ready_to_harvest"
-    GROWTH_STALLED = "growth_stalled"
-    TIME_TO_RESPACE = "time_to_respace"
-    CAMERA_MOVED = "camera_moved"
-    PLANT_LAGGING = "plant_lagging"
-
-
 # While one of these is open, the crop is in danger or is not being watched.
-FAULTS = (Kind.WILT, Kind.CAMERA_SILENT, Kind.CANNOT_MEASURE, Kind.DISK_LOW, Kind.PLANTS_UNREADABLE)
+FAULTS = (
+    AlertKind.WILT,
+    AlertKind.CAMERA_SILENT,
+    AlertKind.CANNOT_MEASURE,
+    AlertKind.DISK_LOW,
+    AlertKind.PLANTS_UNREADABLE,
+)
 
 TITLES = {
-    Kind.WILT: "Sudden wilt",
-    Kind.CAMERA_SILENT: "The camera is silent",
-    Kind.CANNOT_MEASURE: "Pictures cannot be measured",
-    Kind.DISK_LOW: "The disk is nearly full",
-    Kind.PLANTS_UNREADABLE: "The plants cannot be made out",
-    Kind.CLOCK_WAS_AHEAD: "The clock was ahead",
-    Kind.BENCH_UNKNOWN: "The camera cannot see the bench",
-    Kind.READY_TO_HARVEST: "Ready to harvest",
-    Kind.GROWTH_STALLED: "Growth has stalled",
-    Kind.TIME_TO_RESPACE: "Time to respace",
-    Kind.CAMERA_MOVED: "The camera has moved",
-    Kind.PLANT_LAGGING: "A plant is lagging",
+    AlertKind.WILT: "Sudden wilt",
+    AlertKind.CAMERA_SILENT: "The camera is silent",
+    AlertKind.CANNOT_MEASURE: "Pictures cannot be measured",
+    AlertKind.DISK_LOW: "The disk is nearly full",
+    AlertKind.PLANTS_UNREADABLE: "The plants cannot be made out",
+    AlertKind.CLOCK_WAS_AHEAD: "The clock was ahead",
+    AlertKind.BENCH_UNKNOWN: "The camera cannot see the bench",
+    AlertKind.READY_TO_HARVEST: "Ready to harvest",
+    AlertKind.GROWTH_STALLED: "Growth has stalled",
+    AlertKind.TIME_TO_RESPACE: "Time to respace",
+    AlertKind.CAMERA_MOVED: "The camera has moved",
+    AlertKind.PLANT_LAGGING: "A plant is lagging",
 }
 
 
@@ -74,6 +65,11 @@ class History:
     weights_g: np.ndarray
     areas_cm2: np.ndarray
     heights_cm: np.ndarray
+
+    @classmethod
+    def of(cls, plant_id: str, centre_px: tuple[int, int], sizes: Sequence[PlantSize]) -> "History":
+        table = np.array([(to_day(at), *values) for at, *values in sizes], float)
+        return cls(plant_id, centre_px, *table.T)
 
     @cached_property
     def weight(self) -> Curve | None:

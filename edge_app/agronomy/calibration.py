@@ -7,11 +7,11 @@ is adjusted at each size to the heads that were weighed at about that size.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
 
 import numpy as np
 
 from edge_app.agronomy.forecast import Z_90
+from edge_app.records.enums import StrEnum
 
 MIN_HEADS = 3
 # The exponent is fitted only if the weights span this ratio, not counting the two extremes.
@@ -31,7 +31,7 @@ OUTSIDE_WEIGHED_RANGE = "outside_weighed_range"
 WEIGHT_FROM_AREA = "weight_from_area"
 
 
-class Basis(str, Enum):
+class Basis(StrEnum):
     MODEL = "model"
     AREA = "area"
 

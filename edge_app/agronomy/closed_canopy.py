@@ -24,7 +24,7 @@ _UNKNOWN_ROOT, _UNKNOWN_ROOT_SPREAD = 9.0, 10.0
 
 
 @dataclass(frozen=True)
-class Spell:
+class ClosedPeriod:
     """From the first picture of a closed canopy until it opened again, if it did."""
 
     first_day: float
@@ -57,7 +57,7 @@ class ProjectedGrowth:
     `mistyped` holds the indices of the heads that were left out.
     """
 
-    spell: Spell
+    spell: ClosedPeriod
     days: Sequence[float]
     roots: Sequence[float]
     deviations: Sequence[float]
@@ -78,21 +78,24 @@ class ProjectedGrowth:
         return self.weight_g(day, plant_id) / reach, self.weight_g(day, plant_id) * reach
 
 
-def closed_spells(days: Sequence[float], covers: Sequence[float]) -> list[Spell]:
+def closed_periods(days: Sequence[float], covers: Sequence[float]) -> list[ClosedPeriod]:
     """Thinning and respacing open a canopy. One picture with an arm in it does not."""
-    spells: list[Spell] = []
+    spells: list[ClosedPeriod] = []
     first_day, last_closed = None, 0
     for index, (day, cover) in enumerate(zip(days, covers, strict=True)):
         if cover >= (CLOSES_AT_COVER if first_day is None else OPENS_AT_COVER):
             first_day, last_closed = day if first_day is None else first_day, index
         elif first_day is not None and has_lasted(index - last_closed, day - days[last_closed]):
-            spells.append(Spell(first_day, days[last_closed + 1]))
+            spells.append(ClosedPeriod(first_day, days[last_closed + 1]))
             first_day = None
-    return spells if first_day is None else [*spells, Spell(first_day)]
+    return spells if first_day is None else [*spells, ClosedPeriod(first_day)]
 
 
 def project_growth(
-    spell: Spell, start: Start | None, shares: Mapping[str, float], heads: Sequence[ScaleWeight]
+    spell: ClosedPeriod,
+    start: Start | None,
+    shares: Mapping[str, float],
+    heads: Sequence[ScaleWeight],
 ) -> ProjectedGrowth | None:
     """`heads` were weighed during the spell. Without a start, it takes MIN_HEADS of them."""
     ages = np.array([head.day - spell.first_day for head in heads])

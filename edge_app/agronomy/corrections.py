@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, TypeVar
 
 from edge_app.agronomy.calibration import (
     FAR_OUTSIDE_RATIO,
@@ -12,12 +12,14 @@ from edge_app.agronomy.calibration import (
     Basis,
     Calibration,
 )
-from edge_app.agronomy.closed_canopy import ProjectedGrowth, Spell
+from edge_app.agronomy.closed_canopy import ClosedPeriod, ProjectedGrowth
 from edge_app.agronomy.figures import WEIGHT_PROJECTED, is_whole
-from edge_app.agronomy.growth import to_day
+from edge_app.records.crop import Crop, Reading
+from edge_app.records.days import to_day
 from edge_app.records.frame_result import Flag
-from edge_app.store.crops import Crop
-from edge_app.store.measurements import Values
+from edge_app.records.measurement import Measurement
+
+AnyMeasurement = TypeVar("AnyMeasurement", bound=Measurement)
 
 BY_AREA = "area"
 _PROJECTED = "closed canopy"
@@ -41,7 +43,7 @@ class Corrections:
     def of(cls, crop: Crop | None) -> "Corrections":
         stored = dict(crop.calibrations) if crop else {}
         projections = [
-            ProjectedGrowth(**each | {"spell": Spell(**each["spell"])})
+            ProjectedGrowth(**each | {"spell": ClosedPeriod(**each["spell"])})
             for each in stored.pop(_PROJECTED, ())
         ]
         return cls({key: _calibration(each) for key, each in stored.items()}, projections)
@@ -71,13 +73,13 @@ class Corrections:
         return projection.spread(day) if projection else 0.0
 
 
-def corrected(row: Mapping[Any, Any], corrections: Corrections) -> Values:
-    """The weight, intervals and flags that a measurement should have, from its raw values."""
-    weight_g, intervals = row[f"raw_{_WEIGHT}"], dict(row["raw_intervals"])
-    flags = [flag for flag in row["flags"] if flag not in _OWN_FLAGS]
-    day, plant_id = to_day(row["captured_at"]), row["plant_id"]
+def corrected(row: AnyMeasurement, corrections: Corrections) -> AnyMeasurement:
+    """With the weight, intervals and flags that its raw values give."""
+    weight_g, intervals = row.raw_fresh_weight_g, dict(row.raw_intervals)
+    flags = [flag for flag in row.flags if flag not in _OWN_FLAGS]
+    day, plant_id = to_day(row.captured_at), row.plant_id
     projection = corrections.projection_on(day) if weight_g is None else None
-    found = corrections.calibration_for(row["model"], weight_g, row["projected_area_cm2"])
+    found = corrections.calibration_for(row.model, weight_g, row.projected_area_cm2)
     if projection:
         # A head that has grown over the picture's edge goes on from when it was whole.
         if is_whole(flags) or (plant_id in projection.shares and Flag.OFF_BENCH not in flags):
@@ -97,7 +99,19 @@ def corrected(row: Mapping[Any, Any], corrections: Corrections) -> Values:
             flags.append(WEIGHT_FROM_AREA)
         if calibration.far_outside(weight_g):
             flags.append(OUTSIDE_WEIGHED_RANGE)
-    return {_WEIGHT: weight_g, "intervals": intervals, "flags": flags}
+    return replace(row, fresh_weight_g=weight_g, intervals=intervals, flags=flags)
+
+
+def corrected_reading(reading: Reading, corrections: Corrections, model: str) -> Reading:
+    """Stands in for one that awaits a new calibration, so that curves show no step."""
+    raw_g, day = reading.raw_weight_g, to_day(reading.captured_at)
+    found = corrections.calibration_for(model, raw_g, reading.projected_area_cm2)
+    weight_g = found[0].weight_g(found[1]) if found else raw_g
+    if raw_g is None and (projection := corrections.projection_on(day)):
+        weight_g = projection.weight_g(day)
+    ratio = weight_g / reading.fresh_weight_g if weight_g and reading.fresh_weight_g else 1
+    light_g, heavy_g = (end and end * ratio for end in (reading.light_g, reading.heavy_g))
+    return replace(reading, fresh_weight_g=weight_g, light_g=light_g, heavy_g=heavy_g)
 
 
 def _calibration(stored: dict[str, Any]) -> Calibration:

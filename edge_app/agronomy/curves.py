@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from sqlalchemy import Connection, select
 
-from edge_app.agronomy.corrections import Corrections, corrected
+from edge_app.agronomy.corrections import Corrections
 from edge_app.agronomy.figures import is_weighable
 from edge_app.agronomy.forecast import Z_90, Outlook, harvest_date, project_weight
-from edge_app.agronomy.growth import Curve, fit_curve, to_day, to_moment
-from edge_app.agronomy.report import WEIGHT_COLUMNS, Forecast, mean_weights_g
+from edge_app.agronomy.growth import Curve, fit_curve
+from edge_app.agronomy.report import Forecast
+from edge_app.records.crop import Crop, Reading
+from edge_app.records.days import to_day, to_moment
 from edge_app.records.frame_result import TRAITS
-from edge_app.station.growing import recompute
-from edge_app.store import readings, tables
-from edge_app.store.crops import Crop
-from edge_app.store.plants import Plant
+from edge_app.records.measurement import Measurement
+from edge_app.records.plant import Plant
 
 _MOST_DAYS_SHOWN_AHEAD = 45
 _CROP_TRAITS = ("canopy_cover", "height_cm", "diameter_cm")
@@ -43,53 +42,35 @@ class Growth:
     harvest: Forecast
 
 
-def crop_growth(
-    connection: Connection, crop: Crop, weight_g: float | None, since: datetime | None = None
-) -> Growth:
+def crop_curves(crop: Crop, series: Sequence[Reading], weight_g: float | None) -> Growth:
     """`weight_g` is the mean head now, from which the forecast starts."""
-    columns = [*WEIGHT_COLUMNS, "light_g", "heavy_g", *_CROP_TRAITS]
-    series = readings.with_plants(connection, crop, columns, since)
-    days = [to_day(row[0]) for row in series]
-    table = np.array([row[1:] for row in series], float).reshape(-1, len(columns))
-    values = dict(zip(columns, table.T, strict=True))
-    weight = fit_curve(days, np.array(mean_weights_g(connection, crop, series), float))
-    mean_g = np.maximum(values["fresh_weight_g"], 1e-6)
-    corrections = Corrections.of(crop)
-    doubt = np.exp(Z_90 * np.array([corrections.spread_on(day) for day in days]))
-    band = values["light_g"] / mean_g / doubt, values["heavy_g"] / mean_g * doubt
+    days = [to_day(reading.captured_at) for reading in series]
+    weight = fit_curve(days, [reading.fresh_weight_g for reading in series])
+    table = np.array([(r.fresh_weight_g, r.light_g, r.heavy_g) for r in series], float)
+    mean_g, light_g, heavy_g = table.reshape(-1, 3).T
+    mean_g, corrections = np.maximum(mean_g, 1e-6), Corrections.of(crop)
+    widening = np.exp(Z_90 * np.array([corrections.spread_on(day) for day in days]))
+    band = light_g / mean_g / widening, heavy_g / mean_g * widening
     curves = {"fresh_weight_g": _points(weight, days, band)}
-    curves |= {trait: _points(fit_curve(days, values[trait]), days) for trait in _CROP_TRAITS}
+    for trait in _CROP_TRAITS:
+        curves[trait] = _points(fit_curve(days, [getattr(r, trait) for r in series]), days)
     growing = crop.harvested_at is None and weight_g is not None
     return _with_forecast(curves, weight if growing else None, crop, weight_g)
 
 
-def plant_growth(connection: Connection, plant: Plant, crop: Crop | None) -> Growth:
-    columns = tables.measurements.c
-    stale_until = recompute.stale_until(connection, plant.camera)
-    wanted = ["captured_at", "flags", "intervals", *TRAITS]
-    if stale_until:
-        wanted += ["model", "raw_fresh_weight_g", "raw_intervals", "projected_area_cm2"]
-    query = select(*(columns[name] for name in wanted)).where(columns.plant_id == plant.id)
-    rows = [dict(zip(wanted, row, strict=True)) for row in connection.execute(query)]
-    if stale_until:
-        corrections = Corrections.of(crop)
-        rows = [row | corrected(row | {"plant_id": plant.id}, corrections) for row in rows]
-    days = [to_day(row["captured_at"]) for row in rows]
+def plant_curves(plant: Plant, crop: Crop | None, rows: Sequence[Measurement]) -> Growth:
+    """`rows` are its whole history, oldest first."""
+    days = [to_day(row.captured_at) for row in rows]
     curves, weight = {}, None
     for trait in TRAITS:
-        values = np.array([row[trait] for row in rows], float)
-        ends = np.array([row["intervals"].get(trait, (None, None)) for row in rows], float)
+        values = np.array([getattr(row, trait) for row in rows], float)
+        ends = np.array([row.intervals.get(trait, (None, None)) for row in rows], float)
         low, high = ends.reshape(-1, 2).T / np.maximum(values, 1e-6)
         curve = fit_curve(days, values)
         curves[trait] = _points(curve, days, (low, high))
         weight = curve if trait == "fresh_weight_g" else weight
-    last = max(rows, key=lambda row: row["captured_at"], default=None)
-    if (
-        not crop
-        or crop.harvested_at
-        or plant.closed_at
-        or not (last and is_weighable(last["flags"]))
-    ):
+    whole = rows and is_weighable(rows[-1].flags)
+    if not crop or crop.harvested_at or plant.closed_at or not whole:
         return Growth(curves, [], Forecast())
     return _with_forecast(curves, weight, crop)
 

@@ -1,56 +1,23 @@
 """A crop's figures: what one capture says of it, and what its heads weigh as a whole."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from edge_app.agronomy.canopy import Point, Polygon, canopy_cover, ground_per_plant_px
+from edge_app.agronomy.canopy import Polygon, canopy_cover, ground_per_plant_px
+from edge_app.agronomy.zones import zone_px
+from edge_app.records.capture import Capture
+from edge_app.records.crop import Crop, CropFigures, Reading
 from edge_app.records.frame_result import Flag
+from edge_app.records.measurement import OutlinedMeasurement
 
 # Two heads found as one, or a stray leaf, may pull a mean only this far.
 MAX_RATIO_TO_MEDIAN = 3.0
 UNIFORM_WITHIN = 0.2
 # The flag of a weight that goes on from earlier ones, in a closed canopy without depth.
 WEIGHT_PROJECTED = "weight_projected"
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """One plant in one capture."""
-
-    centre_px: Point
-    outline_px: Polygon
-    area_px: float
-    flags: Sequence[str] = ()
-    fresh_weight_g: float | None = None
-    raw_fresh_weight_g: float | None = None
-    height_cm: float | None = None
-    diameter_cm: float | None = None
-    projected_area_cm2: float | None = None
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A crop in one capture. Means are over whole plants; `measured` of them had a weight.
-
-    `light_g` and `heavy_g` enclose the middle 80% of the heads. `plant_share` is the usual
-    plant's share of the picture, a size that needs neither depth nor a scale.
-    """
-
-    seen: int = 0
-    cut_by_frame: int = 0
-    measured: int = 0
-    fresh_weight_g: float | None = None
-    light_g: float | None = None
-    heavy_g: float | None = None
-    raw_weight_g: float | None = None
-    projected_area_cm2: float | None = None
-    height_cm: float | None = None
-    diameter_cm: float | None = None
-    plant_share: float | None = None
-    canopy_cover: float = 0.0
-    plants_per_m2: float | None = None
 
 
 @dataclass(frozen=True)
@@ -72,10 +39,25 @@ def is_weighable(flags: Sequence[str]) -> bool:
     return is_whole(flags) or WEIGHT_PROJECTED in flags
 
 
-def read_crop(sightings: Sequence[Sighting], zone_px: Polygon, frame_area_px: int) -> Reading:
-    plants = [plant for plant in sightings if Flag.OFF_BENCH.value not in plant.flags]
+def read_crops(
+    capture: Capture, standing: Sequence[Crop], measured: Sequence[OutlinedMeasurement]
+) -> list[Reading]:
+    def read(crop: Crop) -> Reading:
+        own = [plant for plant in measured if plant.crop_id == crop.id]
+        figures = crop_figures(own, zone_px(crop, capture.size_px), math.prod(capture.size_px))
+        return Reading(
+            **vars(figures), capture_id=capture.id, crop_id=crop.id, captured_at=capture.captured_at
+        )
+
+    return list(map(read, standing))
+
+
+def crop_figures(
+    measured: Sequence[OutlinedMeasurement], zone_px: Polygon, frame_area_px: int
+) -> CropFigures:
+    plants = [plant for plant in measured if Flag.OFF_BENCH.value not in plant.flags]
     if not plants:
-        return Reading()
+        return CropFigures()
     whole = [plant for plant in plants if is_whole(plant.flags)]
     weighable = (plant for plant in plants if is_weighable(plant.flags))
     weights_g = [plant.fresh_weight_g for plant in weighable if plant.fresh_weight_g is not None]
@@ -84,7 +66,7 @@ def read_crop(sightings: Sequence[Sighting], zone_px: Polygon, frame_area_px: in
     # The plants' own scale, since their tops are nearer to the camera than the bench is.
     cm2_per_px = [p.projected_area_cm2 / p.area_px for p in whole if p.projected_area_cm2]
     ground_px = ground_per_plant_px(centres_px, zone_px)
-    return Reading(
+    return CropFigures(
         seen=len(plants),
         cut_by_frame=len(plants) - len(whole),
         measured=len(weights_g),

@@ -1,58 +1,80 @@
 """From a crop's weighed heads and pictures to its corrections."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import timedelta
-from typing import Any
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 import numpy as np
-from sqlalchemy import Connection, Row
 
 from edge_app.agronomy.calibration import Basis, Calibration, calibrate
 from edge_app.agronomy.closed_canopy import (
+    ClosedPeriod,
     ProjectedGrowth,
     ScaleWeight,
-    Spell,
     Start,
-    closed_spells,
     project_growth,
 )
 from edge_app.agronomy.corrections import BY_AREA, Corrections, by_model
 from edge_app.agronomy.figures import is_whole
 from edge_app.agronomy.forecast import LETTUCE, Outlook, project_weight
-from edge_app.agronomy.growth import fit_curve, to_day, to_moment
-from edge_app.station.growing.weighed_heads import Head
-from edge_app.store import measurements, readings
-from edge_app.store.crops import Crop
+from edge_app.agronomy.growth import fit_curve
+from edge_app.records.crop import Crop, Reading
+from edge_app.records.days import to_day, to_moment
+from edge_app.records.measurement import Measurement
+from edge_app.records.weighing import CropWeighing
 
 # Another season's heads were denser or looser, so they count for less than the crop's own.
 EARLIER_CROP_SHARE = 0.25
+NEWEST_HEADS = 500
 _SIZED_BEFORE_CLOSING = timedelta(days=14)
 
-Heads = Sequence[Head]
+Heads = Sequence[CropWeighing]
 
 
-def spells_of(connection: Connection, crop: Crop) -> list[Spell]:
-    """When the crop's canopy was closed, and the model could not weigh it."""
-    series = readings.without_model_weights(connection, crop)
-    days = [to_day(row.captured_at) for row in series]
-    return closed_spells(days, [row.canopy_cover for row in series])
+@dataclass(frozen=True)
+class Closing:
+    """A crop's last readings before its canopy closed, and its plants on each of those days."""
+
+    period: ClosedPeriod
+    readings: Sequence[Reading]
+    daily: Sequence[Sequence[Measurement]]
+
+    @staticmethod
+    def span(period: ClosedPeriod) -> tuple[datetime, datetime]:
+        closed_at = to_moment(period.first_day) + timedelta(seconds=1)
+        return closed_at - _SIZED_BEFORE_CLOSING, closed_at
+
+
+def heads_for(
+    crop: Crop, known: Sequence[Crop], heads: Sequence[CropWeighing]
+) -> list[CropWeighing]:
+    """Those of its variety, under its camera, up to its end."""
+    kind = crop.camera, crop.variety.casefold()
+    alike = {other.id for other in known if (other.camera, other.variety.casefold()) == kind}
+    return [
+        head
+        for head in heads
+        if head.crop_id in alike and (crop.ended_at is None or head.captured_at < crop.ended_at)
+    ][-NEWEST_HEADS:]
 
 
 def fit_crop(
-    connection: Connection, crop: Crop, heads: Heads, spells: Mapping[Any, Sequence[Spell]]
+    crop: Crop,
+    heads: Heads,
+    periods: Mapping[str | None, Sequence[ClosedPeriod]],
+    closings: Sequence[Closing],
 ) -> Corrections:
-    """`spells` are by crop, for this one and those of the heads. `mistyped` indexes `heads`."""
+    """`periods` are of the heads' crops, and `closings` its own. `mistyped` indexes `heads`."""
     days, weights_g = [to_day(head.captured_at) for head in heads], [h.weight_g for h in heads]
     closed = [
-        any(spell.covers(day) for spell in spells[head.crop_id])
+        any(spell.covers(day) for spell in periods[head.crop_id])
         for head, day in zip(heads, days, strict=True)
     ]
     open_cm2 = [
         None if shut else h.projected_area_cm2 for h, shut in zip(heads, closed, strict=True)
     ]
     by_area = _calibrate(crop, heads, open_cm2, weights_g, Basis.AREA)
-    projected = (_project(connection, crop, spell, heads, by_area) for spell in spells[crop.id])
+    projected = (_project(crop, closing, heads, by_area) for closing in closings)
     corrections = Corrections(projections=[each for each in projected if each])
 
     if by_area is None:
@@ -84,33 +106,22 @@ def _calibrate(
 
 
 def _project(
-    connection: Connection, crop: Crop, spell: Spell, heads: Heads, by_area: Calibration | None
+    crop: Crop, closing: Closing, heads: Heads, by_area: Calibration | None
 ) -> ProjectedGrowth | None:
     during = {
         index: ScaleWeight(day, head.plant_id, head.weight_g)
         for index, head in enumerate(heads)
-        if head.crop_id == crop.id and spell.covers(day := to_day(head.captured_at))
+        if head.crop_id == crop.id and closing.period.covers(day := to_day(head.captured_at))
     }
     if by_area is None and not during:
         return None
-    closed_at = to_moment(spell.first_day) + timedelta(seconds=1)
-    before = [
-        row
-        for row in readings.with_plants(
-            connection,
-            crop,
-            ("capture_id", "projected_area_cm2"),
-            closed_at - _SIZED_BEFORE_CLOSING,
-        )
-        if row.captured_at <= closed_at
-    ]
-    start = _start(before, by_area) if by_area else None
-    shares = _shares(connection, crop, before)
-    growth = project_growth(spell, start, shares, list(during.values()))
+    start = _start(closing.readings, by_area) if by_area else None
+    shares = _shares(closing.daily)
+    growth = project_growth(closing.period, start, shares, list(during.values()))
     return growth and replace(growth, mistyped=[list(during)[index] for index in growth.mistyped])
 
 
-def _start(before: Sequence[Row[Any]], by_area: Calibration) -> Start | None:
+def _start(before: Sequence[Reading], by_area: Calibration) -> Start | None:
     curve = fit_curve(
         [to_day(row.captured_at) for row in before],
         [row.projected_area_cm2 and by_area.weight_g(row.projected_area_cm2) for row in before],
@@ -122,15 +133,14 @@ def _start(before: Sequence[Row[Any]], by_area: Calibration) -> Start | None:
     return Start(curve.latest, by_area.spread_at(curve.latest), slope)
 
 
-def _shares(connection: Connection, crop: Crop, before: Sequence[Row[Any]]) -> dict[str, float]:
+def _shares(daily: Sequence[Sequence[Measurement]]) -> dict[str, float]:
     """Each plant's area as a share of the mean, from its last three days as a whole plant.
 
     One that the picture's edge has always cut counts as average.
     """
     sizes: dict[str, list[float]] = {}
-    for capture_id in {row.captured_at.date(): row.capture_id for row in before}.values():
-        rows = measurements.of_capture(connection, capture_id)
-        followed = {row.plant_id: row for row in rows if row.crop_id == crop.id and row.plant_id}
+    for rows in daily:
+        followed = {row.plant_id: row for row in rows if row.plant_id}
         whole = {
             plant_id: row.projected_area_cm2 or row.area_px
             for plant_id, row in followed.items()

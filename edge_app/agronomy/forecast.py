@@ -5,11 +5,11 @@ drawn a little towards that of other crops, since a fast or slow spell seldom la
 """
 
 from dataclasses import dataclass
-from enum import Enum
 
 import numpy as np
 
 from edge_app.agronomy.growth import Curve
+from edge_app.records.enums import StrEnum
 
 Z_90 = 1.645
 MIN_HISTORY_DAYS = 4.0
@@ -36,7 +36,7 @@ class Habit:
 LETTUCE = Habit(slope=0.39, slope_spread=0.33)
 
 
-class Outlook(str, Enum):
+class Outlook(StrEnum):
     EXPECTED = "expected"
     REACHED = "reached"
     TOO_LITTLE_HISTORY = "too_little_history"

@@ -6,26 +6,16 @@ is done on square roots, along which a lettuce grows in a nearly straight line.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timezone
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-DAY_S = 86_400
 WINDOW = 5
 BANDWIDTH_DAYS = 1.3
 # A day this far from the line through its neighbours (12% of the value) is left out, unless they
 # scatter as much themselves or are too far apart in time to judge it.
 OUTLIER_SHARE = 0.06
 OUTLIER_SPAN_DAYS = 9
-
-
-def to_day(moment: datetime) -> float:
-    return moment.timestamp() / DAY_S
-
-
-def to_moment(day: float) -> datetime:
-    return datetime.fromtimestamp(round(day * DAY_S), timezone.utc)
 
 
 @dataclass(frozen=True, eq=False)

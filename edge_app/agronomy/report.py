@@ -1,25 +1,23 @@
 """A crop's answers: how heavy it is, and when it will be ready."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
-
-import numpy as np
-from sqlalchemy import ColumnElement, Connection, Row, select
 
 from edge_app.agronomy.alert_checks import NO_RESPACING_DAYS, History
 from edge_app.agronomy.corrections import Corrections
 from edge_app.agronomy.figures import WEIGHT_PROJECTED, is_weighable, weigh_heads, yield_kg
 from edge_app.agronomy.forecast import Arrival, Outlook, harvest_date, respace_date
-from edge_app.agronomy.growth import Curve, fit_curve, to_day, to_moment
-from edge_app.station.growing import recompute
-from edge_app.store import captures, measurements, plants, readings, tables
-from edge_app.store.crops import Crop
+from edge_app.agronomy.growth import Curve, fit_curve
+from edge_app.records.crop import Crop, Reading
+from edge_app.records.days import to_day, to_moment
+from edge_app.records.measurement import Measurement
 
 _DAY = timedelta(days=1)
-_FORECAST_HISTORY = 45 * _DAY
-_MOST_RECENT_CAPTURES = 250
+FORECAST_HISTORY = 45 * _DAY
+# As far back as a plant's current weight and the alerts look.
+RECENT = 5 * _DAY
 
 
 @dataclass(frozen=True)
@@ -87,24 +85,18 @@ class Report:
         return self.harvest.at - max(self.respace.at, self.as_of) > NO_RESPACING_DAYS * _DAY
 
 
-def report_on(connection: Connection, crop: Crop) -> Report:
-    return report_with_histories(connection, crop)[0]
-
-
-def report_with_histories(connection: Connection, crop: Crop) -> tuple[Report, list[History]]:
-    """The report, and the last days of each whole plant in it."""
-    last = readings.last_with_plants(connection, crop)
-    if last is None:
-        return Report(), []
-    rows = [r for r in measurements.of_capture(connection, last.capture_id) if r.crop_id == crop.id]
-    series = readings.with_plants(
-        connection, crop, [*WEIGHT_COLUMNS, "canopy_cover"], last.captured_at - _FORECAST_HISTORY
-    )
-    histories = _histories(connection, last.captured_at, rows, [r.captured_at for r in series])
-    days = [to_day(row.captured_at) for row in series]
-    weight = fit_curve(days, mean_weights_g(connection, crop, series))
-    cover = fit_curve(days, [row.canopy_cover for row in series])
-    heads = _heads(connection, rows, histories)
+def make_report(
+    crop: Crop,
+    series: Sequence[Reading],
+    rows: Sequence[Measurement],
+    histories: Sequence[History],
+    numbers: Mapping[str | None, int | None],
+) -> Report:
+    """`series` goes back by FORECAST_HISTORY, and `rows` are the plants of its last reading."""
+    last, days = series[-1], [to_day(reading.captured_at) for reading in series]
+    weight = fit_curve(days, [reading.fresh_weight_g for reading in series])
+    cover = fit_curve(days, [reading.canopy_cover for reading in series])
+    heads = _heads(rows, histories, numbers)
     weights_g = [head.fresh_weight_g for head in heads if head.fresh_weight_g is not None]
     figures: dict[str, Any] = {}
     if crop.head_count:
@@ -125,7 +117,7 @@ def report_with_histories(connection: Connection, crop: Crop) -> tuple[Report, l
             "yield_kg": crop.head_count and yield_kg(whole.mean_g, crop.head_count, crop.trim_loss),
             "harvest": Forecast.of(arrival),
         }
-    report = Report(
+    return Report(
         as_of=last.captured_at,
         capture_id=last.capture_id,
         seen=last.seen,
@@ -137,29 +129,6 @@ def report_with_histories(connection: Connection, crop: Crop) -> tuple[Report, l
         heads=heads,
         **figures,
     )
-    return report, histories
-
-
-WEIGHT_COLUMNS = ("fresh_weight_g", "raw_weight_g", "projected_area_cm2")
-
-
-def mean_weights_g(
-    connection: Connection, crop: Crop, series: Sequence[Row[Any]]
-) -> list[float | None]:
-    """Readings that await a new calibration are corrected here, so that curves show no step."""
-    weights_g = [row.fresh_weight_g for row in series]
-    until = recompute.stale_until(connection, crop.camera)
-    last = until and captures.latest(connection, crop.camera, measured=True)
-    if until and last:
-        corrections = Corrections.of(crop)
-        for index, row in enumerate(series):
-            if row.captured_at < until:
-                day, sizes = to_day(row.captured_at), (row.raw_weight_g, row.projected_area_cm2)
-                found = corrections.calibration_for(last.model, *sizes)
-                weights_g[index] = found[0].weight_g(found[1]) if found else row.raw_weight_g
-                if row.raw_weight_g is None and (projection := corrections.projection_on(day)):
-                    weights_g[index] = projection.weight_g(day)
-    return weights_g
 
 
 def _cover_now(curve: Curve | None, last: float) -> float:
@@ -167,41 +136,17 @@ def _cover_now(curve: Curve | None, last: float) -> float:
     return min(curve.latest, 1.0) if curve and abs(curve.latest - last) < 0.1 else last
 
 
-def _histories(
-    connection: Connection, as_of: datetime, rows: Sequence[Row[Any]], times: Sequence[datetime]
-) -> list[History]:
-    columns = tables.measurements.c
-    followed = {row.plant_id: row for row in rows if row.plant_id and is_weighable(row.flags)}
-    sizes = columns.fresh_weight_g, columns.projected_area_cm2, columns.height_cm
-    wanted: ColumnElement[bool] = columns.captured_at.between(as_of - recompute.RECENT, as_of)
-    recent = [time for time in times if time >= as_of - recompute.RECENT]
-    if len(recent) > _MOST_RECENT_CAPTURES:
-        # A capture every minute would otherwise bring half a million rows into memory.
-        step = len(recent) // _MOST_RECENT_CAPTURES + 1
-        wanted = columns.captured_at.in_({*recent[::step], *recent[-3:]})
-    query = select(columns.plant_id, columns.captured_at, *sizes)
-    query = query.where(columns.plant_id.in_(followed), wanted)
-    series: dict[str, list[tuple[float | None, ...]]] = {name: [] for name in followed}
-    query = query.order_by(columns.plant_id, columns.captured_at)
-    for name, at, *values in connection.execute(query).all():
-        series[name].append((to_day(at), *values))
-    return [
-        History(name, (row.centre_x_px, row.centre_y_px), *np.array(series[name], float).T)
-        for name, row in followed.items()
-    ]
-
-
 def _heads(
-    connection: Connection, rows: Sequence[Row[Any]], histories: Sequence[History]
+    rows: Sequence[Measurement],
+    histories: Sequence[History],
+    numbers: Mapping[str | None, int | None],
 ) -> list[Head]:
-    owners = plants.with_ids(connection, {row.plant_id for row in rows})
     curves = {history.id: history.weight for history in histories}
     heads = []
     for row in rows:
         weight_g = row.fresh_weight_g if is_weighable(row.flags) else None
-        curve = curves.get(row.plant_id)
+        curve = curves.get(row.plant_id or "")
         if curve and curve.days[-1] > to_day(row.captured_at) - 1:
             weight_g = curve.latest
-        number = owners[row.plant_id].number if row.plant_id in owners else None
-        heads.append(Head(row.id, row.plant_id, number, weight_g, row.flags))
+        heads.append(Head(row.id, row.plant_id, numbers.get(row.plant_id), weight_g, row.flags))
     return sorted(heads, key=lambda head: head.number or 0)

@@ -13,7 +13,7 @@ from edge_app.cli.output import say
 from edge_app.errors import InputError
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
+    from edge_app.store.database import Connection
 
 app = typer.Typer()
 token = typer.Typer(no_args_is_help=True, help="Make, list and revoke API tokens.")

@@ -35,7 +35,7 @@ def list_stored(since: options.Since = None, until: options.Until = None) -> Non
             for capture in page.rows:
                 when = f"{capture.captured_at.astimezone(station.settings.zone):%Y-%m-%d %H:%M}"
                 outcome = f"{capture.failure}: {capture.cause}"
-                outcome = outcome if capture.failure else counted(capture.plant_count, "plant")
+                outcome = outcome if capture.failure else counted(capture.plant_count or 0, "plant")
                 print(capture.id, when, capture.camera, outcome, sep="  ")
             if page.next is None:
                 return

@@ -4,7 +4,6 @@ import json
 import sys
 from collections import Counter
 from dataclasses import asdict
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +12,7 @@ import typer
 from edge_app.cli import options
 from edge_app.cli.output import complain, counted, say, with_progress
 from edge_app.errors import InputError
+from edge_app.records.enums import StrEnum
 
 app = typer.Typer()
 
@@ -118,7 +118,7 @@ def restore(
         say(f"the settings of that time are in {saved_settings}")
 
 
-class Hardware(str, Enum):
+class Hardware(StrEnum):
     REPLACEMENT = "replacement"
     NEW_STATION = "new-station"
 

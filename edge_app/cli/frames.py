@@ -116,7 +116,7 @@ def ingest(
                 tally["failed"] += 1
             elif capture:
                 when = f"{capture.captured_at.astimezone(settings.zone):%Y-%m-%d %H:%M:%S}"
-                plants = counted(capture.plant_count, "plant")
+                plants = counted(capture.plant_count or 0, "plant")
                 print(f"{outcome.source}: {plants} at {when}, camera {capture.camera}", flush=True)
                 tally["corrected" if outcome.corrected else "stored"] += 1
             else:

@@ -10,7 +10,7 @@ from PIL import Image
 from edge_app.cli.output import counted
 from edge_app.errors import RosetteError
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import TRAITS, Flag, Plant, Survey
+from edge_app.records.frame_result import TRAITS, Flag, FrameResult, MeasuredPlant
 from edge_app.vision.overlay import draw_overlay
 
 _COLUMNS = {
@@ -23,7 +23,7 @@ _COLUMNS = {
 }
 
 
-def print_json(frame: Frame, survey: Survey) -> None:
+def print_json(frame: Frame, survey: FrameResult) -> None:
     report = {
         "source": frame.source,
         "plants": [_plant_json(plant) for plant in survey.plants],
@@ -35,7 +35,7 @@ def print_json(frame: Frame, survey: Survey) -> None:
     print(json.dumps(report), flush=True)
 
 
-def print_table(frame: Frame, survey: Survey) -> None:
+def print_table(frame: Frame, survey: FrameResult) -> None:
     bench = f", bench at {survey.bench.distance_m:.2f} m" if survey.bench else ""
     print(f"{frame.source}: {counted(len(survey.plants), 'plant')}{bench}")
     if survey.plants:
@@ -57,7 +57,7 @@ class OverlayFolder:
         self._folder = folder
         self._names: set[str] = set()
 
-    def save(self, frame: Frame, survey: Survey) -> None:
+    def save(self, frame: Frame, survey: FrameResult) -> None:
         self.write(frame.source, draw_overlay(frame.colour, survey.plants))
 
     def write(self, source: str, rgb: np.ndarray) -> None:
@@ -75,7 +75,7 @@ class OverlayFolder:
             raise RosetteError(f"cannot write {path}: {error.strerror}") from error
 
 
-def _plant_json(plant: Plant) -> dict[str, Any]:
+def _plant_json(plant: MeasuredPlant) -> dict[str, Any]:
     return {
         "centre_px": [int(part) for part in plant.centre_px],
         **{name: _rounded(getattr(plant, name)) for name in (*TRAITS, "projected_area_cm2")},

@@ -77,7 +77,7 @@ def capture(
                 continue
             print(taken.id)
             noun = "simulated plant" if taken.simulated else "plant"
-            say(f"{which}measured {counted(taken.plant_count, noun)}")
+            say(f"{which}measured {counted(taken.plant_count or 0, noun)}")
             if taken.warning:
                 say(f"{which}warning: {taken.warning}")
     raise typer.Exit(failed)

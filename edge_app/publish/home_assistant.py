@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from edge_app.agronomy.alert_checks import TITLES, Kind
+from edge_app.agronomy.alert_checks import TITLES
+from edge_app.records.alert import AlertKind
 from edge_app.station.care.health import VERSION
 from edge_app.station.updates import CROP, STATION
 from edge_app.store.outbox import Message
@@ -10,15 +11,15 @@ from edge_app.store.outbox import Message
 Component = dict[str, Any]
 
 _STATION_ALERTS = (
-    Kind.CAMERA_SILENT,
-    Kind.CAMERA_MOVED,
-    Kind.PLANTS_UNREADABLE,
-    Kind.BENCH_UNKNOWN,
-    Kind.CANNOT_MEASURE,
-    Kind.DISK_LOW,
-    Kind.CLOCK_WAS_AHEAD,
+    AlertKind.CAMERA_SILENT,
+    AlertKind.CAMERA_MOVED,
+    AlertKind.PLANTS_UNREADABLE,
+    AlertKind.BENCH_UNKNOWN,
+    AlertKind.CANNOT_MEASURE,
+    AlertKind.DISK_LOW,
+    AlertKind.CLOCK_WAS_AHEAD,
 )
-_NOT_FAULTS = (Kind.READY_TO_HARVEST, Kind.TIME_TO_RESPACE)
+_NOT_FAULTS = (AlertKind.READY_TO_HARVEST, AlertKind.TIME_TO_RESPACE)
 
 
 def device_id(state: Message) -> str:
@@ -85,7 +86,7 @@ def _crop_components() -> dict[str, Component]:
         "harvest": _moment("Harvest", "harvest_at"),
         "respace": _moment("Respace", "respace_at"),
         "measured": _moment("Last measured", "as_of"),
-        **{kind.value: _alert(kind) for kind in Kind if kind not in _STATION_ALERTS},
+        **{kind.value: _alert(kind) for kind in AlertKind if kind not in _STATION_ALERTS},
     }
 
 
@@ -113,6 +114,6 @@ def _flag(name: str, condition: str, device_class: str | None) -> Component:
     return flag | ({"device_class": device_class} if device_class else {})
 
 
-def _alert(kind: Kind) -> Component:
+def _alert(kind: AlertKind) -> Component:
     is_open = f"'{kind.value}' in value_json.alerts"
     return _flag(TITLES[kind], is_open, None if kind in _NOT_FAULTS else "problem")

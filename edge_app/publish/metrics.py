@@ -8,16 +8,16 @@ from datetime import datetime
 import prometheus_client as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from sqlalchemy import Connection, select
 
-from edge_app.agronomy.alert_checks import Kind
 from edge_app.publish.notifications import recipients
+from edge_app.records.alert import AlertKind
+from edge_app.records.capture import Failure, Status
 from edge_app.station import updates
 from edge_app.station.care.health import Health, check_health
 from edge_app.station.station import Station
-from edge_app.store import alerts, backup, crops, outbox, tables
-from edge_app.store.captures import Failure, Status
+from edge_app.store import alerts, backup, captures, crops, outbox
 from edge_app.store.columns import new_id
+from edge_app.store.database import Connection
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -75,16 +75,11 @@ class Metrics(Collector):
 
     def _count_new_captures(self, connection: Connection) -> None:
         """Identifiers rise with the time of writing, so a scrape reads only what is new."""
-        columns = tables.captures.c
         # One from a clock that ran ahead must not hide all that follow it.
         now = new_id()
         self._counted_up_to = min(self._counted_up_to, now)
-        is_new = (columns.id > self._counted_up_to) & (columns.id < now)
-        query = select(*columns["id", "camera", "status", "failure", "stage_seconds"]).where(
-            is_new | columns.id.in_(self._unfinished)
-        )
-        self._unfinished = []
-        for capture in connection.execute(query):
+        unfinished, self._unfinished = self._unfinished, []
+        for capture in captures.written_between(connection, self._counted_up_to, now, unfinished):
             self._counted_up_to = max(self._counted_up_to, capture.id)
             if capture.status == Status.PENDING:
                 self._unfinished.append(capture.id)
@@ -142,7 +137,9 @@ def _queue_gauges(station: Station, connection: Connection) -> Iterator[Metric]:
         ),
     )
     kinds = [subject.kind for subject in alerts.still_open(connection)]
-    yield _gauge("open_alerts", "Open alerts.", (({"kind": k.value}, kinds.count(k)) for k in Kind))
+    yield _gauge(
+        "open_alerts", "Open alerts.", (({"kind": k.value}, kinds.count(k)) for k in AlertKind)
+    )
 
 
 def _crop_gauges(connection: Connection) -> Iterator[Metric]:

@@ -9,9 +9,10 @@ from functools import partial
 from pydantic import SecretStr
 
 from edge_app import isolation
-from edge_app.agronomy.alert_checks import FAULTS, Kind
+from edge_app.agronomy.alert_checks import FAULTS
 from edge_app.publish import apprise_process, sender
 from edge_app.publish.apprise_process import Failure, Notification
+from edge_app.records.alert import AlertKind
 from edge_app.settings.schema import Settings
 from edge_app.station.station import Station
 from edge_app.station.updates import channel_of
@@ -121,13 +122,18 @@ def compose(events: Sequence[Payload], zone: tzinfo) -> Notification | None:
     told = [event for event in latest if not event["closed_at"] or event["kind"] in FAULTS]
     if not told:
         return None
-    told.sort(key=lambda event: (bool(event["closed_at"]), list(Kind).index(Kind(event["kind"]))))
+    told.sort(
+        key=lambda event: (
+            bool(event["closed_at"]),
+            list(AlertKind).index(AlertKind(event["kind"])),
+        )
+    )
     first = told[0]
     more = f", and {len(told) - 1} more" if len(told) > 1 else ""
     lines = [_line(event, zone, titled=bool(more)) for event in told[:_ALERTS_SPELT_OUT]]
     if unnamed := len(told) - len(lines):
         lines.append(f"The dashboard has {unnamed} more.")
-    good = first["closed_at"] or first["kind"] == Kind.READY_TO_HARVEST
+    good = first["closed_at"] or first["kind"] == AlertKind.READY_TO_HARVEST
     title = f"{first['station_name']}: {_title(first)}{more}"
     return Notification(title, "\n".join(lines), "success" if good else "warning")
 

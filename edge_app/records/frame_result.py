@@ -1,14 +1,15 @@
 """What measuring a frame takes besides the frame, and what it gives."""
 
 from dataclasses import dataclass, field
-from enum import Enum
 
 import numpy as np
+
+from edge_app.records.enums import StrEnum
 
 TRAITS = ("fresh_weight_g", "dry_weight_g", "height_cm", "diameter_cm", "leaf_area_cm2")
 
 
-class Flag(str, Enum):
+class Flag(StrEnum):
     """Why a trait is missing, or less sure than usual."""
 
     # These leave some traits null.
@@ -90,7 +91,7 @@ class Mask:
 
 
 @dataclass(frozen=True, eq=False)
-class Plant:
+class MeasuredPlant:
     """One plant in one frame. A trait that could not be measured is None, and a flag says why.
 
     `outline_px` is one simplified polygon around the mask. `intervals` holds the 90% interval
@@ -115,7 +116,7 @@ class Plant:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class FrameResult:
     """Everything measured in one frame.
 
     `bench` is the bench as seen in this frame, worth remembering; it is None when hidden.
@@ -123,7 +124,7 @@ class Survey:
     frame that plants cover.
     """
 
-    plants: tuple[Plant, ...]
+    plants: tuple[MeasuredPlant, ...]
     model: str
     bench: Bench | None
     mm_per_px: float | None

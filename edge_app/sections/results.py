@@ -1,17 +1,18 @@
 """What measuring a tray gives."""
 
 from dataclasses import dataclass
-from enum import Enum
+
+from edge_app.records.enums import StrEnum
 
 Outline = tuple[tuple[float, float], ...]
 
 
-class Section(str, Enum):
+class Section(StrEnum):
     TRANSVERSE = "transverse"
     LONGITUDINAL = "longitudinal"
 
 
-class Flag(str, Enum):
+class Flag(StrEnum):
     """Why a trait is missing, or less sure than usual."""
 
     # These leave some traits null.
@@ -46,7 +47,7 @@ FLAG_WORDS = {
 }
 
 
-class ScaleSource(str, Enum):
+class ScaleSource(StrEnum):
     DEPTH = "depth"
     CORRECTED_DEPTH = "corrected_depth"
     STATED = "stated"

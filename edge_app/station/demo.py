@@ -6,13 +6,14 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta, tzinfo
 
 import numpy as np
-from sqlalchemy import Connection
 
 from edge_app.agronomy.figures import is_whole
 from edge_app.camera.simulated.bench import View
 from edge_app.camera.simulated.rosette import Seedling, plant_crop
 from edge_app.camera.simulated.rosette import grow as grow_leaves
 from edge_app.camera.simulator import SimulatedCamera
+from edge_app.records.capture import Capture, Origin
+from edge_app.records.crop import Crop
 from edge_app.settings.schema import MAIN_CAMERA
 from edge_app.station.capturing import pipeline
 from edge_app.station.growing import crop_edits, weighing
@@ -20,8 +21,8 @@ from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.station.growing.recalibration import recalibrate
 from edge_app.station.station import Station
 from edge_app.store import crops, measurements
-from edge_app.store.captures import Capture, Origin
 from edge_app.store.columns import utc_now
+from edge_app.store.database import Connection
 
 AGE_DAYS = 35
 
@@ -73,7 +74,7 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
         review_crops(connection)
 
 
-def _set_up(connection: Connection, camera: SimulatedCamera) -> crops.Crop:
+def _set_up(connection: Connection, camera: SimulatedCamera) -> Crop:
     both = {"planted_on": camera.planted_at.date(), "trim_loss": 0.08}
     green = {"name": "Green butterhead", "target_weight_g": 250, "head_count": 1200}
     red = {"name": "Red oak leaf", "target_weight_g": 220, "head_count": 480, "zone": _RED_ZONE}
@@ -87,7 +88,7 @@ def _weigh(connection: Connection, capture: Capture, seedling: Seedling, age_day
     place_px = complex(lens.ppx, lens.ppy)
     place_px += complex(seedling.x_m, seedling.y_m) * lens.fx / _VIEW.distance_m
     rows = [row for row in measurements.of_capture(connection, capture.id) if is_whole(row.flags)]
-    row = min(rows, key=lambda row: abs(complex(row.centre_x_px, row.centre_y_px) - place_px))
+    row = min(rows, key=lambda row: abs(complex(*row.centre_px) - place_px))
     weighing.record(connection, row, round(_LEAF_G_PER_CM2 * _leaf_area_cm2(seedling, age_days)))
 
 

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Callable
 
+from edge_app.records.capture import Capture
 from edge_app.station.growing import maintenance
 from edge_app.station.station import Station
 from edge_app.station.updates import announce
-from edge_app.store.captures import Capture
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from edge_app import isolation
 from edge_app.camera.depth_correction import DepthCorrection
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import Prior, Survey
+from edge_app.records.frame_result import FrameResult, Prior
 
-Measurer = Callable[[Frame, Prior], Survey]
+Measurer = Callable[[Frame, Prior], FrameResult]
 
 # The paper's full network takes minutes on a Pi.
 TIMEOUT_S = 600
@@ -42,14 +42,14 @@ class IsolatedMeasurer:
     model: Path | None = None
     threads: int | None = None
 
-    def __call__(self, frame: Frame, prior: Prior) -> Survey:
+    def __call__(self, frame: Frame, prior: Prior) -> FrameResult:
         return isolation.first(partial(self._measure, frame, prior), TIMEOUT_S)
 
     def model_name(self) -> str:
         """Raises ModelError."""
         return isolation.first(self._name, TIMEOUT_S)
 
-    def _measure(self, frame: Frame, prior: Prior) -> Iterator[Survey]:
+    def _measure(self, frame: Frame, prior: Prior) -> Iterator[FrameResult]:
         yield load_measurer(self.model, self.threads)[1](frame, prior)
 
     def _name(self) -> Iterator[str]:

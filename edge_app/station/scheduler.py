@@ -12,12 +12,12 @@ from apscheduler.triggers.base import BaseTrigger
 
 from edge_app.cron import Schedule
 from edge_app.errors import RosetteError
+from edge_app.records.capture import Failure, Origin, Status
 from edge_app.station import clock, hooks, systemd
 from edge_app.station.capturing import capture_edits, failures, pipeline
 from edge_app.station.capturing.live import capture_now
 from edge_app.station.station import TURN_WAIT_S, Station
 from edge_app.store import cameras, captures
-from edge_app.store.captures import Failure, Origin, Status
 from edge_app.store.columns import utc_now
 
 log = logging.getLogger(__name__)

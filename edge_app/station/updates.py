@@ -6,17 +6,18 @@ from typing import Any
 
 from pydantic import SecretStr
 from pydantic_core import to_jsonable_python
-from sqlalchemy import Connection
 
-from edge_app.agronomy.alert_checks import TITLES, Kind
-from edge_app.agronomy.report import Forecast, Report, report_on
+from edge_app.agronomy.alert_checks import TITLES
+from edge_app.agronomy.report import Forecast, Report
+from edge_app.records.alert import Alert, AlertKind
+from edge_app.records.capture import Capture
+from edge_app.records.crop import Crop
 from edge_app.settings.schema import Settings
 from edge_app.station.care.health import Health, check_health
+from edge_app.station.growing.reports import report_on
 from edge_app.station.station import Station
-from edge_app.store import alerts, crop_tables, crops, outbox
-from edge_app.store.alerts import Alert
-from edge_app.store.captures import Capture
-from edge_app.store.crops import Crop
+from edge_app.store import alerts, crops, outbox
+from edge_app.store.database import Connection
 from edge_app.store.outbox import Payload
 
 BROKER = "mqtt"
@@ -93,7 +94,7 @@ def _crop_news(
 ) -> tuple[dict[str, Payload], list[str]]:
     standing = [c for c in crops.standing(connection) if after is None or c.camera == after.camera]
     states = {
-        CROP + crops.place_of(crop): _crop_state(crop, report, opened)
+        CROP + crop.place: _crop_state(crop, report, opened)
         for crop, report in shown_crops(connection, standing)
     }
     removed = {
@@ -146,7 +147,7 @@ def _alert_news(
     """An alert is told twice: when it opens and when it closes, not when its wording changes."""
     told_ids = {subject.removeprefix(ALERT) for subject in told if subject.startswith(ALERT)}
     gone = told_ids - {alert.id for alert in opened}
-    closed = alerts.latest(connection, len(gone), crop_tables.alerts.c.id.in_(gone))[::-1]
+    closed = alerts.with_ids(connection, gone)
     fresh = [alert for alert in opened if alert.id not in told_ids and not alert.dismissed_at]
     news = {ALERT + alert.id: _alert_event(connection, alert) for alert in [*closed, *fresh]}
     return to_jsonable_python(news), [ALERT + alert.id for alert in closed]
@@ -158,7 +159,7 @@ def _alert_event(connection: Connection, alert: Alert) -> Payload:
     return {
         "event_type": "closed" if alert.closed_at else "opened",
         "alert_id": alert.id,
-        "title": TITLES[Kind(alert.kind)],
+        "title": TITLES[AlertKind(alert.kind)],
         "crop_name": crop and crop.name,
         **{key: getattr(alert, key) for key in keys},
     }

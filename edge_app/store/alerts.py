@@ -1,41 +1,51 @@
 """Alerts: each opens once, and closes when its cause has gone."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
+from sqlalchemy import Connection, insert, update
 
+from edge_app.records.alert import Alert, AlertKey
 from edge_app.store.columns import new_id, utc_now
 from edge_app.store.crop_tables import alerts
+from edge_app.store.mapping import Mapper
 
-Alert = Row[Any]
-
-
-class Subject(NamedTuple):
-    """What an alert is about. At most one alert is open for each."""
-
-    kind: str
-    camera: str | None = None
-    crop_id: str | None = None
-    plant_id: str | None = None
+_ALERTS = Mapper(Alert, alerts, "id")
+_OPEN = alerts.c.closed_at.is_(None)
 
 
-def still_open(connection: Connection) -> dict[Subject, Alert]:
-    rows = connection.execute(select(alerts).where(alerts.c.closed_at.is_(None)))
-    return {Subject(row.kind, row.camera, row.crop_id, row.plant_id): row for row in rows}
+def still_open(connection: Connection) -> dict[AlertKey, Alert]:
+    # Left unsorted, so that SQLite takes the index of the open ones.
+    found = _ALERTS.run(connection, _ALERTS.select(_OPEN).order_by(None))
+    return {alert.key: alert for alert in found}
 
 
-def latest(connection: Connection, limit: int, *where: ColumnElement[bool]) -> list[Alert]:
+def with_ids(connection: Connection, alert_ids: Collection[str]) -> list[Alert]:
+    return _ALERTS.all(connection, alerts.c.id.in_(alert_ids))
+
+
+def latest(
+    connection: Connection,
+    limit: int,
+    only_open: bool = False,
+    crop_id: str | None = None,
+    before_id: str | None = None,
+) -> list[Alert]:
     """The last raised come first."""
-    query = select(alerts).where(*where).order_by(alerts.c.id.desc())
-    return list(connection.execute(query.limit(limit)))
+    return _ALERTS.last(
+        connection,
+        limit,
+        *([_OPEN] if only_open else []),
+        *([alerts.c.crop_id == crop_id] if crop_id else []),
+        *([alerts.c.id < before_id] if before_id else []),
+    )
 
 
 def settle(
     connection: Connection,
-    judged: Mapping[Subject, Alert],
-    messages: Mapping[Subject, str],
+    judged: Mapping[AlertKey, Alert],
+    messages: Mapping[AlertKey, str],
     at: datetime,
 ) -> None:
     """Of the open alerts that were `judged`, those without a message close."""
@@ -60,4 +70,4 @@ def move(connection: Connection, alert_id: str, crop_id: str) -> None:
 
 def _change(connection: Connection, alert_id: str, **values: Any) -> Alert | None:
     statement = update(alerts).where(alerts.c.id == alert_id).values(values)
-    return connection.execute(statement.returning(alerts)).first()
+    return next(iter(_ALERTS.run(connection, statement.returning(*_ALERTS.columns))), None)

@@ -10,12 +10,12 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection
 
+from edge_app.records.capture import CaptureFiles, Status
 from edge_app.store import off_card, pictures, revocations, tables
-from edge_app.store.captures import HAS_PICTURES, Status
+from edge_app.store.captures import FILES, HAS_PICTURES
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Database
 from edge_app.store.errors import DamagedDatabaseError, DiskFullError, StoreError
@@ -29,7 +29,6 @@ SETTINGS_NAME = "rosette.toml"
 _SNAPSHOTS = "rosette-[0-9]*Z.db"
 # The copies' names in the order that they were made, which a wrong clock keeps from their names.
 _ORDER_NAME = "order.txt"
-_FILE_COLUMNS = tables.captures.c["id", "captured_at", "has_depth", "status"]
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ def release_pruned(store: Store, folder: Path, min_free_bytes: float) -> None:
         oldest = datetime.fromtimestamp(snapshots[0].stat().st_mtime, timezone.utc)
         pruned_since = tables.captures.c.pictures_pruned_at > oldest - timedelta(days=1)
         pool = Pictures(home / PICTURES_NAME)
-        for capture in connection.execute(select(*_FILE_COLUMNS).where(pruned_since)):
+        for capture in FILES.all(connection, pruned_since):
             for path in pool.paths(capture):
                 path.unlink(missing_ok=True)
 
@@ -181,10 +180,10 @@ def copy_other_folders(source: Path, target: Path) -> None:
         _copy_sound([path], target / path.relative_to(source))
 
 
-def _with_pictures(database: Database) -> Sequence[Row[Any]]:
+def _with_pictures(database: Database) -> Sequence[CaptureFiles]:
     with database.read() as connection:
         wanted = HAS_PICTURES | (tables.captures.c.status == Status.PENDING)
-        return connection.execute(select(*_FILE_COLUMNS).where(wanted)).all()
+        return FILES.all(connection, wanted)
 
 
 def _other_files(folder: Path) -> list[Path]:
@@ -206,10 +205,8 @@ def _drop_unused_pictures(home: Path) -> None:
     for snapshot in snapshots_in(home):
         try:
             with closing(Database(snapshot, unshared=True)) as copy, copy.read() as connection:
-                wanted = select(*_FILE_COLUMNS).where(
-                    tables.captures.c.pictures_pruned_at.is_(None)
-                )
-                used.update(path for row in connection.execute(wanted) for path in pool.paths(row))
+                wanted = FILES.all(connection, tables.captures.c.pictures_pruned_at.is_(None))
+                used.update(path for capture in wanted for path in pool.paths(capture))
         except DamagedDatabaseError:
             continue
     for path in pool.folder.glob(pictures.PATTERN):

@@ -3,13 +3,15 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
+from edge_app.records.capture import CameraState
+from edge_app.store.mapping import Mapper
 from edge_app.store.tables import cameras
 
 
-def get(connection: Connection, name: str) -> Row[Any] | None:
-    return connection.execute(select(cameras).where(cameras.c.name == name)).first()
+def get(connection: Connection, name: str) -> CameraState | None:
+    return Mapper(CameraState, cameras).first(connection, cameras.c.name == name)
 
 
 def names(connection: Connection) -> list[str]:

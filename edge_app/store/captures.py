@@ -1,68 +1,64 @@
 """Captures: each attempt to take and measure a frame, whether or not it worked."""
 
 import hashlib
-from dataclasses import asdict
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from enum import Enum
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
 
+from edge_app.records.capture import Capture, CaptureFiles, Failure, Origin, Status
 from edge_app.records.frame import Frame
 from edge_app.store import cameras
-from edge_app.store.columns import new_id, utc_now
+from edge_app.store.columns import UtcTime, new_id, utc_now
+from edge_app.store.mapping import Mapper
 from edge_app.store.tables import captures
-
-Capture = Row[Any]
 
 _HASH_BYTES = 16
 
-HAS_PICTURES = (captures.c.picture_bytes > 0) & captures.c.pictures_pruned_at.is_(None)
+_COLUMNS = captures.c
+CAPTURES = Mapper(Capture, captures, "captured_at", "id")
+FILES = Mapper(CaptureFiles, captures)
 
-
-class Origin(str, Enum):
-    SCHEDULE = "schedule"
-    REQUEST = "request"
-    IMPORT = "import"
-
-
-class Status(str, Enum):
-    """A pending capture is being saved or measured. Neither it nor a deleted one is shown."""
-
-    PENDING = "pending"
-    MEASURED = "measured"
-    FAILED = "failed"
-    DELETED = "deleted"
-
-
+HAS_PICTURES = (_COLUMNS.picture_bytes > 0) & _COLUMNS.pictures_pruned_at.is_(None)
 # The concatenation keeps SQLite from choosing the status index over a better one.
-FINISHED = (captures.c.status + "").in_([Status.MEASURED, Status.FAILED])
-_MEASURED = (captures.c.status + "") == Status.MEASURED.value
+_STATUS = _COLUMNS.status + ""
+FINISHED = _STATUS.in_([Status.MEASURED, Status.FAILED])
 
 
-class Failure(str, Enum):
-    """Why a capture has no measurements. Its `cause` says the same to a person."""
+@dataclass(frozen=True)
+class Filter:
+    """Narrows the finished captures. `after` is left out, and `until` is included."""
 
-    DARK = "dark"
-    UNREADABLE = "unreadable"
-    NO_CAMERA = "no_camera"
-    CAMERA_BUSY = "camera_busy"
-    CAMERA_HUNG = "camera_hung"
-    CAMERA_FROZEN = "camera_frozen"
-    CAMERA_FAULT = "camera_fault"
-    MODEL = "model"
-    MEASURING = "measuring"
-    DISK_FULL = "disk_full"
-    STORAGE = "storage"
-    CLOCK = "clock"
-    MISSED = "missed"
-    INTERRUPTED = "interrupted"
-    EXCLUDED = "excluded"
+    camera: str | None = None
+    status: Status | None = None
+    failures: Collection[Failure] = ()
+    after: datetime | None = None
+    until: datetime | None = None
+    other_than: str | None = None
+    live: bool = False
+    in_series: bool = False
+    has_frame: bool = False
+    has_pictures: bool = False
+    lit: bool = False
 
-
-# These say that the station worked, and what was thought of the picture.
-VERDICTS = (Failure.DARK, Failure.UNREADABLE, Failure.EXCLUDED)
+    def conditions(self) -> list[ColumnElement[bool]]:
+        given = [
+            self.camera is not None and _COLUMNS.camera == self.camera,
+            _STATUS.in_([self.status]) if self.status else FINISHED,
+            bool(self.failures) and _COLUMNS.failure.in_(self.failures),
+            self.after is not None and _COLUMNS.captured_at > self.after,
+            self.until is not None and _COLUMNS.captured_at <= self.until,
+            self.other_than is not None and _COLUMNS.id != self.other_than,
+            self.live and _COLUMNS.origin != Origin.IMPORT,
+            self.in_series and ~_COLUMNS.standalone,
+            self.has_frame and _COLUMNS.width.is_not(None),
+            self.has_pictures and HAS_PICTURES,
+            self.lit and _COLUMNS.failure.is_distinct_from(Failure.DARK),
+        ]
+        return [condition for condition in given if condition is not False]
 
 
 def add(
@@ -71,96 +67,126 @@ def add(
     """A new capture, pending unless `values` say otherwise."""
     cameras.register(connection, camera)
     row = {"id": new_id(), "camera": camera, "captured_at": captured_at, "origin": origin}
-    statement = insert(captures).values({"status": Status.PENDING, **row, **values})
-    return connection.execute(statement.returning(captures)).one()
+    return CAPTURES.insert(connection, {"status": Status.PENDING, **row, **values})
 
 
 def change(connection: Connection, capture_id: str, **values: Any) -> Capture:
-    statement = update(captures).where(captures.c.id == capture_id).values(values)
-    return connection.execute(statement.returning(captures)).one()
+    return CAPTURES.update(connection, capture_id, values)
 
 
 def get(connection: Connection, capture_id: str) -> Capture | None:
-    return connection.execute(select(captures).where(captures.c.id == capture_id)).first()
+    return CAPTURES.first(connection, _COLUMNS.id == capture_id)
 
 
 def finished(connection: Connection, capture_id: str) -> Capture | None:
-    return next(iter(_where(connection, captures.c.id == capture_id, FINISHED)), None)
+    return CAPTURES.first(connection, _COLUMNS.id == capture_id, FINISHED)
 
 
 def named(connection: Connection, identifier: str) -> list[Capture]:
     """The finished capture with that identifier, or those of that import, oldest first."""
-    either = (captures.c.id == identifier) | (captures.c.import_id == identifier)
-    return _where(connection, either, FINISHED)
+    either = (_COLUMNS.id == identifier) | (_COLUMNS.import_id == identifier)
+    return CAPTURES.all(connection, either, FINISHED)
 
 
-def measured_after(connection: Connection, moment: datetime) -> list[Capture]:
-    return _where(connection, captures.c.captured_at > moment, _MEASURED)
+def matching(connection: Connection, wanted: Filter, limit: int | None = None) -> list[Capture]:
+    """The newest comes first."""
+    return CAPTURES.last(connection, limit, *wanted.conditions())
 
 
-def of_unconfirmed_time(connection: Connection, boot_id: str) -> list[Capture]:
-    return _where(connection, captures.c.boot_id == boot_id, FINISHED)
+def newest(connection: Connection, wanted: Filter) -> Capture | None:
+    """One dated in the future, by a clock that ran wild, does not count."""
+    until = min(filter(None, (wanted.until, utc_now())))
+    return CAPTURES.first(connection, *replace(wanted, until=until).conditions(), backwards=True)
 
 
-def excluded_for(connection: Connection, reason: str) -> list[Capture]:
-    return _where(connection, captures.c.status == Status.FAILED, captures.c.cause == reason)
-
-
-def neighbours(connection: Connection, capture: Capture) -> tuple[Capture | None, Capture | None]:
-    """The measured captures of its series just before and just after it."""
-    time = captures.c.captured_at
-    series = select(captures).where(
-        captures.c.camera == capture.camera,
-        captures.c.id != capture.id,
-        ~captures.c.standalone,
-        _MEASURED,
-    )
-    before = series.where(time <= capture.captured_at).order_by(time.desc())
-    after = series.where(time > capture.captured_at).order_by(time)
-    return connection.execute(before.limit(1)).first(), connection.execute(after.limit(1)).first()
+def latest(
+    connection: Connection, camera: str | None = None, measured: bool = False
+) -> Capture | None:
+    return newest(connection, Filter(camera, Status.MEASURED if measured else None))
 
 
 def newest_in_series(
     connection: Connection, camera: str | None, until: datetime | None = None
 ) -> Capture | None:
-    bound = [] if until is None else [captures.c.captured_at <= until]
-    return latest(connection, camera, ~captures.c.standalone, *bound, measured=True)
+    return newest(connection, Filter(camera, Status.MEASURED, until=until, in_series=True))
+
+
+def next_to(
+    connection: Connection, start: Capture | None, wanted: Filter, older: bool, limit: int = 1
+) -> list[Capture]:
+    """The nearest to `start` comes first."""
+    query = CAPTURES.select(*wanted.conditions(), backwards=older)
+    if start is not None:
+        each = tuple_(_COLUMNS.captured_at, _COLUMNS.id)
+        here = tuple_(literal(start.captured_at, UtcTime), literal(start.id))
+        query = query.where(each < here if older else each > here)
+    return CAPTURES.run(connection, query.limit(limit))
+
+
+def neighbours(connection: Connection, capture: Capture) -> tuple[Capture | None, Capture | None]:
+    """The measured captures of its series just before and just after it."""
+    series = Filter(capture.camera, Status.MEASURED, other_than=capture.id, in_series=True)
+    before, after = (
+        replace(series, until=capture.captured_at),
+        replace(series, after=capture.captured_at),
+    )
+    return (
+        CAPTURES.first(connection, *before.conditions(), backwards=True),
+        CAPTURES.first(connection, *after.conditions()),
+    )
+
+
+def count_and_start(connection: Connection, wanted: Filter) -> tuple[int, datetime]:
+    """How many there are, and the time of the first if there is one."""
+    query = select(func.count(), func.min(_COLUMNS.captured_at)).where(*wanted.conditions())
+    count, start = connection.execute(query).one()
+    return count, start
+
+
+def shifts(
+    connection: Connection, camera: str, after: datetime
+) -> list[tuple[float, float | None]]:
+    """How far each view had shifted, as a share of its width, and the bench's distance in it."""
+    query = select(_COLUMNS.shift_px / _COLUMNS.width, _COLUMNS.bench["distance_m"].as_float())
+    since = _COLUMNS.camera == camera, _COLUMNS.captured_at > after, _COLUMNS.shift_px.is_not(None)
+    return [(share, distance_m) for share, distance_m in connection.execute(query.where(*since))]
+
+
+def written_between(
+    connection: Connection, after_id: str, before_id: str, also: Collection[str]
+) -> Iterator[Capture]:
+    """Whatever their status. Identifiers rise with the time of writing."""
+    yield from CAPTURES.all(connection, _COLUMNS.id.in_(also))
+    query = (
+        select(*CAPTURES.columns).where(_COLUMNS.id < before_id).order_by(_COLUMNS.id).limit(500)
+    )
+    while page := CAPTURES.run(connection, query.where(_COLUMNS.id > after_id)):
+        yield from page
+        after_id = page[-1].id
+
+
+def of_unconfirmed_time(connection: Connection, boot_id: str) -> list[Capture]:
+    return CAPTURES.all(connection, _COLUMNS.boot_id == boot_id, FINISHED)
+
+
+def excluded_for(connection: Connection, reason: str) -> list[Capture]:
+    return CAPTURES.all(connection, _COLUMNS.status == Status.FAILED, _COLUMNS.cause == reason)
 
 
 def pending(connection: Connection) -> list[Capture]:
-    return _where(connection, captures.c.status == Status.PENDING)
-
-
-def latest(
-    connection: Connection, camera: str | None = None, *where: Any, measured: bool = False
-) -> Capture | None:
-    """The newest finished capture. One dated in the future, by a clock that ran wild, is not."""
-    query = select(captures).where(captures.c.captured_at <= utc_now(), *where)
-    query = query.where(_MEASURED if measured else FINISHED)
-    if camera is not None:
-        query = query.where(captures.c.camera == camera)
-    newest_first = captures.c.captured_at.desc(), captures.c.id.desc()
-    return connection.execute(query.order_by(*newest_first).limit(1)).first()
+    return CAPTURES.all(connection, _COLUMNS.status == Status.PENDING)
 
 
 def newest_with_frame(connection: Connection, camera: str) -> Capture | None:
-    framed = captures.c.width.is_not(None), captures.c.status + "" != Status.DELETED.value
-    query = select(captures).where(captures.c.camera == camera, *framed)
-    return connection.execute(query.order_by(captures.c.captured_at.desc()).limit(1)).first()
+    """Even a pending one, or one dated in the future."""
+    framed = _COLUMNS.width.is_not(None), _STATUS.not_in([Status.DELETED])
+    return CAPTURES.first(connection, _COLUMNS.camera == camera, *framed, backwards=True)
 
 
 def with_same_colour(connection: Connection, fingerprint: str) -> list[Capture]:
     """Whatever their depth. Deleted ones too."""
     colour = fingerprint[: 2 * _HASH_BYTES]
-    return _where(connection, captures.c.fingerprint.between(colour, f"{colour}g"))
-
-
-def has_verdict(capture: Capture) -> bool:
-    return bool(capture.status == Status.MEASURED or capture.failure in VERDICTS)
-
-
-def has_pictures(capture: Capture) -> bool:
-    return capture.picture_bytes > 0 and capture.pictures_pruned_at is None
+    return CAPTURES.all(connection, _COLUMNS.fingerprint.between(colour, f"{colour}g"))
 
 
 def frame_values(frame: Frame) -> dict[str, Any]:
@@ -179,12 +205,7 @@ def frame_values(frame: Frame) -> dict[str, Any]:
 
 def same_colour(capture: Capture, frame: Frame) -> bool:
     """Sensor noise sees to it that two real exposures never are."""
-    return bool(capture.fingerprint.startswith(_hash(frame.colour)))
-
-
-def _where(connection: Connection, *conditions: Any) -> list[Capture]:
-    query = select(captures).where(*conditions).order_by(*captures.c["captured_at", "id"])
-    return list(connection.execute(query))
+    return (capture.fingerprint or "").startswith(_hash(frame.colour))
 
 
 def _hash(pixels: np.ndarray) -> str:

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from datetime import datetime, timezone
+from enum import Enum
 from itertools import chain
 from struct import iter_unpack, pack
 
@@ -53,3 +54,17 @@ class Polygon(TypeDecorator[Sequence[tuple[int, int]]]):
         self, value: bytes | None, dialect: Dialect
     ) -> Sequence[tuple[int, int]] | None:
         return None if value is None else tuple(iter_unpack("<2h", value))
+
+
+class Choice(TypeDecorator[Enum]):
+    """A member of an enumeration, stored as its text."""
+
+    impl = String
+    cache_ok = True
+
+    def __init__(self, kind: type[Enum], length: int) -> None:
+        super().__init__(length)
+        self.kind = kind
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Enum | None:
+        return None if value is None else self.kind(value)

@@ -5,13 +5,14 @@ import hmac
 import secrets
 import unicodedata
 from collections.abc import Collection
-from datetime import timedelta
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from edge_app.errors import InputError
 from edge_app.store.columns import new_id, utc_now
+from edge_app.store.mapping import Mapper
 from edge_app.store.tables import sessions, station, tokens
 
 MIN_PASSWORD_LENGTH = 10
@@ -23,6 +24,17 @@ SESSION_LIFE = timedelta(days=30)
 _SCRYPT_COST = (2**14, 8, 5)
 _UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
 _LIVE = tokens.c.revoked_at.is_(None)
+
+
+@dataclass(frozen=True)
+class Token:
+    id: str
+    name: str
+    read_only: bool
+    created_at: datetime
+
+
+_TOKENS = Mapper(Token, tokens, "id")
 
 
 def new_password() -> str:
@@ -68,27 +80,24 @@ def close_session(connection: Connection, secret: str) -> None:
     connection.execute(delete(sessions).where(sessions.c.digest == _digest(secret)))
 
 
-def create_token(connection: Connection, name: str, read_only: bool) -> tuple[Row[Any], str]:
-    """The token's row, and its secret, which cannot be had again."""
+def create_token(connection: Connection, name: str, read_only: bool) -> tuple[Token, str]:
+    """The token, and its secret, which cannot be had again."""
     name = name.strip()
     if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
         raise InputError(f"a token's name needs 1 to {MAX_NAME_LENGTH} printable characters")
     if connection.scalar(select(tokens.c.id).where(_LIVE, tokens.c.name == name)):
         raise InputError(f"there is already a token named {name!r}; revoke it or pick another name")
     secret = f"rosette_{secrets.token_urlsafe(32)}"
-    statement = insert(tokens).values(
-        id=new_id(), name=name, read_only=read_only, digest=_digest(secret), created_at=utc_now()
-    )
-    return connection.execute(statement.returning(tokens)).one(), secret
+    token = Token(new_id(), name, read_only, utc_now())
+    return _TOKENS.insert(connection, vars(token) | {"digest": _digest(secret)}), secret
 
 
-def find_token(connection: Connection, secret: str) -> Row[Any] | None:
-    query = select(tokens).where(_LIVE, tokens.c.digest == _digest(secret))
-    return connection.execute(query).first()
+def find_token(connection: Connection, secret: str) -> Token | None:
+    return _TOKENS.first(connection, _LIVE, tokens.c.digest == _digest(secret))
 
 
-def list_tokens(connection: Connection) -> list[Row[Any]]:
-    return list(connection.execute(select(tokens).where(_LIVE).order_by(tokens.c.id)))
+def list_tokens(connection: Connection) -> list[Token]:
+    return _TOKENS.all(connection, _LIVE)
 
 
 def revoke_token(connection: Connection, name_or_id: str) -> bool:

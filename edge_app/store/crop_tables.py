@@ -2,43 +2,36 @@
 
 from sqlalchemy import Boolean, Column, Date, Float, ForeignKey, Index, Integer, String, Table, Text
 
-from edge_app.store.columns import Id, UtcTime
+from edge_app.records.alert import AlertKind
+from edge_app.records.crop import NoteKind
+from edge_app.store.columns import Choice, Id, UtcTime
 from edge_app.store.tables import Json, metadata
 
 crops = Table(
     "crops",
     metadata,
     Column("id", Id, primary_key=True),
-    # Null until the first frame arrives, for a crop that was set up before it.
     Column("camera", String(40), index=True),
     Column("name", String(80), nullable=False),
     Column("variety", String(80), nullable=False),
     Column("planted_on", Date),
     Column("target_weight_g", Float, nullable=False),
-    # Corners as shares of the picture's width and height; null for the whole view.
     Column("zone", Json),
     Column("figures_only", Boolean, nullable=False),
     Column("head_count", Integer),
     Column("trim_loss", Float, nullable=False),
-    # True while it is as the station made it, and the grower has not touched it.
     Column("automatic", Boolean, nullable=False),
-    # It owns what was captured from started_at until ended_at; null is no bound.
     Column("started_at", UtcTime),
     Column("ended_at", UtcTime),
     Column("harvested_at", UtcTime),
     Column("calibrations", Json, nullable=False),
-    # The first of the crops that have followed each other in this place; null in that one.
     Column("place_id", Id),
-    # The grower's word that it was harvested: the last picture by then, and the day if typed.
     Column("harvest_marked_at", UtcTime),
     Column("harvested_on", Date),
-    # The grower's word that it still stood then, against a harvest that the station had noticed.
     Column("standing_at", UtcTime),
     Column("deleted_at", UtcTime),
 )
 
-# edge_app.agronomy.figures.Reading, for each crop in each capture. Curves are drawn from these, so
-# that a page never reads a season's measurements.
 crop_readings = Table(
     "crop_readings",
     metadata,
@@ -67,12 +60,11 @@ notes = Table(
     Column("id", Id, primary_key=True),
     Column("crop_id", ForeignKey("crops.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("at", UtcTime, nullable=False),
-    # "note" for the grower's own; otherwise what the station noticed.
-    Column("kind", String(24), nullable=False),
+    Column("kind", Choice(NoteKind, 24), nullable=False),
     Column("text", Text, nullable=False),
 )
 
-# edge_app.store.weighings.Weighing. No key ties it to a row that may go.
+# No key ties a weighing to a row that may go.
 weighings = Table(
     "weighings",
     metadata,
@@ -98,7 +90,7 @@ alerts = Table(
     "alerts",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("kind", String(24), nullable=False),
+    Column("kind", Choice(AlertKind, 24), nullable=False),
     Column("camera", String(40)),
     Column("crop_id", Id),
     Column("plant_id", Id),

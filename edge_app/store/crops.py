@@ -1,27 +1,19 @@
 """Crops and the notes on their time lines. A deleted crop is only hidden, and can come back."""
 
 from datetime import datetime
-from enum import Enum
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, select, update
 
+from edge_app.records.crop import Crop, Note, NoteKind
 from edge_app.store.columns import new_id
 from edge_app.store.crop_tables import crop_readings, crops, notes
-
-Crop = Row[Any]
+from edge_app.store.mapping import Mapper
 
 DEFAULT_TARGET_G = 250.0
 
+_CROPS, _NOTES = Mapper(Crop, crops, "id"), Mapper(Note, notes, "at", "id")
 _LIVE = crops.c.deleted_at.is_(None)
-
-
-class NoteKind(str, Enum):
-    NOTE = "note"
-    THINNED = "thinned"
-    RESPACED = "respaced"
-    HARVESTED = "harvested"
-    REPLANTED = "replanted"
 
 
 def add(connection: Connection, camera: str | None, **values: Any) -> Crop:
@@ -37,12 +29,11 @@ def add(connection: Connection, camera: str | None, **values: Any) -> Crop:
         "automatic": True,
         "calibrations": {},
     }
-    return connection.execute(insert(crops).values(defaults | values).returning(crops)).one()
+    return _CROPS.insert(connection, defaults | values)
 
 
 def change(connection: Connection, crop_id: str, **values: Any) -> Crop:
-    statement = update(crops).where(crops.c.id == crop_id).values(values)
-    return connection.execute(statement.returning(crops)).one()
+    return _CROPS.update(connection, crop_id, values)
 
 
 def remove(connection: Connection, crop_id: str) -> None:
@@ -50,52 +41,45 @@ def remove(connection: Connection, crop_id: str) -> None:
 
 
 def get(connection: Connection, crop_id: str | None, even_deleted: bool = False) -> Crop | None:
-    found = _where(connection, crops.c.id == crop_id, *([] if even_deleted else [_LIVE]))
-    return found[0] if found else None
+    return _CROPS.first(connection, crops.c.id == crop_id, *([] if even_deleted else [_LIVE]))
 
 
 def every(connection: Connection) -> list[Crop]:
-    return _where(connection, _LIVE)
+    return _CROPS.all(connection, _LIVE)
 
 
 def standing(connection: Connection) -> list[Crop]:
     """Those that no other has followed yet."""
-    return _where(connection, _LIVE, crops.c.ended_at.is_(None))
+    return _CROPS.all(connection, _LIVE, crops.c.ended_at.is_(None))
 
 
 def of_camera(connection: Connection, camera: str | None, even_deleted: bool = False) -> list[Crop]:
-    return _where(connection, crops.c.camera == camera, *([] if even_deleted else [_LIVE]))
+    return _CROPS.all(connection, crops.c.camera == camera, *([] if even_deleted else [_LIVE]))
 
 
 def deleted(connection: Connection) -> list[Crop]:
-    return _where(connection, ~_LIVE)
+    return _CROPS.all(connection, ~_LIVE)
 
 
 def owners(connection: Connection, camera: str | None = None) -> list[Crop]:
     """Those that measurements belong to. Cut heads stay with their crop when it is deleted."""
     wanted = [] if camera is None else [crops.c.camera == camera]
-    return _where(connection, _LIVE | crops.c.harvested_at.is_not(None), *wanted)
-
-
-def place_of(crop: Crop) -> str:
-    """An identifier that outlasts replanting."""
-    return str(crop.place_id or crop.id)
+    return _CROPS.all(connection, _LIVE | crops.c.harvested_at.is_not(None), *wanted)
 
 
 def add_note(
     connection: Connection, crop_id: str, at: datetime, text: str, kind: NoteKind = NoteKind.NOTE
-) -> Row[Any]:
+) -> Note:
     values = {"id": new_id(), "crop_id": crop_id, "at": at, "kind": kind, "text": text}
-    return connection.execute(insert(notes).values(values).returning(notes)).one()
+    return _NOTES.insert(connection, values)
 
 
-def notes_of(connection: Connection, crop_id: str) -> list[Row[Any]]:
+def notes_of(connection: Connection, crop_id: str) -> list[Note]:
     """What the station noticed in a picture goes and comes with that picture."""
     readings = crop_readings.c
     pictured = exists().where(readings.crop_id == crop_id, readings.captured_at == notes.c.at)
     shown = notes.c.kind.not_in([NoteKind.THINNED, NoteKind.RESPACED]) | pictured
-    query = select(notes).where(notes.c.crop_id == crop_id, shown)
-    return list(connection.execute(query.order_by(notes.c.at, notes.c.id)))
+    return _NOTES.all(connection, notes.c.crop_id == crop_id, shown)
 
 
 def move_notes(connection: Connection, crop_id: str, to_id: str) -> None:
@@ -114,8 +98,3 @@ def remove_notes(
 ) -> None:
     statement = delete(notes).where(notes.c.crop_id == crop_id, notes.c.kind == kind)
     connection.execute(statement if at is None else statement.where(notes.c.at == at))
-
-
-def _where(connection: Connection, *conditions: Any) -> list[Crop]:
-    """Oldest first."""
-    return list(connection.execute(select(crops).where(*conditions).order_by(crops.c.id)))

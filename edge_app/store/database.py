@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -10,11 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from edge_app.store.errors import BusyError, DamagedDatabaseError, DiskFullError, StoreError
 
+__all__ = ["Connection", "Database"]
+
+# A runaway query would hold a thread, and keep the write-ahead log from being emptied.
+READ_LIMIT_S = 60.0
 _WRITER_WAIT_S = 60
 _CARD_BYTES_A_SECOND = 10e6
 _LEAST_ROOM_BYTES = 100_000
@@ -33,19 +38,14 @@ class Database:
         self.path = path
         self._uri = _uri(path, unshared)
         self.damage: str | None = None
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            creator=partial(_connect, self._uri),
-            max_overflow=-1,
-            json_serializer=lambda value: to_json(value).decode(),
-            json_deserializer=from_json,
-        )
-        event.listen(self._engine, "connect", _configure)
+        self._writers, self._readers = _engine(path, self._uri), _engine(path, self._uri)
+        event.listen(self._readers, "connect", lambda raw, _: raw.execute("PRAGMA query_only = ON"))
+        event.listen(self._readers, "before_cursor_execute", _limit_time)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent view of the database."""
-        with self._plain_errors(), self._engine.connect() as connection:
+        """One consistent view, which cannot write. Each query has `READ_LIMIT_S`."""
+        with self._plain_errors(), self._readers.connect() as connection:
             connection.exec_driver_sql("BEGIN")
             yield connection
 
@@ -54,7 +54,7 @@ class Database:
         """A transaction that is on disk when the block ends, or undone if the block raises."""
         if self.damage:
             raise DamagedDatabaseError(self.damage)
-        with self._plain_errors(), self._engine.begin() as connection:
+        with self._plain_errors(), self._writers.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
@@ -97,7 +97,8 @@ class Database:
         return DamagedDatabaseError(self.damage)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._readers.dispose()
+        self._writers.dispose()
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
@@ -115,11 +116,30 @@ class Database:
                     f"the disk is full: no room for the database in {self.path.parent}; "
                     "delete other files on it"
                 ) from error
+            if "interrupted" in detail:
+                raise StoreError(f"a query took over {READ_LIMIT_S:g} s; ask for less") from error
             if "is locked" in detail:
                 raise BusyError("another program keeps the database locked") from error
             if any(sign in detail for sign in ("disk I/O", "readonly", "unable to open")):
                 raise StoreError(f"cannot use the database {self.path}: {detail}") from error
             raise
+
+
+def _engine(path: Path, uri: str) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        creator=partial(_connect, uri),
+        max_overflow=-1,
+        json_serializer=lambda value: to_json(value).decode(),
+        json_deserializer=from_json,
+    )
+    event.listen(engine, "connect", _configure)
+    return engine
+
+
+def _limit_time(_connection: Connection, cursor: sqlite3.Cursor, *_: Any) -> None:
+    deadline = time.monotonic() + READ_LIMIT_S
+    cursor.connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
 
 
 def _uri(path: Path, unshared: bool) -> str:

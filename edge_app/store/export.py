@@ -7,9 +7,8 @@ from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Row
-
 from edge_app.records.frame_result import TRAITS
+from edge_app.records.measurement import Measurement
 from edge_app.store.folder import Store
 from edge_app.store.listing import Selection, list_measurements
 
@@ -51,8 +50,8 @@ def as_text(text: str | None) -> str | None:
     return f"'{text}" if text and text[0] in "=+-@\t\r\n" else text
 
 
-def _cells(row: Row[Any], zone: ZoneInfo) -> list[Any]:
-    values = row._asdict()
+def _cells(row: Measurement, zone: ZoneInfo) -> list[Any]:
+    values = vars(row)
     return [
         values["captured_at"].isoformat(timespec="seconds").replace("+00:00", "Z"),
         values["captured_at"].astimezone(zone).isoformat(" ", "seconds")[:19],

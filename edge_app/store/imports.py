@@ -6,7 +6,8 @@ from itertools import starmap
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from edge_app.store.captures import FINISHED, Failure, Status
+from edge_app.records.capture import Failure, Status
+from edge_app.store.captures import FINISHED
 from edge_app.store.tables import captures
 
 

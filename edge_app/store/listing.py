@@ -1,17 +1,35 @@
 """Pages of captures, plants and measurements. A page costs the same however deep it lies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, literal, select, tuple_
+import orjson
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Select,
+    Text,
+    TypeDecorator,
+    cast,
+    exists,
+    literal,
+    select,
+    tuple_,
+)
 
+from edge_app.records.capture import Capture
+from edge_app.records.measurement import Measurement
+from edge_app.records.plant import Plant
 from edge_app.store.captures import FINISHED
-from edge_app.store.measurements import VALUE_COLUMNS
+from edge_app.store.measurements import MEASUREMENTS
 from edge_app.store.plants import VISIBLE
 from edge_app.store.tables import captures, measurements, plants
 
+Item = TypeVar("Item")
 Position = tuple[datetime, str]
 
 
@@ -30,25 +48,36 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Page:
-    rows: list[Row[Any]]
+class Page(Generic[Item]):
+    rows: list[Item]
     next: Position | None
 
 
-def list_measurements(
-    connection: Connection,
-    selection: Selection,
-    capture_id: str | None = None,
-    wanted: Sequence[ColumnElement[Any]] = VALUE_COLUMNS,
-) -> Page:
-    columns = measurements.c
-    query = select(*wanted).where(*during(columns.captured_at, selection))
-    query = query.where(*of_plant_and_crop(selection, capture_id))
-    query = query.where(*of_camera(columns.camera, selection))
-    return page_by_time(connection, query, columns.captured_at, columns.id, selection)
+class _Unparsed(TypeDecorator[orjson.Fragment]):
+    impl = Text
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> orjson.Fragment:
+        return orjson.Fragment(value or "null")
 
 
-def list_captures(connection: Connection, selection: Selection) -> Page:
+def list_measurements(connection: Connection, selection: Selection) -> Page[Measurement]:
+    query = _measurements(MEASUREMENTS.columns, selection, None)
+    return page_by_time(connection, query, selection, Measurement)
+
+
+def list_unparsed_measurements(
+    connection: Connection, selection: Selection, capture_id: str | None, names: Sequence[str]
+) -> Page[dict[str, Any]]:
+    """With their JSON left as it is stored, which saves an answer a third of its time."""
+    columns = [
+        cast(column, _Unparsed).label(column.name) if isinstance(column.type, JSON) else column
+        for column in measurements.c[tuple(names)]
+    ]
+    return page_by_time(connection, _measurements(columns, selection, capture_id), selection, dict)
+
+
+def list_captures(connection: Connection, selection: Selection) -> Page[Capture]:
     query = select(captures).where(FINISHED)
     query = query.where(*of_camera(captures.c.camera, selection))
     if wanted := of_plant_and_crop(selection):
@@ -62,10 +91,10 @@ def list_captures(connection: Connection, selection: Selection) -> Page:
         within = time == captures.c.captured_at, measurements.c.capture_id + "" == captures.c.id
         query = query.where(exists().where(*wanted, *within))
     query = query.where(*during(captures.c.captured_at, selection))
-    return page_by_time(connection, query, captures.c.captured_at, captures.c.id, selection)
+    return page_by_time(connection, query, selection, Capture)
 
 
-def list_plants(connection: Connection, selection: Selection) -> Page:
+def list_plants(connection: Connection, selection: Selection) -> Page[Plant]:
     """Those seen at some time between `since` and `until`, in the order that they appeared."""
     query = select(plants).where(VISIBLE, *of_camera(plants.c.camera, selection))
     if selection.plant_id is not None:
@@ -76,16 +105,18 @@ def list_plants(connection: Connection, selection: Selection) -> Page:
         query = query.where(plants.c.last_seen_at >= selection.since)
     if selection.until is not None:
         query = query.where(plants.c.first_seen_at < selection.until)
-    return page_by_time(connection, query, plants.c.first_seen_at, plants.c.id, selection)
+    return page_by_time(connection, query, selection, Plant, "first_seen_at")
 
 
-def latest_measurements(connection: Connection, plant_ids: list[str]) -> dict[str, Row[Any]]:
+def latest_measurements(
+    connection: Connection, plant_ids: list[str]
+) -> dict[str | None, Measurement]:
     """Each plant's newest measurement, by plant."""
     own = measurements.alias()
     newest = select(own.c.id).where(own.c.plant_id == plants.c.id)
     newest = newest.order_by(own.c.captured_at.desc(), own.c.id.desc()).limit(1)
     ids = select(newest.scalar_subquery()).where(plants.c.id.in_(plant_ids))
-    rows = connection.execute(select(*VALUE_COLUMNS).where(measurements.c.id.in_(ids)))
+    rows = MEASUREMENTS.all(connection, measurements.c.id.in_(ids))
     return {row.plant_id: row for row in rows}
 
 
@@ -127,17 +158,27 @@ def during(time: ColumnElement[datetime], selection: Selection) -> list[ColumnEl
 def page_by_time(
     connection: Connection,
     query: Select[Any],
-    time: ColumnElement[datetime],
-    id_: ColumnElement[str],
     selection: Selection,
-) -> Page:
+    make: Callable[..., Item],
+    time_name: str = "captured_at",
+) -> Page[Item]:
+    """`make` is given each row's columns by name."""
+    time, id_ = query.selected_columns[time_name], query.selected_columns.id
     if selection.after is not None:
         here = tuple_(time, id_)
         last = tuple_(literal(selection.after[0], time.type), literal(selection.after[1]))
         query = query.where(here < last if selection.newest_first else here > last)
     order = (time.desc(), id_.desc()) if selection.newest_first else (time, id_)
-    rows = list(connection.execute(query.order_by(*order).limit(selection.limit + 1)))
-    if len(rows) <= selection.limit:
-        return Page(rows, None)
-    final = rows[-2]._mapping
-    return Page(rows[:-1], (final[time], final[id_]))
+    result = connection.execute(query.order_by(*order).limit(selection.limit + 1))
+    names, rows = list(map(str, result.keys())), result.all()
+    items = [make(**dict(zip(names, row, strict=True))) for row in rows[: selection.limit]]
+    more = len(rows) > selection.limit
+    return Page(items, (getattr(rows[-2], time_name), rows[-2].id) if more else None)
+
+
+def _measurements(
+    columns: Sequence[Any], selection: Selection, capture_id: str | None
+) -> Select[Any]:
+    query = select(*columns).where(*during(measurements.c.captured_at, selection))
+    query = query.where(*of_plant_and_crop(selection, capture_id))
+    return query.where(*of_camera(measurements.c.camera, selection))

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, false, insert, select, union_all, update
+from sqlalchemy import Connection, bindparam, delete, false, insert, select, union_all, update
 
-from edge_app.records.frame_result import TRAITS, Plant
-from edge_app.store.captures import Capture
-from edge_app.store.columns import new_id
+from edge_app.records.measurement import Change, Measurement, OutlinedMeasurement
+from edge_app.store.mapping import Mapper
 from edge_app.store.tables import (
     earlier_measurements,
     measurements,
@@ -16,59 +15,29 @@ from edge_app.store.tables import (
     withdrawn_measurements,
 )
 
-Values = dict[str, Any]
+MEASUREMENTS = Mapper(Measurement, measurements, "captured_at", "id")
+OUTLINED = Mapper(OutlinedMeasurement, measurements, "captured_at", "id")
 
-# Without the outline, which is most of a row and of use only beside the picture.
-VALUE_COLUMNS = [column for column in measurements.c if column.name != "outline_px"]
-
+_RETURNABLE = Mapper(OutlinedMeasurement, withdrawn_measurements, "id")
+_CHANGES = Mapper(Change, earlier_measurements)
 _IDS_A_STATEMENT = 500
 _WITHDRAWN = withdrawn_measurements.c
-_KEPT = [column.name for column in _WITHDRAWN if column.name != "excluded"]
 
 
-def values_of(plant: Plant, capture: Capture, model: str) -> Values:
-    """A new row: uncalibrated, and not yet of any plant or crop."""
-    traits = {trait: _rounded(getattr(plant, trait)) for trait in TRAITS}
-    intervals = {name: [_rounded(end) for end in ends] for name, ends in plant.intervals.items()}
-    return {
-        "id": new_id(),
-        "capture_id": capture.id,
-        "captured_at": capture.captured_at,
-        "camera": capture.camera,
-        "simulated": capture.simulated,
-        "plant_id": None,
-        "crop_id": None,
-        "model": model,
-        "centre_x_px": int(plant.centre_px[0]),
-        "centre_y_px": int(plant.centre_px[1]),
-        "area_px": plant.mask.area_px,
-        **traits,
-        **{f"raw_{trait}": value for trait, value in traits.items()},
-        "projected_area_cm2": _rounded(plant.projected_area_cm2),
-        "variety": plant.variety,
-        "closest_variety": plant.closest_variety,
-        "variety_confidence": _rounded(plant.variety_confidence),
-        "flags": [flag.value for flag in plant.flags],
-        "intervals": intervals,
-        "raw_intervals": dict(intervals),
-        "outline_px": plant.outline_px,
-    }
-
-
-def add(connection: Connection, rows: Sequence[Values]) -> None:
-    """A row that has a `revision` was withdrawn, and comes back."""
+def add(connection: Connection, rows: Sequence[OutlinedMeasurement]) -> None:
+    """One that has a `revision` was withdrawn, and comes back."""
     if not rows:
         return
     numbered = zip(rows, _take_changes(connection, len(rows)), strict=True)
     connection.execute(
         insert(measurements),
-        [{**row, "change": n, "revision": row.get("revision", 0) + 1} for row, n in numbered],
+        [{**vars(row), "change": n, "revision": row.revision + 1} for row, n in numbered],
     )
-    for ids in _batches([row["id"] for row in rows if "revision" in row]):
+    for ids in _batches([row.id for row in rows if row.revision]):
         connection.execute(delete(withdrawn_measurements).where(_WITHDRAWN.id.in_(ids)))
 
 
-def revise(connection: Connection, revisions: Mapping[str, Values]) -> None:
+def revise(connection: Connection, revisions: Mapping[str, Mapping[str, Any]]) -> None:
     """Gives measurements new values, by id, and keeps the ones they had.
 
     Each revision must name the same columns.
@@ -86,6 +55,12 @@ def revise(connection: Connection, revisions: Mapping[str, Values]) -> None:
         )
 
 
+def rewrite(connection: Connection, rows: Sequence[OutlinedMeasurement]) -> None:
+    """Revises the stored measurements that have these identifiers."""
+    names = set(OUTLINED.names) - {"revision"}
+    revise(connection, {row.id: {name: getattr(row, name) for name in names} for row in rows})
+
+
 def withdraw(
     connection: Connection, measurement_ids: Sequence[str], excluded: bool = False
 ) -> None:
@@ -94,17 +69,20 @@ def withdraw(
     for ids in _batches(measurement_ids):
         _keep_current(connection, ids, withdrawn=True)
         chosen = measurements.c.id.in_(ids)
-        whole = select(*measurements.c[tuple(_KEPT)], bindparam("is_excluded", excluded))
+        whole = select(*OUTLINED.columns, bindparam("is_excluded", excluded))
         connection.execute(
-            insert(withdrawn_measurements).from_select([*_KEPT, "excluded"], whole.where(chosen))
+            insert(withdrawn_measurements).from_select(
+                [*OUTLINED.names, "excluded"], whole.where(chosen)
+            )
         )
         connection.execute(delete(measurements).where(chosen))
 
 
-def withdrawn_from(connection: Connection, capture_id: str, excluded: bool) -> list[Row[Any]]:
+def withdrawn_from(
+    connection: Connection, capture_id: str, excluded: bool
+) -> list[OutlinedMeasurement]:
     wanted = _WITHDRAWN.capture_id == capture_id, _WITHDRAWN.excluded == excluded
-    query = select(*_WITHDRAWN[tuple(_KEPT)]).where(*wanted)
-    return list(connection.execute(query.order_by(_WITHDRAWN.id)))
+    return _RETURNABLE.all(connection, *wanted)
 
 
 def forget_withdrawn(connection: Connection, capture_id: str) -> set[str]:
@@ -132,35 +110,40 @@ def redate(connection: Connection, capture_id: str, moment: datetime) -> None:
     connection.execute(statement.values(captured_at=moment))
 
 
-def of_capture(connection: Connection, capture_id: str) -> list[Row[Any]]:
-    query = select(measurements).where(measurements.c.capture_id == capture_id)
-    return list(connection.execute(query.order_by(measurements.c.id)))
+def get(connection: Connection, measurement_id: str | None) -> OutlinedMeasurement | None:
+    return OUTLINED.first(connection, measurements.c.id == measurement_id)
 
 
-def versions(connection: Connection, measurement_id: str) -> list[Row[Any]]:
+def of_capture(connection: Connection, capture_id: str) -> list[OutlinedMeasurement]:
+    return OUTLINED.all(connection, measurements.c.capture_id == capture_id)
+
+
+def versions(connection: Connection, measurement_id: str) -> list[Change]:
     """Every value that one measurement has had, oldest first."""
     return _written(connection, lambda columns: columns.id == measurement_id)
 
 
-def changes_after(connection: Connection, change: int, limit: int) -> list[Row[Any]]:
+def changes_after(connection: Connection, change: int, limit: int) -> list[Change]:
     """Every write after this one, in the order of writing."""
     return _written(connection, lambda columns: columns.change > change, limit)
 
 
-def _written(connection: Connection, where: Any, limit: int | None = None) -> list[Row[Any]]:
-    earlier = earlier_measurements.c
+def _written(connection: Connection, where: Any, limit: int | None = None) -> list[Change]:
+    current = *MEASUREMENTS.columns, measurements.c.change
     query = union_all(
-        select(*VALUE_COLUMNS, false().label("withdrawn")).where(where(measurements.c)),
-        select(*(earlier[c.name] for c in VALUE_COLUMNS), earlier.withdrawn).where(where(earlier)),
+        select(*current, false().label("withdrawn")).where(where(measurements.c)),
+        select(*_CHANGES.columns).where(where(earlier_measurements.c)),
     )
-    return list(connection.execute(query.order_by("change").limit(limit)))
+    return _CHANGES.run(connection, query.order_by("change").limit(limit))
 
 
 def _keep_current(connection: Connection, ids: Sequence[str], withdrawn: bool = False) -> None:
-    current = select(*VALUE_COLUMNS, bindparam("is_withdrawn", withdrawn))
+    current = select(
+        *MEASUREMENTS.columns, measurements.c.change, bindparam("is_withdrawn", withdrawn)
+    )
     connection.execute(
         insert(earlier_measurements).from_select(
-            [*(column.name for column in VALUE_COLUMNS), "withdrawn"],
+            _CHANGES.names,
             current.where(measurements.c.id.in_(ids)),
         )
     )
@@ -176,7 +159,3 @@ def _take_changes(connection: Connection, count: int) -> range:
 def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:
     for start in range(0, len(ids), _IDS_A_STATEMENT):
         yield ids[start : start + _IDS_A_STATEMENT]
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(float(value), 3)

@@ -7,8 +7,8 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
-from sqlalchemy import Row
 
+from edge_app.records.capture import Capture, CaptureFiles
 from edge_app.records.frame import Frame, Intrinsics
 from edge_app.store.errors import StoreError
 from edge_app.store.files import copy_file, disk_errors, partial_path, whole_file
@@ -27,62 +27,67 @@ class Pictures:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def paths(self, capture: Row[Any]) -> list[Path]:
+    def paths(self, capture: CaptureFiles) -> list[Path]:
         """The colour picture, then the depth picture if there is one."""
         day = self.folder / f"{capture.captured_at:%Y-%m/%d}"
         kinds = ("colour", "depth") if capture.has_depth else ("colour",)
         return [day / f"{capture.captured_at:%H%M%S}-{capture.id}-{kind}.png" for kind in kinds]
 
-    def save(self, capture: Row[Any], frame: Frame) -> None:
+    def save(self, capture: CaptureFiles, frame: Frame) -> None:
         arrays = [cv2.cvtColor(frame.colour, cv2.COLOR_RGB2BGR), frame.depth]
         for path, array in zip(self.paths(capture), arrays, strict=False):
             with whole_file(path) as partial:
                 partial.write_bytes(cv2.imencode(".png", np.asarray(array))[1].data)
 
-    def size_bytes(self, capture: Row[Any]) -> int:
+    def size_bytes(self, capture: CaptureFiles) -> int:
         """0 unless all of the capture's pictures are there."""
         try:
             return sum(path.stat().st_size for path in self.paths(capture))
         except FileNotFoundError:
             return 0
 
-    def are_sound(self, capture: Row[Any]) -> bool:
+    def are_sound(self, capture: CaptureFiles) -> bool:
         return all(map(is_sound, self.paths(capture)))
 
-    def load(self, capture: Row[Any]) -> Frame:
+    def load(self, capture: Capture) -> Frame:
         return Frame(
             self.colour(capture),
             self.depth(capture) if capture.has_depth else None,
             intrinsics_of(capture),
             capture.given_mm_per_px,
-            capture.source,
+            capture.source or "",
             capture.captured_at,
             capture.simulated,
         )
 
-    def colour(self, capture: Row[Any]) -> np.ndarray:
+    def colour(self, capture: CaptureFiles) -> np.ndarray:
         return cv2.cvtColor(_decode(self.paths(capture)[0]), cv2.COLOR_BGR2RGB)
 
-    def depth(self, capture: Row[Any]) -> np.ndarray:
+    def depth(self, capture: CaptureFiles) -> np.ndarray:
         return _decode(self.paths(capture)[1])
 
-    def copy(self, capture: Row[Any], redated: Row[Any]) -> None:
+    def copy(self, capture: CaptureFiles, redated: CaptureFiles) -> None:
         """A picture is filed under its capture's time."""
         for origin, goal in zip(self.paths(capture), self.paths(redated), strict=True):
             if origin != goal and is_whole(origin):
                 with disk_errors(goal):
                     copy_file(origin, goal)
 
-    def delete(self, capture: Row[Any]) -> None:
+    def delete(self, capture: CaptureFiles) -> None:
         for path in self.paths(capture):
             with disk_errors(path):
                 path.unlink(missing_ok=True)
                 partial_path(path).unlink(missing_ok=True)
 
 
-def intrinsics_of(capture: Row[Any]) -> Intrinsics | None:
-    stored = capture.intrinsics
-    return stored and Intrinsics(**stored | {"distortion": tuple(stored["distortion"])})
+def intrinsics_of(capture: Capture) -> Intrinsics | None:
+    if capture.intrinsics is None:
+        return None
+    stored: dict[str, Any] = {
+        **capture.intrinsics,
+        "distortion": tuple(capture.intrinsics["distortion"]),
+    }
+    return Intrinsics(**stored)
 
 
 def is_whole(path: Path) -> bool:

@@ -7,19 +7,19 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, insert, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
+from edge_app.records.plant import Plant
 from edge_app.store.columns import new_id
-from edge_app.store.tables import measurements, plants, withdrawn_measurements
+from edge_app.store.mapping import Mapper
+from edge_app.store.tables import plants, withdrawn_measurements
 
-Plant = Row[Any]
-
+PLANTS = Mapper(Plant, plants)
 VISIBLE = ~plants.c.hidden
 
 
 def add(connection: Connection, **values: Any) -> Plant:
-    statement = insert(plants).values(id=new_id(), **values)
-    return connection.execute(statement.returning(plants)).one()
+    return PLANTS.insert(connection, {"id": new_id(), **values})
 
 
 def change(connection: Connection, plant_id: str, **values: Any) -> None:
@@ -34,7 +34,7 @@ def remove_unmeasured(connection: Connection, plant_ids: Collection[str]) -> Non
 
 
 def get(connection: Connection, plant_id: str) -> Plant | None:
-    return where(connection, plants.c.id == plant_id, VISIBLE).get(plant_id)
+    return _by_id(connection, plants.c.id == plant_id, VISIBLE).get(plant_id)
 
 
 def after_joins(connection: Connection, plant_id: str) -> Plant | None:
@@ -45,22 +45,22 @@ def after_joins(connection: Connection, plant_id: str) -> Plant | None:
     return plant if plant and not plant.hidden else None
 
 
-def with_ids(connection: Connection, plant_ids: Iterable[str | None]) -> dict[str, Plant]:
+def with_ids(connection: Connection, plant_ids: Iterable[str | None]) -> dict[str | None, Plant]:
     """Hidden ones too."""
-    return where(connection, plants.c.id.in_(set(plant_ids) - {None}))
+    return {p.id: p for p in PLANTS.all(connection, plants.c.id.in_(set(plant_ids) - {None}))}
 
 
 def open_under(connection: Connection, camera: str) -> dict[str, Plant]:
-    return where(connection, plants.c.camera == camera, plants.c.closed_at.is_(None), VISIBLE)
+    return _by_id(connection, plants.c.camera == camera, plants.c.closed_at.is_(None), VISIBLE)
 
 
 def closed_after(connection: Connection, camera: str, moment: datetime) -> dict[str, Plant]:
-    return where(connection, plants.c.camera == camera, plants.c.closed_at > moment, VISIBLE)
+    return _by_id(connection, plants.c.camera == camera, plants.c.closed_at > moment, VISIBLE)
 
 
 def of_crop(connection: Connection, crop_id: str) -> dict[str, Plant]:
     """Hidden ones too."""
-    return where(connection, plants.c.crop_id == crop_id)
+    return _by_id(connection, plants.c.crop_id == crop_id)
 
 
 def has_open(connection: Connection, crop_id: str) -> bool:
@@ -69,7 +69,7 @@ def has_open(connection: Connection, crop_id: str) -> bool:
 
 
 def unnumbered(connection: Connection, crop_id: str) -> list[Plant]:
-    return list(where(connection, plants.c.crop_id == crop_id, plants.c.number.is_(None)).values())
+    return PLANTS.all(connection, plants.c.crop_id == crop_id, plants.c.number.is_(None))
 
 
 def numbers_in(connection: Connection, crop_ids: Collection[str]) -> set[int | None]:
@@ -79,13 +79,22 @@ def numbers_in(connection: Connection, crop_ids: Collection[str]) -> set[int | N
 def joined_without(connection: Connection, camera: str, capture_id: str) -> list[Plant]:
     """Those that were joined to an earlier history when that capture was excluded."""
     wanted = plants.c.camera == camera, plants.c.joined_without == capture_id
-    return list(where(connection, *wanted).values())
+    return PLANTS.all(connection, *wanted)
 
 
-def sighting(connection: Connection, measurement_id: str | None) -> Row[Any] | None:
-    query = select(measurements).where(measurements.c.id == measurement_id)
-    return connection.execute(query).first()
+def last_to_go(
+    connection: Connection, crop_id: str, but: Collection[str | None], limit: int
+) -> list[Plant]:
+    query = PLANTS.select(plants.c.crop_id == crop_id, plants.c.id.not_in({*but} - {None}), VISIBLE)
+    return PLANTS.run(connection, query.order_by(plants.c.last_seen_at.desc()).limit(limit))
 
 
-def where(connection: Connection, *conditions: Any) -> dict[str, Plant]:
-    return {plant.id: plant for plant in connection.execute(select(plants).where(*conditions))}
+def never_seen_with(connection: Connection, plant: Plant) -> list[Plant]:
+    """Those of its crop that had gone before it came, or came after it had gone."""
+    before = plants.c.last_seen_at < plant.first_seen_at
+    apart = before | (plants.c.first_seen_at > plant.last_seen_at)
+    return PLANTS.all(connection, plants.c.crop_id == plant.crop_id, apart, VISIBLE)
+
+
+def _by_id(connection: Connection, *conditions: Any) -> dict[str, Plant]:
+    return {plant.id: plant for plant in PLANTS.all(connection, *conditions)}

@@ -6,16 +6,13 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, func, select, update
 
-from edge_app.store.captures import HAS_PICTURES, Capture, Status
+from edge_app.records.capture import CaptureFiles, Status
+from edge_app.store.captures import FILES, HAS_PICTURES
 from edge_app.store.columns import utc_now
 from edge_app.store.folder import Store
 from edge_app.store.tables import captures
 
 _CAPTURES_A_COMMIT = 200
-# What is needed to choose a capture's pictures, and to find them.
-_COLUMNS = captures.c[
-    "id", "camera", "captured_at", "status", "has_depth", "picture_bytes", "keep_pictures"
-]
 
 
 def picture_bytes(connection: Connection) -> int:
@@ -50,18 +47,18 @@ def thin_pictures(store: Store, budget_bytes: float, min_free_bytes: float, zone
     return len(ids)
 
 
-def _spare(connection: Connection, zone: ZoneInfo) -> list[Capture]:
+def _spare(connection: Connection, zone: ZoneInfo) -> list[CaptureFiles]:
     """Captures whose pictures may go, oldest first.
 
     Each camera keeps its newest, those of weighed plants, and the one nearest to each noon.
     """
-    query = select(*_COLUMNS).where(HAS_PICTURES, captures.c.status != Status.PENDING)
-    held = sorted(connection.execute(query), key=lambda capture: capture.captured_at)
-    days: dict[tuple[str, date], list[Capture]] = defaultdict(list)
+    held = FILES.all(connection, HAS_PICTURES, captures.c.status != Status.PENDING)
+    held.sort(key=lambda capture: capture.captured_at)
+    days: dict[tuple[str, date], list[CaptureFiles]] = defaultdict(list)
     for capture in held:
         days[capture.camera, capture.captured_at.astimezone(zone).date()].append(capture)
 
-    def unfitness(capture: Capture) -> tuple[bool, int]:
+    def unfitness(capture: CaptureFiles) -> tuple[bool, int]:
         local = capture.captured_at.astimezone(zone)
         return capture.status != Status.MEASURED, abs(local.hour * 60 + local.minute - 12 * 60)
 
@@ -73,7 +70,7 @@ def _spare(connection: Connection, zone: ZoneInfo) -> list[Capture]:
 def delete_pruned(store: Store) -> None:
     given_up = (captures.c.picture_bytes > 0) & captures.c.pictures_pruned_at.is_not(None)
     with store.read() as connection:
-        pruned = list(connection.execute(select(*_COLUMNS).where(given_up)))
+        pruned = FILES.all(connection, given_up)
     for capture in pruned:
         store.pictures.delete(capture)
     if pruned:

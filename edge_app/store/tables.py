@@ -1,4 +1,4 @@
-"""The station's tables. A change here needs a migration in migrations/versions."""
+"""The station's tables; `records` says what the columns mean. A change needs a migration."""
 
 from typing import Any
 
@@ -18,8 +18,10 @@ from sqlalchemy import (
     text,
 )
 
+from edge_app.records.capture import Failure, Origin, Status
 from edge_app.records.frame_result import TRAITS
-from edge_app.store.columns import Id, Polygon, UtcTime
+from edge_app.records.plant import ClosedReason
+from edge_app.store.columns import Choice, Id, Polygon, UtcTime
 
 metadata = MetaData(
     naming_convention={
@@ -41,16 +43,12 @@ station = Table(
     Column("hardware_ids", Json),
 )
 
-# A live camera, or the source of one series of imported frames.
 cameras = Table(
     "cameras",
     metadata,
     Column("name", String(40), primary_key=True),
-    # Stands in for the bench until the camera sees the bench itself.
     Column("typed_distance_m", Float),
-    # The next scheduled run, by which a station knows what it missed while it was off.
     Column("due_at", UtcTime),
-    # Runs that a schedule would have had before it was set were not missed.
     Column("schedule", Text),
     Column("schedule_since", UtcTime),
 )
@@ -61,20 +59,16 @@ captures = Table(
     Column("id", Id, primary_key=True),
     Column("camera", ForeignKey("cameras.name"), nullable=False),
     Column("captured_at", UtcTime, nullable=False),
-    Column("origin", String(16), nullable=False),
-    Column("status", String(16), nullable=False),
-    Column("failure", String(24)),
+    Column("origin", Choice(Origin, 16), nullable=False),
+    Column("status", Choice(Status, 16), nullable=False),
+    Column("failure", Choice(Failure, 24)),
     Column("cause", Text),
     Column("warning", Text),
-    # The same for all that one run of `rosette ingest` stored.
     Column("import_id", Id, index=True),
-    # Set while no time server has confirmed `captured_at`, so that it can be put right.
     Column("boot_id", String(36), index=True),
     Column("uptime_s", Float),
-    # The frame.
     Column("source", Text),
     Column("simulated", Boolean, nullable=False, default=False),
-    # True for a frame that is no part of a series, such as one of a data set's single plants.
     Column("standalone", Boolean, nullable=False, default=False),
     Column("fingerprint", String(64), index=True),
     Column("width", Integer),
@@ -83,11 +77,9 @@ captures = Table(
     Column("given_mm_per_px", Float),
     Column("given_distance_m", Float),
     Column("has_depth", Boolean, nullable=False, default=False),
-    # Its pictures are on disk while picture_bytes > 0 and pictures_pruned_at is null.
     Column("picture_bytes", Integer, nullable=False, default=0),
     Column("pictures_pruned_at", UtcTime),
     Column("keep_pictures", Boolean, nullable=False, default=False),
-    # Its survey.
     Column("model", Text),
     Column("prior", Json),
     Column("bench", Json),
@@ -119,13 +111,10 @@ plants = Table(
     Column("first_seen_at", UtcTime, nullable=False),
     Column("last_seen_at", UtcTime, nullable=False),
     Column("closed_at", UtcTime),
-    Column("closed_reason", String(24)),
-    # What edge_app.tracking.identity needs to know the plant again.
+    Column("closed_reason", Choice(ClosedReason, 24)),
     Column("memory", Json),
-    # True while it has no measurements: they were withdrawn, or belong to `joined_to` now.
     Column("hidden", Boolean, nullable=False, server_default="0"),
     Column("joined_to", Id),
-    # The capture that had parted the two histories, if excluding it is what joined them.
     Column("joined_without", Id),
     Index(None, "first_seen_at", "id"),
     Index(None, "crop_id", "first_seen_at", "id"),
@@ -134,7 +123,6 @@ plants = Table(
 
 
 def _measured_values() -> list[Column[Any]]:
-    """Traits are calibrated where the station has a calibration; `raw_` ones are the model's."""
     return [
         Column("capture_id", ForeignKey("captures.id"), nullable=False),
         Column("captured_at", UtcTime, nullable=False),

@@ -6,13 +6,12 @@ A new plant costs a history; a wrong match corrupts two. So a doubtful match is 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from enum import Enum
-from typing import Any
 
 import numpy as np
 
-from edge_app.agronomy.growth import DAY_S
-from edge_app.records.frame_result import Plant
+from edge_app.records.days import DAY_S
+from edge_app.records.frame_result import MeasuredPlant
+from edge_app.records.plant import ClosedReason, TrackState
 from edge_app.tracking.pairing import (
     ABOVE_CHANCE,
     CONVINCING_LIKENESS,
@@ -22,9 +21,6 @@ from edge_app.tracking.pairing import (
     Pairs,
 )
 from edge_app.tracking.similarity import silhouette
-
-Memory = dict[str, Any]
-"""What is remembered of a plant between captures. It is plain JSON."""
 
 # A change has lasted when it shows in so many captures, and for so many days.
 LASTING = ((3, 2 / 24), (2, 20 / 24))
@@ -42,16 +38,6 @@ EVEN_GROWTH = 0.1
 NEW_LEAF_GROWTH = 1.2
 
 
-class Ending(str, Enum):
-    """Why a plant's history ended."""
-
-    REMOVED = "removed"
-    REPLACED = "replaced"
-    REARRANGED = "rearranged"
-    LOST = "lost"
-    CORRECTED = "corrected"
-
-
 @dataclass(frozen=True)
 class Matching:
     """`ids` and `memories` have one entry for each plant found; a new plant's id is None.
@@ -61,9 +47,9 @@ class Matching:
     """
 
     ids: tuple[str | None, ...]
-    memories: tuple[Memory, ...]
-    missed: dict[str, Memory]
-    closed: dict[str, Ending]
+    memories: tuple[TrackState, ...]
+    missed: dict[str, TrackState]
+    closed: dict[str, ClosedReason]
     shift_px: tuple[float, float] = (0.0, 0.0)
 
 
@@ -72,20 +58,20 @@ def has_lasted(captures: int, days: float) -> bool:
     return any(captures >= least and days >= wait for least, wait in LASTING)
 
 
-def expected_centres_px(known: Mapping[str, Memory]) -> tuple[tuple[float, float], ...]:
+def expected_centres_px(known: Mapping[str, TrackState]) -> tuple[tuple[float, float], ...]:
     """Where plants should stand, for `Prior.centres_px`."""
     return tuple((m["x_px"], m["y_px"]) for m in known.values() if not m["misses"])
 
 
-def place_in_view(memory: Memory, frame_size_px: tuple[int, int]) -> tuple[float, float]:
+def place_in_view(memory: TrackState, frame_size_px: tuple[int, int]) -> tuple[float, float]:
     """Where a plant last stood, in a frame of this size."""
     memory = _rescaled(memory, frame_size_px[0])
     return memory["x_px"], memory["y_px"]
 
 
 def match_plants(
-    known: Mapping[str, Memory],
-    found: Sequence[Plant],
+    known: Mapping[str, TrackState],
+    found: Sequence[MeasuredPlant],
     taken_at: datetime,
     frame_size_px: tuple[int, int],
 ) -> Matching:
@@ -93,7 +79,7 @@ def match_plants(
     now_s = taken_at.timestamp()
     memories = tuple(_remember(plant, now_s, frame_size_px[0]) for plant in found)
     days = {name: max(now_s - memory["seen_s"], 0) / DAY_S for name, memory in known.items()}
-    closed = {name: Ending.LOST for name in known if days[name] > FORGOTTEN_DAYS}
+    closed = {name: ClosedReason.LOST for name in known if days[name] > FORGOTTEN_DAYS}
     recalled = {n: _rescaled(m, frame_size_px[0]) for n, m in known.items() if n not in closed}
     names = list(recalled)
     ids: list[str | None] = [None] * len(found)
@@ -104,14 +90,14 @@ def match_plants(
         pairing = Pairing(_layout(memories), before, np.array([days[name] for name in names]))
         pairs = pairing.best()
         if _rearranged(pairs, pairing):
-            closed |= dict.fromkeys(names, Ending.REARRANGED)
+            closed |= dict.fromkeys(names, ClosedReason.REARRANGED)
         else:
             trusted = _trusted(pairs, pairing, np.array([recalled[n]["misses"] for n in names]))
             for now, earlier, is_trusted in zip(pairs.now, pairs.before, trusted, strict=True):
                 if is_trusted:
                     ids[now] = names[earlier]
                 else:
-                    closed[names[earlier]] = Ending.REARRANGED
+                    closed[names[earlier]] = ClosedReason.REARRANGED
             if 2 * trusted.sum() > min(len(names), len(found)):
                 motion = pairs.motion
 
@@ -127,7 +113,7 @@ def match_plants(
     return Matching(tuple(ids), memories, missed, closed, (shift.real, shift.imag))
 
 
-def _remember(plant: Plant, now_s: float, frame_width_px: int) -> Memory:
+def _remember(plant: MeasuredPlant, now_s: float, frame_width_px: int) -> TrackState:
     return {
         "x_px": float(plant.centre_px[0]),
         "y_px": float(plant.centre_px[1]),
@@ -139,7 +125,7 @@ def _remember(plant: Plant, now_s: float, frame_width_px: int) -> Memory:
     }
 
 
-def _rescaled(memory: Memory, frame_width_px: int) -> Memory:
+def _rescaled(memory: TrackState, frame_width_px: int) -> TrackState:
     """A camera that falls back to USB 2 sends smaller pictures."""
     scale = frame_width_px / memory["frame_width_px"]
     return memory | {
@@ -150,7 +136,7 @@ def _rescaled(memory: Memory, frame_width_px: int) -> Memory:
     }
 
 
-def _layout(memories: Sequence[Memory]) -> Layout:
+def _layout(memories: Sequence[TrackState]) -> Layout:
     return Layout(
         np.array([complex(m["x_px"], m["y_px"]) for m in memories]),
         np.array([m["area_px"] for m in memories], float),
@@ -231,13 +217,13 @@ def _nearest(places_px: np.ndarray, here_px: complex) -> np.ndarray:
 
 
 def _miss(
-    memory: Memory,
+    memory: TrackState,
     motion: Motion,
     days: float,
-    found: Sequence[Plant],
+    found: Sequence[MeasuredPlant],
     ids: Sequence[str | None],
     frame_size_px: tuple[int, int],
-) -> tuple[Memory, Ending | None]:
+) -> tuple[TrackState, ClosedReason | None]:
     """The memory of a plant that was not found, and its ending if it has been gone long enough."""
     place = complex(motion(np.array(complex(memory["x_px"], memory["y_px"]))))
     memory = memory | {"x_px": place.real, "y_px": place.imag}
@@ -247,16 +233,16 @@ def _miss(
         name and _covers(plant, place) for name, plant in zip(ids, found, strict=True)
     )
     if under_neighbour and not replaced:
-        return memory, Ending.LOST if days > HIDDEN_DAYS else None
+        return memory, ClosedReason.LOST if days > HIDDEN_DAYS else None
     memory["misses"] += 1
     if not has_lasted(memory["misses"], days):
         return memory, None
     if not (0 <= place.real < frame_size_px[0] and 0 <= place.imag < frame_size_px[1]):
-        return memory, Ending.LOST
-    return memory, Ending.REPLACED if replaced else Ending.REMOVED
+        return memory, ClosedReason.LOST
+    return memory, ClosedReason.REPLACED if replaced else ClosedReason.REMOVED
 
 
-def _covers(plant: Plant, place_px: complex) -> bool:
+def _covers(plant: MeasuredPlant, place_px: complex) -> bool:
     row, column = (
         round(place_px.imag) - plant.mask.top_px,
         round(place_px.real) - plant.mask.left_px,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edge_app.errors import DarkFrameError, DepthUnitError, UnreadableFrameError
-from edge_app.records.frame_result import Plant
+from edge_app.records.frame_result import MeasuredPlant
 from edge_app.vision.finder.inputs import Places
 from edge_app.vision.finder.instances import InstanceMasks, Thresholds
 
@@ -43,7 +43,7 @@ def require_credible(
         )
 
 
-def require_possible_sizes(plants: Sequence[Plant]) -> None:
+def require_possible_sizes(plants: Sequence[MeasuredPlant]) -> None:
     """Raises DepthUnitError."""
     widths_cm = [plant.diameter_cm for plant in plants if plant.height_cm is not None]
     known_cm = [width_cm for width_cm in widths_cm if width_cm is not None]

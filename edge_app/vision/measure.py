@@ -5,7 +5,7 @@ from itertools import pairwise
 from time import perf_counter
 
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import Bench, Flag, Plant, Prior, Survey
+from edge_app.records.frame_result import Bench, Flag, FrameResult, MeasuredPlant, Prior
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.finder.inference import find_plants
 from edge_app.vision.frame_checks import require_credible, require_light, require_possible_sizes
@@ -22,7 +22,7 @@ _NOTHING_KNOWN = Prior()
 _STAGES = ("complete_depth", "find_plants", "find_bench", "estimate_traits")
 
 
-def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Survey:
+def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> FrameResult:
     """A pure function of its arguments. Raises UnreadableFrameError or DepthUnitError."""
     require_light(frame.colour)
     moments = [perf_counter()]
@@ -43,7 +43,7 @@ def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Surv
     moments.append(perf_counter())
 
     plants = [
-        Plant(shape.centre_px, shape.mask, shape.outline_px, flags=flags)
+        MeasuredPlant(shape.centre_px, shape.mask, shape.outline_px, flags=flags)
         for shape, flags in zip(shapes, obstacles(shapes, view, masks, footing), strict=True)
     ]
     if footing is not None and not all(plant.flags for plant in plants):
@@ -52,7 +52,7 @@ def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Surv
     require_possible_sizes(plants)
     moments.append(perf_counter())
 
-    return Survey(
+    return FrameResult(
         plants=tuple(plants),
         model=bundle.name,
         bench=footing.bench if footing and footing.seen else None,
@@ -65,7 +65,9 @@ def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Surv
     )
 
 
-def _sized(plant: Plant, shape: Silhouette, frame: Frame, bench: Bench | None) -> Plant:
+def _sized(
+    plant: MeasuredPlant, shape: Silhouette, frame: Frame, bench: Bench | None
+) -> MeasuredPlant:
     """A whole plant that could not be weighed still has the sizes of its outline."""
     if plant.fresh_weight_g or Flag.CUT_BY_FRAME in plant.flags or Flag.OFF_BENCH in plant.flags:
         return plant

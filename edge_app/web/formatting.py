@@ -8,7 +8,7 @@ from edge_app.agronomy.calibration import OUTSIDE_WEIGHED_RANGE, WEIGHT_FROM_ARE
 from edge_app.agronomy.figures import WEIGHT_PROJECTED
 from edge_app.agronomy.forecast import Outlook
 from edge_app.records.frame_result import Flag
-from edge_app.tracking.identity import Ending
+from edge_app.records.plant import ClosedReason
 
 MISSING = "\N{EN DASH}"
 
@@ -57,11 +57,11 @@ WITHOUT_WEIGHT = {
 }
 
 ENDINGS = {
-    Ending.REMOVED.value: "It was harvested or taken out.",
-    Ending.REPLACED.value: "Another plant took its place.",
-    Ending.REARRANGED.value: "The plants were moved, and it could not be told from the others.",
-    Ending.LOST.value: "It went out of sight.",
-    Ending.CORRECTED.value: "You marked what followed as another plant.",
+    ClosedReason.REMOVED: "It was harvested or taken out.",
+    ClosedReason.REPLACED: "Another plant took its place.",
+    ClosedReason.REARRANGED: "The plants were moved, and it could not be told from the others.",
+    ClosedReason.LOST: "It went out of sight.",
+    ClosedReason.CORRECTED: "You marked what followed as another plant.",
 }
 
 # A headline, and the reason for it.

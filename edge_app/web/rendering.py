@@ -1,14 +1,13 @@
 """Stored frames as pictures for a browser."""
 
 import threading
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from sqlalchemy import Row
 
-from edge_app.store.captures import Capture
+from edge_app.records.capture import Capture
+from edge_app.records.measurement import OutlinedMeasurement
 from edge_app.store.pictures import Pictures
 from edge_app.vision.geometry.depth import complete_depth
 from edge_app.vision.overlay import draw_overlay
@@ -19,15 +18,20 @@ _two_at_a_time = threading.Semaphore(2)
 
 
 def render_jpeg(
-    pictures: Pictures, capture: Capture, kind: str, plants: list[Row[Any]], width: int | None
+    pictures: Pictures,
+    capture: Capture,
+    kind: str,
+    plants: Sequence[OutlinedMeasurement],
+    width: int | None,
 ) -> bytes:
     """`kind` is colour, overlay, depth or completed-depth. A picture is never enlarged."""
     with _two_at_a_time:
         if kind == "colour":
             rgb = pictures.colour(capture)
         elif kind == "overlay":
-            rgb = draw_overlay(pictures.colour(capture), [_outlined(row) for row in plants])
+            rgb = draw_overlay(pictures.colour(capture), plants)
         else:
+            assert capture.intrinsics is not None
             depth_m = pictures.depth(capture) * np.float32(capture.intrinsics["depth_scale"])
             shown_m = depth_m if kind == "depth" else complete_depth(depth_m).depth_m
             rgb = colourise_depth(shown_m, scale_from=depth_m)
@@ -50,7 +54,3 @@ def colourise_depth(depth_m: np.ndarray, scale_from: np.ndarray) -> np.ndarray:
     bgr = cv2.applyColorMap((nearness * 255).astype(np.uint8), cv2.COLORMAP_VIRIDIS)
     bgr[depth_m <= 0] = 0
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-
-
-def _outlined(row: Row[Any]) -> Any:
-    return SimpleNamespace(**row._asdict(), centre_px=(row.centre_x_px, row.centre_y_px))

@@ -1,13 +1,12 @@
 """One plant, cut from its capture's picture."""
 
 import threading
-from typing import Any
 
 import cv2
 import numpy as np
-from sqlalchemy import Row
 
-from edge_app.store.captures import Capture
+from edge_app.records.capture import Capture
+from edge_app.records.measurement import OutlinedMeasurement
 from edge_app.store.pictures import Pictures
 from edge_app.web.rendering import encode_jpeg
 
@@ -19,8 +18,10 @@ _BEYOND_THE_FRAME = (216, 223, 211)
 _one_at_a_time = threading.Lock()
 
 
-def render_portrait(pictures: Pictures, capture: Capture, measurement: Row[Any]) -> bytes:
-    centre = measurement.centre_x_px, measurement.centre_y_px
+def render_portrait(
+    pictures: Pictures, capture: Capture, measurement: OutlinedMeasurement
+) -> bytes:
+    centre = measurement.centre_px
     outline = np.array(measurement.outline_px or [centre], np.int32)
     left, top, width, height = cv2.boundingRect(outline)
     span_px = max(_MARGIN * max(width, height), _LEAST_SPAN_MM / (capture.mm_per_px or np.inf))

@@ -10,7 +10,7 @@ from rich.progress import track
 
 from edge_app.camera.wageningen import Entry
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import Plant, Survey
+from edge_app.records.frame_result import FrameResult, MeasuredPlant
 from edge_app.vision.bundle import load_bundle
 from edge_app.vision.measure import measure
 from export.training.splits import Split
@@ -22,11 +22,11 @@ class Outcome:
 
     entry: Entry
     split: str
-    plant: Plant | None
+    plant: MeasuredPlant | None
     found: int
 
     @classmethod
-    def of(cls, entry: Entry, split: str, survey: Survey) -> "Outcome":
+    def of(cls, entry: Entry, split: str, survey: FrameResult) -> "Outcome":
         weighed = [plant for plant in survey.plants if plant.fresh_weight_g]
         heaviest = max(weighed, key=lambda plant: plant.fresh_weight_g or 0, default=None)
         return cls(entry, split, heaviest, len(survey.plants))

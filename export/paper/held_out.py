@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from edge_app.records.frame_result import TRAITS, Plant
+from edge_app.records.frame_result import TRAITS, MeasuredPlant
 from edge_app.vision.intervals import Spread, intervals_of
 from edge_app.vision.paper.detections import Detection, Detector, detect, overlap
 from export.evaluation.held_out import Outcome
@@ -30,7 +30,7 @@ def outcome_of(
         return Outcome(sample.entry, split.name, None, 0)
     best, traits = detections[0], dict(zip(TRAITS, detections[0].traits.tolist(), strict=True))
     left, top, right, bottom = best.box_px
-    plant = Plant(
+    plant = MeasuredPlant(
         centre_px=(round((left + right) / 2), round((top + bottom) / 2)),
         mask=best.mask,
         outline_px=(),

@@ -13,7 +13,7 @@ from rich.progress import track
 from edge_app.camera.wageningen import Entry
 from edge_app.errors import DarkFrameError, InputError
 from edge_app.records.frame import Frame, Intrinsics
-from edge_app.records.frame_result import TRAITS, Survey
+from edge_app.records.frame_result import TRAITS, FrameResult
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
 from edge_app.vision.paper.inputs import centre_crop, completed_depth_m, resized
@@ -94,7 +94,7 @@ def _sample(
     return Sample(entry, colour, depth_m.astype(np.float16), mask, outline is None, bench_m)
 
 
-def _largest_in_crop(survey: Survey, frame: Frame) -> np.ndarray:
+def _largest_in_crop(survey: FrameResult, frame: Frame) -> np.ndarray:
     """A plant that could be weighed comes first, since loose leaves may lie on the floor."""
     candidates = [((False, 0), np.zeros_like(centre_crop(frame.colour)[..., 0], bool))]
     for plant in survey.plants:

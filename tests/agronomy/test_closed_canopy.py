@@ -1,9 +1,15 @@
 import numpy as np
 import pytest
 
-from edge_app.agronomy.closed_canopy import ScaleWeight, Spell, Start, closed_spells, project_growth
+from edge_app.agronomy.closed_canopy import (
+    ClosedPeriod,
+    ScaleWeight,
+    Start,
+    closed_periods,
+    project_growth,
+)
 
-SPELL, START = Spell(100), Start(weight_g=81, spread=0.15, slope=0.4)
+SPELL, START = ClosedPeriod(100), Start(weight_g=81, spread=0.15, slope=0.4)
 
 
 def heads(day, weights_g):
@@ -14,14 +20,14 @@ def heads(day, weights_g):
     ("covers", "spells"),
     [
         ([0.3, 0.6, 0.8], []),
-        ([0.6, 0.9, 0.8, 1.0], [Spell(1)]),
-        ([0.6, 0.9, 0.2, 1.0], [Spell(1)]),
-        ([0.9, 1.0, 0.5, 0.6, 0.8, 0.9], [Spell(0, 2), Spell(5)]),
+        ([0.6, 0.9, 0.8, 1.0], [ClosedPeriod(1)]),
+        ([0.6, 0.9, 0.2, 1.0], [ClosedPeriod(1)]),
+        ([0.9, 1.0, 0.5, 0.6, 0.8, 0.9], [ClosedPeriod(0, 2), ClosedPeriod(5)]),
     ],
     ids=["open", "closed", "an arm in one picture", "thinned"],
 )
 def test_a_canopy_closes_and_opens(covers, spells):
-    assert closed_spells(range(len(covers)), covers) == spells
+    assert closed_periods(range(len(covers)), covers) == spells
 
 
 def test_without_weighed_heads_growth_goes_on_and_grows_less_sure():

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from edge_app.agronomy.figures import Reading, Sighting, read_crop, weigh_heads, yield_kg
+from edge_app.agronomy.figures import crop_figures, weigh_heads, yield_kg
+from edge_app.records.crop import CropFigures
 from edge_app.tracking.turnover import harvested_from, replanted_from
+from tests.support.records import measurement
 
 VIEW = [(0, 0), (1000, 0), (1000, 600), (0, 600)]
 
@@ -16,7 +18,14 @@ def square(x, y, half=25):
         (x - half, y + half),
     ]
     area_px = 4 * half**2
-    return Sighting((x, y), outline, area_px, fresh_weight_g=100, projected_area_cm2=area_px / 25)
+    return measurement(
+        centre_x_px=x,
+        centre_y_px=y,
+        outline_px=outline,
+        area_px=area_px,
+        fresh_weight_g=100,
+        projected_area_cm2=area_px / 25,
+    )
 
 
 def grid(half=25):
@@ -28,21 +37,21 @@ def test_plants_cut_by_the_frame_are_counted_but_drag_nothing_down():
     plants = grid()
     plants[0] = replace(plants[0], flags=["cut_by_frame"], fresh_weight_g=20)
     plants[1] = replace(plants[1], flags=["off_bench"], fresh_weight_g=1)
-    reading = read_crop(plants, VIEW, 600_000)
+    reading = crop_figures(plants, VIEW, 600_000)
     assert (reading.seen, reading.measured, reading.cut_by_frame) == (11, 10, 1)
     assert reading.fresh_weight_g == 100
 
 
 @pytest.mark.parametrize(("half", "cover"), [(25, 0.25), (50, 1.0)])
 def test_cover_and_density_leave_the_empty_bench_out(half, cover):
-    reading = read_crop(grid(half), VIEW, 600_000)
+    reading = crop_figures(grid(half), VIEW, 600_000)
     assert reading.canopy_cover == pytest.approx(cover, abs=0.03)
     assert reading.plants_per_m2 == pytest.approx(25)
 
 
 @pytest.mark.parametrize("count", [1, 3, 6])
 def test_a_single_row_is_measured_against_its_zone(count):
-    reading = read_crop([square(100 * x + 100, 300) for x in range(count)], VIEW, 600_000)
+    reading = crop_figures([square(100 * x + 100, 300) for x in range(count)], VIEW, 600_000)
     assert reading.plants_per_m2 == pytest.approx(count / 2.4)
 
 
@@ -53,8 +62,8 @@ def test_heads():
     assert yield_kg(200, 1000, 0.1) == pytest.approx(180)
 
 
-HEADS, SEEDLINGS = Reading(seen=20, plant_share=0.02), Reading(seen=20, plant_share=0.002)
-EMPTY = Reading()
+HEADS, SEEDLINGS = CropFigures(seen=20, plant_share=0.02), CropFigures(seen=20, plant_share=0.002)
+EMPTY = CropFigures()
 
 
 @pytest.mark.parametrize(

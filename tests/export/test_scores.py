@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge_app.camera.wageningen import Entry
-from edge_app.records.frame_result import TRAITS, Plant
+from edge_app.records.frame_result import TRAITS, MeasuredPlant
 from export.data.folds import folds_of
 from export.data.wageningen import weighed_entries
 from export.evaluation.held_out import Outcome
@@ -15,7 +15,7 @@ from export.training.splits import Scheme, splits_of
 
 def outcome(true, estimated):
     entry = Entry("plant", Path(), Path(), "Lugano", dict.fromkeys(TRAITS, true))
-    plant = estimated and Plant((0, 0), None, (), **dict.fromkeys(TRAITS, estimated))
+    plant = estimated and MeasuredPlant((0, 0), None, (), **dict.fromkeys(TRAITS, estimated))
     return Outcome(entry, "fold-0", plant, found=int(bool(plant)))
 
 

@@ -9,6 +9,7 @@ import time_machine
 from prometheus_client.parser import text_string_to_metric_families
 
 from edge_app.camera.live import NoCameraError
+from edge_app.records.capture import Origin
 from edge_app.station.capturing.live import capture_now
 from edge_app.store import captures
 from edge_app.store.columns import utc_now
@@ -58,7 +59,7 @@ def test_each_capture_counts_once_and_only_when_it_has_ended(station):
     with time_machine.travel(utc_now().replace(year=2096)):
         store_frame(station)
     with station.store.write() as connection:
-        captures.add(connection, "main", utc_now(), captures.Origin.SCHEDULE)
+        captures.add(connection, "main", utc_now(), Origin.SCHEDULE)
     assert samples(client)["rosette_captures_total", "main"] == 0
     station.cameras["main"].script.append(NoCameraError("unplugged"))
     capture_now(station)

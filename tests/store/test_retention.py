@@ -16,7 +16,7 @@ def taken(station):
 
 
 def with_pictures(station, taken):
-    kept = {c.id for c in rows(station, tables.captures) if captures.has_pictures(c)}
+    kept = {c.id for c in rows(station, tables.captures) if c.has_pictures}
     assert len(list(station.store.pictures.folder.rglob("*.png"))) == 2 * len(kept)
     return [hour for hour, capture in taken.items() if capture.id in kept]
 

@@ -5,19 +5,22 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 
-from edge_app.records.frame_result import Plant
-from edge_app.tracking.identity import Ending, Memory, match_plants
+from edge_app.records.frame_result import MeasuredPlant
+from edge_app.records.plant import ClosedReason, TrackState
+from edge_app.tracking.identity import match_plants
 
 
 @dataclass
 class Follower:
     """What a station keeps between captures, without its database."""
 
-    known: dict[str, Memory] = field(default_factory=dict)
-    closed: dict[str, Ending] = field(default_factory=dict)
+    known: dict[str, TrackState] = field(default_factory=dict)
+    closed: dict[str, ClosedReason] = field(default_factory=dict)
     names: count = field(default_factory=count)
 
-    def see(self, plants: Sequence[Plant], at: datetime, size_px: tuple[int, int]) -> list[str]:
+    def see(
+        self, plants: Sequence[MeasuredPlant], at: datetime, size_px: tuple[int, int]
+    ) -> list[str]:
         matching = match_plants(self.known, plants, at, size_px)
         ids = [name or str(next(self.names)) for name in matching.ids]
         self.known = matching.missed | dict(zip(ids, matching.memories, strict=True))

@@ -7,10 +7,10 @@ from datetime import timedelta
 import cv2
 import numpy as np
 
+from edge_app.records.capture import Origin
 from edge_app.records.frame import Frame, Intrinsics
 from edge_app.records.frame_result import TRAITS, Flag
 from edge_app.station.capturing import pipeline
-from edge_app.store.captures import Origin
 from tests.support.toys import START, toy_measure
 from tests.support.web import all_pages, with_token
 

@@ -82,7 +82,7 @@ def check_store(store, measured_ids):
     assert measured_ids <= {capture.id for capture in found if capture.status == "measured"}
     for capture in found:
         assert counts.get(capture.id, 0) == (len(PLACES) if capture.status == "measured" else 0)
-        if captures.has_pictures(capture):
+        if capture.has_pictures:
             assert captures.same_colour(capture, store.pictures.load(capture))
     return [capture for capture in found if capture.status == "pending"]
 

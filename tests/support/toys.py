@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from edge_app.errors import DarkFrameError
+from edge_app.records.capture import Origin
 from edge_app.records.frame import Frame, Intrinsics
-from edge_app.records.frame_result import TRAITS, Bench, Flag, Mask, Plant, Survey
+from edge_app.records.frame_result import TRAITS, Bench, Flag, FrameResult, Mask, MeasuredPlant
 from edge_app.station import measuring
 from edge_app.station.capturing import pipeline
-from edge_app.store.captures import Origin
 
 LENS = Intrinsics(160, 120, 150.0, 150.0, 79.5, 59.5)
 PLACES = ((30, 30), (80, 35), (130, 30), (35, 90), (85, 85), (125, 90))
@@ -50,14 +50,16 @@ def toy_measure(frame, prior, model="toy", grams_a_px=0.1):
     for label, (x, y, width, height, area) in enumerate(boxes.tolist()[1:], 1):
         mask = Mask(x, y, labels[y : y + height, x : x + width] == label)
         outline = ((x, y), (x + width, y), (x + width, y + height), (x, y + height))
-        plant = Plant(tuple(map(round, centres[label])), mask, outline, flags=(Flag.BENCH_UNKNOWN,))
+        plant = MeasuredPlant(
+            tuple(map(round, centres[label])), mask, outline, flags=(Flag.BENCH_UNKNOWN,)
+        )
         if seen or prior.bench:
             size = area * grams_a_px
             intervals = dict.fromkeys(TRAITS, (0.8 * size, 1.2 * size))
             traits = dict.fromkeys((*TRAITS, "projected_area_cm2"), size)
             plant = replace(plant, **traits, intervals=intervals, flags=())
         plants.append(plant)
-    return Survey(tuple(plants), model, seen, 6.7, float(green.mean()), {"toy": 0.001})
+    return FrameResult(tuple(plants), model, seen, 6.7, float(green.mean()), {"toy": 0.001})
 
 
 def use_toy_model(replace_attribute=setattr):

@@ -9,8 +9,9 @@ import pytest
 
 from edge_app.camera.simulated.bench import View, render
 from edge_app.camera.simulated.rosette import plant_crop
-from edge_app.records.frame_result import Mask, Plant
-from edge_app.tracking.identity import Ending, expected_centres_px, match_plants
+from edge_app.records.frame_result import Mask, MeasuredPlant
+from edge_app.records.plant import ClosedReason
+from edge_app.tracking.identity import expected_centres_px, match_plants
 from tests.support.follower import Follower
 
 START = datetime(2025, 3, 1, tzinfo=timezone.utc)
@@ -30,7 +31,9 @@ def true_plants(crop, age_days, view=VIEW):
             left, top, width, height = cv2.boundingRect(pixels.astype(np.uint8))
             rows, columns = np.nonzero(pixels)
             mask = Mask(left, top, pixels[top : top + height, left : left + width])
-            plants[seedling.seed] = Plant((round(columns.mean()), round(rows.mean())), mask, ())
+            plants[seedling.seed] = MeasuredPlant(
+                (round(columns.mean()), round(rows.mean())), mask, ()
+            )
     return plants
 
 
@@ -89,7 +92,7 @@ def test_thinning_closes_the_removed_plants_once_they_stay_away():
     assert len(expected_centres_px(bench.known)) == len(CROP[::2])
     survivors = bench.look(CROP[::2], 11)
     assert survivors.items() <= first.items()
-    assert bench.closed == {first[plant.seed]: Ending.REMOVED for plant in CROP[1::2]}
+    assert bench.closed == {first[plant.seed]: ClosedReason.REMOVED for plant in CROP[1::2]}
 
 
 def test_a_harvest_from_one_end_keeps_the_rest_whatever_their_sizes():
@@ -135,7 +138,7 @@ def test_another_raft_on_the_same_grid_starts_new_plants():
     bench = Bench()
     first = bench.look(CROP, 10)
     assert not set(bench.look(plant_crop(4, 6, seed=1), 11).values()) & set(first.values())
-    assert set(bench.closed.values()) == {Ending.REARRANGED}
+    assert set(bench.closed.values()) == {ClosedReason.REARRANGED}
 
 
 def test_strangers_that_look_a_little_alike_are_told_by_their_sizes():
@@ -151,7 +154,7 @@ def test_strangers_that_look_a_little_alike_are_told_by_their_sizes():
             rim = 50 + radius_px * reach * np.array([np.cos(turns), np.sin(turns)])
             pixels = cv2.fillPoly(np.zeros((100, 100), np.uint8), [rim.T.astype(np.int32)], 1) > 0
             x, y = 100 * (index % 6), 90 * (index // 6)
-            plants.append(Plant((x + 50, y + 50), Mask(x, y, pixels), ()))
+            plants.append(MeasuredPlant((x + 50, y + 50), Mask(x, y, pixels), ()))
         return plants
 
     def shapes():

@@ -6,7 +6,7 @@ import time_machine
 from fastapi.testclient import TestClient
 
 from edge_app.store.columns import utc_now
-from edge_app.web import routers, throttle
+from edge_app.web import pages, throttle
 from edge_app.web.app import create_app
 from edge_app.web.protection import MAX_BODY_BYTES
 from tests.support.toys import store_frame
@@ -30,7 +30,7 @@ def test_every_api_route_refuses_a_stranger_and_a_wrong_token(station):
 
 def test_every_page_sends_a_stranger_to_sign_in(station):
     client = stranger(station)
-    for router in routers.page_routers(station.settings):
+    for router in pages.routers:
         for route in router.routes:
             answer = client.request(min(route.methods), re.sub(r"{.+?}", "1", route.path))
             assert answer.headers["location"].startswith("/sign-in"), route.path

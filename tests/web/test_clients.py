@@ -12,10 +12,10 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from edge_app.records.capture import Origin
 from edge_app.station import hooks
 from edge_app.station.capturing.reprocess import reprocess
 from edge_app.store import tables
-from edge_app.store.captures import Origin
 from edge_app.store.listing import Selection
 from tests.support.browser import serve
 from tests.support.greenhouse import HOLES, Greenhouse, bench_frame, measure, radii

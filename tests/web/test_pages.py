@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from edge_app.camera.live import NoCameraError
+from edge_app.records.capture import Origin
 from edge_app.records.frame_result import Flag
 from edge_app.station.capturing import pipeline
 from edge_app.station.capturing.live import capture_now
 from edge_app.store import captures
-from edge_app.store.captures import Origin
 from edge_app.web import formatting
 from edge_app.web.pages.charts import histogram
 from tests.support.greenhouse import HOLES, LEFT_HALF, Greenhouse, bench_frame, radii

@@ -30,7 +30,7 @@ Column = dict[int, object]
 
 
 @dataclass(frozen=True)
-class WeighedHead:
+class SheetRow:
     """`plant` is a plant's number or identifier. `row` is where a spreadsheet shows the entry."""
 
     row: str
@@ -52,7 +52,7 @@ _UNNAMED = CropNames()
 
 def read_weight_sheet(
     data: bytes, first_day: date, last_day: date, crops: CropNames = _UNNAMED
-) -> list[WeighedHead]:
+) -> list[SheetRow]:
     """Read every head of every tab, or raise InputError.
 
     The crop's first and last day settle 03/04/2025.
@@ -62,7 +62,7 @@ def read_weight_sheet(
         raise InputError(f"the file needs {_EXAMPLE}")
     # A text file comes once for each separator, and a workbook once for each tab.
     sheets = sheets if sheets[0].tab else sheets[:1]
-    heads: dict[tuple[str, date | None], WeighedHead] = {}
+    heads: dict[tuple[str, date | None], SheetRow] = {}
     for sheet in sheets:
         place = f'tab "{sheet.tab}", ' if len(sheets) > 1 else ""
         try:
@@ -78,7 +78,7 @@ def read_weight_sheet(
     return list(heads.values())
 
 
-def two_weights(first: WeighedHead, second: WeighedHead) -> InputError:
+def two_weights(first: SheetRow, second: SheetRow) -> InputError:
     rows = re.sub(r"^row (\d+) and row ", r"rows \1 and ", f"{first.row} and {second.row}")
     return InputError(f"{rows} give plant {second.plant} two weights for one day")
 
@@ -104,7 +104,7 @@ class _Sheet:
 
     def heads(
         self, place: str, first_day: date, last_day: date, crops: CropNames
-    ) -> Iterator[WeighedHead]:
+    ) -> Iterator[SheetRow]:
         plants, weights = self._column(_PLANT), self._column(_WEIGHT)
         unit = self._take_unit(plants, weights)
         entries = [row for row in weights if self._is_entry(row, plants[row], weights[row])]
@@ -116,9 +116,7 @@ class _Sheet:
         )
         days = self._days(entries, first_day, last_day)
         for row in entries:
-            yield WeighedHead(
-                f"{place}row {row}", _plant(plants[row]), weights_g[row], days.get(row)
-            )
+            yield SheetRow(f"{place}row {row}", _plant(plants[row]), weights_g[row], days.get(row))
 
     def _take_unit(self, plants: Column, weights: Column) -> str | None:
         """From the header, a row of units below it, which leaves `weights`, or a title."""

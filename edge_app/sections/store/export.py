@@ -30,8 +30,8 @@ def fruits_csv(store: Store, selection: Selection, search: str) -> Iterator[str]
     selection = replace(selection, limit=_ROWS_A_PAGE)
     while True:
         with store.read() as connection:
-            fruits, page = queries.list_fruits(connection, selection, search)
-        yield csv_lines(_cells(fruit | _of_fruit(fruit), _FRUIT_HEADER) for fruit in fruits)
+            page = queries.list_fruits(connection, selection, search)
+        yield csv_lines(_cells(fruit | _of_fruit(fruit), _FRUIT_HEADER) for fruit in page.rows)
         if page.next is None:
             return
         selection = replace(selection, after=page.next)

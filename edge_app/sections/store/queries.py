@@ -3,19 +3,38 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Any
 from unicodedata import normalize
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from edge_app.errors import InputError
 from edge_app.sections.records import Record, corrected, sample_record
 from edge_app.sections.results import Fruit, Section
 from edge_app.sections.store.tables import MAX_LABEL_LENGTH, fruits, trays
 from edge_app.store.listing import Page, Selection, during, page_by_time
+from edge_app.store.mapping import Mapper
 
-Tray = Row[Any]
+
+@dataclass(frozen=True)
+class Tray:
+    id: str
+    captured_at: datetime
+    source: str
+    simulated: bool
+    fingerprint: str
+    width: int
+    height: int
+    has_depth: bool
+    intrinsics: dict[str, Any] | None
+    given_mm_per_px: float | None
+    model: str
+    depth_correction: str | None
+
+
+_TRAYS = Mapper(Tray, trays)
 
 
 def add_tray(
@@ -40,19 +59,19 @@ def add_tray(
 
 
 def get_tray(connection: Connection, tray_id: str) -> Tray | None:
-    return connection.execute(select(trays).where(trays.c.id == tray_id)).first()
+    return _TRAYS.first(connection, trays.c.id == tray_id)
 
 
 def same_picture(connection: Connection, fingerprint: str) -> Tray | None:
-    return connection.execute(select(trays).where(trays.c.fingerprint == fingerprint)).first()
+    return _TRAYS.first(connection, trays.c.fingerprint == fingerprint)
 
 
-def list_trays(connection: Connection, selection: Selection, search: str = "") -> Page:
+def list_trays(connection: Connection, selection: Selection, search: str = "") -> Page[Tray]:
     query = select(trays).where(*during(trays.c.captured_at, selection))
     if search:
         labelled = trays.c.id.in_(select(fruits.c.tray_id).where(_matches(search)))
         query = query.where(labelled | trays.c.source.icontains(search, autoescape=True))
-    return page_by_time(connection, query, trays.c.captured_at, trays.c.id, selection)
+    return page_by_time(connection, query, selection, Tray)
 
 
 def labels_on(connection: Connection, tray_ids: Sequence[str]) -> dict[str, list[str]]:
@@ -82,14 +101,13 @@ def of_sample(connection: Connection, label: str) -> list[Record]:
 
 def list_fruits(
     connection: Connection, selection: Selection, search: str = "", sample: str | None = None
-) -> tuple[list[Record], Page]:
+) -> Page[Record]:
     query = _WITH_TRAY.where(*during(fruits.c.captured_at, selection))
     if search:
         query = query.where(_matches(search) | trays.c.source.icontains(search, autoescape=True))
     if sample is not None:
         query = query.where(fruits.c.sample_key == _key(sample))
-    page = page_by_time(connection, query, fruits.c.captured_at, fruits.c.id, selection)
-    return list(map(_record, page.rows)), page
+    return page_by_time(connection, query, selection, _record)
 
 
 def list_samples(
@@ -140,18 +158,18 @@ _WITH_TRAY = select(fruits, *trays.c["source", "simulated", "model"]).join_from(
 
 def _fruits(connection: Connection, condition: ColumnElement[bool]) -> list[Record]:
     query = _WITH_TRAY.where(condition).order_by(fruits.c.captured_at, fruits.c.id)
-    return list(map(_record, connection.execute(query)))
+    return [_record(**row._asdict()) for row in connection.execute(query)]
 
 
-def _record(row: Row[Any]) -> Record:
+def _record(**row: Any) -> Record:
     plain = ("id", "tray_id", "number", "sample", "captured_at", "source", "simulated", "model")
-    traits = row.readings[row.stated_section or row.found_section]
+    traits = row["readings"][row["stated_section"] or row["found_section"]]
     return {
-        **{name: getattr(row, name) for name in plain},
-        **row.placement,
-        **corrected(traits, row.stated_section, row.stated_locule_count),
-        "found_section": row.found_section,
-        "found_locule_count": row.readings[Section.TRANSVERSE.value]["locule_count"],
+        **{name: row[name] for name in plain},
+        **row["placement"],
+        **corrected(traits, row["stated_section"], row["stated_locule_count"]),
+        "found_section": row["found_section"],
+        "found_locule_count": row["readings"][Section.TRANSVERSE.value]["locule_count"],
     }
 
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
-from sqlalchemy import Connection
 
 from edge_app.errors import InputError
 from edge_app.sections.records import Record
@@ -17,6 +16,7 @@ from edge_app.sections.vision.overlay import draw_overlay
 from edge_app.sections.web import schemas as shapes
 from edge_app.sections.web.upload import OPENAPI, Upload, import_upload
 from edge_app.station.station import Station
+from edge_app.store.database import Connection
 from edge_app.store.listing import Selection
 from edge_app.web.api import paging
 from edge_app.web.context import ThisStation
@@ -127,8 +127,8 @@ def list_fruits(
     sample: Annotated[str | None, Query(max_length=200, description="A whole label.")] = None,
 ) -> Response:
     with station.store.read() as connection:
-        fruits, page = queries.list_fruits(connection, selection, search, sample)
-    return paging.listing(fruits, page.next)
+        page = queries.list_fruits(connection, selection, search, sample)
+    return paging.listing(page.rows, page.next)
 
 
 @router.get("/fruits.csv", response_class=Response, responses=_CSV)
@@ -175,7 +175,7 @@ def download_samples(station: ThisStation, search: Search = "") -> Response:
 
 def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Record]:
     labels = queries.labels_on(connection, [tray.id for tray in trays])
-    records = (tray._asdict() | {"samples": labels[tray.id]} for tray in trays)
+    records = (vars(tray) | {"samples": labels[tray.id]} for tray in trays)
     return [{name: record[name] for name in shapes.Tray.model_fields} for record in records]
 
 

@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from sqlalchemy import Connection
-
 from edge_app.errors import InputError
+from edge_app.records.capture import Capture, Failure, Origin, Status
 from edge_app.station import clock
 from edge_app.station.care.station_alerts import review_station
 from edge_app.station.growing import assignment, harvests, recompute, retracking, weighed_heads
@@ -15,8 +14,9 @@ from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.station.growing.recalibration import recalibrate
 from edge_app.station.station import Station
 from edge_app.store import captures, crops, measurements, plants, retention, weighings
-from edge_app.store.captures import Capture, Failure, Origin, Status
+from edge_app.store.captures import Filter
 from edge_app.store.columns import utc_now
+from edge_app.store.database import Connection
 
 MAX_REASON_LENGTH = 200
 
@@ -76,10 +76,12 @@ def redate(station: Station, moments: Mapping[str, datetime]) -> list[Capture]:
             measurements.redate(connection, new.id, new.captured_at)
             plant_ids |= {row.plant_id for row in measurements.of_capture(connection, new.id)}
             weighings.follow_capture(connection, old.id, new)
-        new_times = {(old.camera, old.captured_at): moments[old.id] for old in before}
+        new_times: dict[object, datetime] = {
+            (old.camera, old.captured_at): moments[old.id] for old in before
+        }
         for crop in crops.owners(connection):
-            if marked_at := new_times.get((crop.camera, crop.harvest_marked_at)):
-                crops.change(connection, crop.id, harvest_marked_at=marked_at)
+            if (marked := (crop.camera, crop.harvest_marked_at)) in new_times:
+                crops.change(connection, crop.id, harvest_marked_at=new_times[marked])
         since = min((capture.captured_at for capture in before), default=None)
         _recompute(station, connection, after, plant_ids, since)
     for old, new in zip(before, after, strict=True):
@@ -94,7 +96,7 @@ def put_times_right(station: Station) -> None:
         found = captures.of_unconfirmed_time(connection, clock.boot_id())
     if not found:
         return
-    moments = {capture.id: clock.time_at(capture.uptime_s) for capture in found}
+    moments = {capture.id: clock.time_at(capture.uptime_s or 0) for capture in found}
     redate(
         station, {c.id: moments[c.id] for c in found if abs(moments[c.id] - c.captured_at) > _DRIFT}
     )
@@ -106,7 +108,11 @@ def put_times_right(station: Station) -> None:
 
 def set_aside_future_captures(station: Station, connection: Connection) -> None:
     """Those that a clock which ran ahead has dated."""
-    ahead = captures.measured_after(connection, utc_now()) if clock.is_set() else []
+    ahead = (
+        captures.matching(connection, Filter(status=Status.MEASURED, after=utc_now()))[::-1]
+        if clock.is_set()
+        else []
+    )
     found = list(filter(_is_ahead, ahead))
     if found and clock.is_synchronised() is False:
         # A time that was confirmed is to be believed sooner than this clock.
@@ -155,7 +161,7 @@ def _reinstate(station: Station, connection: Connection, found: Sequence[Capture
     for capture in found:
         plant_ids |= retracking.reopen_gap(connection, capture)
         rows = measurements.withdrawn_from(connection, capture.id, excluded=True)
-        measurements.add(connection, [row._asdict() for row in rows])
+        measurements.add(connection, rows)
         plant_ids |= {row.plant_id for row in rows}
     back = {"status": Status.MEASURED, "failure": None, "cause": None}
     changed = [captures.change(connection, capture.id, **back) for capture in found]

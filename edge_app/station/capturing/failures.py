@@ -6,10 +6,10 @@ from typing import Any
 
 from edge_app.camera import live
 from edge_app.errors import DarkFrameError, ModelError, RosetteError, UnreadableFrameError
+from edge_app.records.capture import Capture, Failure, Origin, Status
 from edge_app.station.clock import ClockError
 from edge_app.station.station import Station
 from edge_app.store import captures
-from edge_app.store.captures import Capture, Failure, Origin, Status
 from edge_app.store.errors import DiskFullError, StoreError
 
 log = logging.getLogger(__name__)

@@ -6,19 +6,18 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Connection
-
 from edge_app.camera.sources import Source
 from edge_app.camera.timestamps import picture_time, time_in_name
 from edge_app.errors import InputError
+from edge_app.records.capture import Capture, Failure, Origin
 from edge_app.records.frame import Frame
 from edge_app.station import clock, hooks
 from edge_app.station.capturing import capture_edits, pipeline, scene
 from edge_app.station.capturing.reprocess import remeasure_corrected
 from edge_app.station.station import Station
 from edge_app.store import cameras, captures
-from edge_app.store.captures import Capture, Failure, Origin
 from edge_app.store.columns import new_id, utc_now
+from edge_app.store.database import Connection
 from edge_app.store.pictures import intrinsics_of
 
 # Cameras without a set clock count from 1970, 1980 or 2000.
@@ -64,7 +63,7 @@ def ingest(station: Station, sources: list[Source], wanted: Import) -> Iterator[
     if run.new_times:
         with station.turn():
             moved = capture_edits.redate(station, run.new_times)
-        yield from (Outcome(capture.source, capture, corrected=True) for capture in moved)
+        yield from (Outcome(capture.source or "", capture, corrected=True) for capture in moved)
     if run.misplaced:
         capture_edits.delete(station, [capture.id for capture in run.misplaced.values()])
         again = _Run(station, wanted, replacing=run.misplaced)
@@ -125,7 +124,7 @@ class _Run:
         """The same pixels or, failing that, the same colour imported without its depth."""
         with self.station.store.read() as connection:
             twins = captures.with_same_colour(connection, fingerprint)
-        twins = list(filter(captures.has_verdict, twins))
+        twins = [twin for twin in twins if twin.has_verdict]
         same = (twin for twin in twins if twin.fingerprint == fingerprint)
         flat = (twin for twin in twins if twin.origin == Origin.IMPORT and not twin.has_depth)
         return next(same, None) or next(flat, None)
@@ -139,7 +138,7 @@ class _Run:
         self.met.add(fingerprint)
         if stored := self._stored(fingerprint):
             pictures, is_same = station.store.pictures, stored.fingerprint == fingerprint
-            if is_same and captures.has_pictures(stored) and not pictures.are_sound(stored):
+            if is_same and stored.has_pictures and not pictures.are_sound(stored):
                 pictures.save(stored, frame)
                 return Outcome(frame.source, stored, corrected=True)
             if is_repeat or stored.origin != Origin.IMPORT:

@@ -4,12 +4,12 @@ import logging
 from contextlib import ExitStack
 
 from edge_app.camera.live import CameraBusyError, CameraError, FrozenCameraError, NoCameraError
+from edge_app.records.capture import Capture, Failure, Origin
 from edge_app.records.frame import Frame
 from edge_app.station import clock, hooks
 from edge_app.station.capturing import capture_edits, failures, pipeline
 from edge_app.station.station import TURN_WAIT_S, Station
 from edge_app.store import captures
-from edge_app.store.captures import Capture, Failure, Origin
 from edge_app.store.columns import utc_now
 from edge_app.store.errors import StoreError
 

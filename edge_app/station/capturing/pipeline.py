@@ -8,17 +8,17 @@ import logging
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection
-
+from edge_app.records.capture import Capture, Failure, Origin, Status
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import Prior, Survey
+from edge_app.records.frame_result import FrameResult, Prior
+from edge_app.records.measurement import OutlinedMeasurement
 from edge_app.station import hooks
 from edge_app.station.capturing import capture_edits, failures, matching, scene
 from edge_app.station.measuring import correct_depth
 from edge_app.station.station import Station
 from edge_app.store import backup, cameras, captures, measurements, retention, weighings
-from edge_app.store.captures import Capture, Failure, Origin, Status
-from edge_app.store.columns import utc_now
+from edge_app.store.columns import new_id, utc_now
+from edge_app.store.database import Connection
 from edge_app.store.errors import BusyError, DiskFullError, StoreError
 from edge_app.store.pictures import MissingPictureError
 
@@ -37,7 +37,7 @@ def take_in(
         described = captures.frame_values(frame) | values
         capture = captures.add(connection, camera, moment, origin, **described)
         # Heads that were weighed in this picture before it was deleted are in it again.
-        for twin in captures.with_same_colour(connection, capture.fingerprint):
+        for twin in captures.with_same_colour(connection, described["fingerprint"]):
             if twin.status == Status.DELETED:
                 weighings.follow_capture(connection, twin.id, capture)
     capture = _keep_pictures(station, capture, frame, has_room)
@@ -76,7 +76,9 @@ def measure_stored(station: Station, capture: Capture, frame: Frame) -> Capture:
     return capture
 
 
-def survey_frame(station: Station, frame: Frame, prior: Prior) -> tuple[Survey, dict[str, Any]]:
+def survey_frame(
+    station: Station, frame: Frame, prior: Prior
+) -> tuple[FrameResult, dict[str, Any]]:
     """The survey, and the columns that it gives its capture."""
     corrected, applied = correct_depth(frame, station.settings.depth_correction)
     survey = station.measure(corrected, prior)
@@ -99,10 +101,11 @@ def _measure(station: Station, capture: Capture, frame: Frame) -> Capture:
         known = scene.recall(connection, capture, frame)
         centres_px = matching.known_centres_px(connection, capture) if known.same_plants else ()
     survey, values = survey_frame(station, frame, Prior(known.bench, centres_px))
-    rows = [measurements.values_of(plant, capture, survey.model) for plant in survey.plants]
+    rows = [
+        OutlinedMeasurement.of(plant, capture, survey.model, new_id()) for plant in survey.plants
+    ]
     with station.store.write() as connection:
-        matching.assign(connection, capture, survey, rows)
-        measurements.add(connection, rows)
+        measurements.add(connection, matching.assign(connection, capture, survey, rows))
         values["scene"] = known.after(survey.bench, frame)
         capture = captures.change(connection, capture.id, **values)
         if survey.bench is not None:

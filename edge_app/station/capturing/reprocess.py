@@ -5,21 +5,20 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
-import numpy as np
-from sqlalchemy import Row
-
 from edge_app.errors import InputError, UnreadableFrameError
+from edge_app.records.capture import Capture, Failure, Status
 from edge_app.records.frame import Frame
 from edge_app.records.frame_result import Prior
+from edge_app.records.measurement import OutlinedMeasurement
 from edge_app.station.capturing import matching, pipeline, scene
 from edge_app.station.growing import retracking, weighed_heads
 from edge_app.station.growing.other_models import estimate_weighed_heads
 from edge_app.station.station import Station
 from edge_app.store import captures, measurements, weighings
-from edge_app.store.captures import Capture, Failure, Status
+from edge_app.store.columns import new_id
 from edge_app.store.listing import Selection, list_captures
-from edge_app.store.measurements import Values
 from edge_app.store.pictures import MissingPictureError
+from edge_app.tracking.stored_frames import pair_remeasured
 
 
 class Result(Enum):
@@ -70,11 +69,11 @@ def _is_worth_measuring(station: Station, capture: Capture) -> bool:
         return False
     with station.store.read() as connection:
         twins = captures.with_same_colour(connection, capture.fingerprint)
-    return not any(map(captures.has_verdict, twins))
+    return not any(twin.has_verdict for twin in twins)
 
 
 def _reprocess(station: Station, capture: Capture) -> Outcome:
-    if not captures.has_pictures(capture):
+    if not capture.has_pictures:
         return Outcome(capture, Result.PRUNED)
     try:
         frame = station.store.pictures.load(capture)
@@ -96,24 +95,32 @@ def measure_again(
 ) -> Capture:
     """Measurements keep their identifiers and plants. The caller holds the capture lock."""
     survey, values = pipeline.survey_frame(station, frame, prior)
-    rows = [measurements.values_of(plant, capture, survey.model) for plant in survey.plants]
+    rows = [
+        OutlinedMeasurement.of(plant, capture, survey.model, new_id()) for plant in survey.plants
+    ]
     with station.store.write() as connection:
         before = measurements.of_capture(connection, capture.id)
-        for row, old in _pairs(rows, before):
-            row.update(id=old.id, plant_id=old.plant_id, crop_id=old.crop_id)
-        old_ids, taken = {old.id for old in before}, {row["plant_id"] for row in rows} - {None}
-        new = [row for row in rows if row["id"] not in old_ids]
+        for index, old in pair_remeasured(rows, before):
+            rows[index] = replace(
+                rows[index], id=old.id, plant_id=old.plant_id, crop_id=old.crop_id
+            )
+        old_ids, taken = {old.id for old in before}, {row.plant_id for row in rows} - {None}
+        unpaired = [index for index, row in enumerate(rows) if row.id not in old_ids]
         missed = measurements.withdrawn_from(connection, capture.id, excluded=False)
-        for row, old in _pairs(new, [old for old in missed if old.plant_id not in taken]):
-            row.update(id=old.id, plant_id=old.plant_id, revision=old.revision)
-        matching.reassign(connection, capture, rows)
-        revisions = {row["id"]: row for row in rows if row["id"] in old_ids}
-        lost = [old for old in before if old.id not in revisions]
-        measurements.revise(connection, revisions)
+        missed = [old for old in missed if old.plant_id not in taken]
+        for place, old in pair_remeasured([rows[index] for index in unpaired], missed):
+            index = unpaired[place]
+            rows[index] = replace(
+                rows[index], id=old.id, plant_id=old.plant_id, revision=old.revision
+            )
+        rows = matching.assign(connection, capture, survey, rows, again=True)
+        new, new_ids = [rows[index] for index in unpaired], {row.id for row in rows}
+        lost = [old for old in before if old.id not in new_ids]
+        measurements.rewrite(connection, [row for row in rows if row.id in old_ids])
         measurements.withdraw(connection, [old.id for old in lost])
         measurements.add(connection, new)
         capture = captures.change(connection, capture.id, **values, **described)
-        plant_ids = {*(old.plant_id for old in lost), *(row["plant_id"] for row in new)}
+        plant_ids = {*(old.plant_id for old in lost), *(row.plant_id for row in new)}
         retracking.refresh_plants(connection, capture.camera, plant_ids)
         weighed_heads.link(connection, weighings.of_capture(connection, capture.id))
     return capture
@@ -142,16 +149,3 @@ def _stored_prior(station: Station, capture: Capture, frame: Frame) -> Prior:
     # The distance may have been typed in since.
     with station.store.read() as connection:
         return replace(prior, bench=scene.recall(connection, capture, frame).bench)
-
-
-def _pairs(rows: list[Values], before: list[Row[Any]]) -> Iterator[tuple[Values, Row[Any]]]:
-    """A new and an old measurement are one plant if each is the other's nearest, and close."""
-    if not rows or not before:
-        return
-    new = np.array([complex(row["centre_x_px"], row["centre_y_px"]) for row in rows])
-    old = np.array([complex(row.centre_x_px, row.centre_y_px) for row in before])
-    apart_px = np.abs(new[:, np.newaxis] - old)
-    for place, nearest in enumerate(apart_px.argmin(axis=1)):
-        radius_px = np.sqrt(max(rows[place]["area_px"], before[nearest].area_px) / np.pi)
-        if apart_px[:, nearest].argmin() == place and apart_px[place, nearest] <= radius_px:
-            yield rows[place], before[nearest]

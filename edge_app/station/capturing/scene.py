@@ -9,12 +9,12 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
+from edge_app.records.capture import Capture, Origin
 from edge_app.records.frame import Frame
 from edge_app.records.frame_result import Bench, Prior
-from edge_app.store import cameras, captures, tables
-from edge_app.store.captures import Capture, Origin
+from edge_app.store import cameras, captures
+from edge_app.store.database import Connection
 from edge_app.store.pictures import intrinsics_of
 
 NEAREST_BENCH_M, FARTHEST_BENCH_M = 0.2, 5.0
@@ -49,7 +49,7 @@ def recall(
     depths_m = _depth_deciles_m(frame)
     scene: dict[str, Any] = {"bench": None, "depths_m": depths_m}
     bench, same_plants = None, False
-    if before := _capture_before(connection, capture, frame):
+    if (before := _capture_before(connection, capture, frame)) and before.scene:
         days = (capture.captured_at - before.captured_at) / timedelta(days=1)
         scene["bench"] = before.scene["bench"]
         if _depth_fits(before.scene["depths_m"], depths_m, days):
@@ -101,16 +101,15 @@ def prior_to_json(prior: Prior) -> dict[str, Any]:
     return {"bench": bench_to_json(prior.bench), "centres_px": centres_px}
 
 
-def prior_from_json(stored: dict[str, Any]) -> Prior:
+def prior_from_json(stored: dict[str, Any] | None) -> Prior:
+    if stored is None:
+        return Prior()
     return Prior(bench_from_json(stored["bench"]), tuple(map(tuple, stored["centres_px"])))
 
 
 def _capture_before(connection: Connection, capture: Capture, frame: Frame) -> Capture | None:
-    columns = tables.captures.c
-    earlier = columns.captured_at < capture.captured_at
-    before = captures.latest(
-        connection, capture.camera, earlier, ~columns.standalone, measured=True
-    )
+    until = capture.captured_at - timedelta.resolution
+    before = captures.newest_in_series(connection, capture.camera, until)
     if capture.standalone or before is None or not same_view(before, frame):
         return None
     too_long_ago = capture.captured_at - before.captured_at > _LONGEST_GAP

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from enum import Enum
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +18,9 @@ from edge_app.errors import (
     RosetteError,
     UnreadableFrameError,
 )
+from edge_app.records.enums import StrEnum
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import Bench, Prior, Survey
+from edge_app.records.frame_result import Bench, FrameResult, Prior
 from edge_app.settings.schema import Settings
 from edge_app.station import clock, measuring
 from edge_app.station.capturing import scene
@@ -38,7 +38,7 @@ _STALE_BACKUP_DAYS = 3
 _LATE = timedelta(minutes=20)
 
 
-class Verdict(str, Enum):
+class Verdict(StrEnum):
     OK = "ok"
     WARN = "warn"
     FAIL = "fail"
@@ -146,7 +146,9 @@ def _check_schedule(station: Station, name: str) -> Finding:
 def _bench_in_use(station: Station, camera: str) -> Bench | None:
     with station.store.read() as connection:
         last = captures.latest(connection, camera, measured=True)
-    return None if last is None else scene.bench_from_json(last.bench or last.prior["bench"])
+    if last is None:
+        return None
+    return scene.bench_from_json(last.bench) or scene.prior_from_json(last.prior).bench
 
 
 def _check_backups(settings: Settings) -> Finding:
@@ -219,7 +221,7 @@ def check_light(frame: Frame) -> Finding:
     return Finding("light", Verdict.OK, f"good, with depth in {1 - holes:.0%} of the view")
 
 
-def check_mounting(survey: Survey, remembered: Bench | None = None) -> Finding:
+def check_mounting(survey: FrameResult, remembered: Bench | None = None) -> Finding:
     bench = survey.bench or remembered
     if bench is None:
         advice = "clear a patch of it, or type its distance on the dashboard"

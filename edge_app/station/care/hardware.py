@@ -4,10 +4,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from edge_app.errors import InputError
 from edge_app.store import identity
+from edge_app.store.database import Connection
 from edge_app.store.folder import Store
 
 QUESTION = (

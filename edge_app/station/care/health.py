@@ -6,22 +6,20 @@ from datetime import datetime
 from importlib.metadata import version
 from itertools import islice
 
-from sqlalchemy import Connection
-
-from edge_app.agronomy.alert_checks import Kind
+from edge_app.records.alert import AlertKey, AlertKind
+from edge_app.records.capture import VERDICTS, Capture
 from edge_app.station import clock
 from edge_app.station.care import hardware
 from edge_app.station.station import Station
 from edge_app.store import captures, off_card, retention
-from edge_app.store.alerts import Subject
-from edge_app.store.captures import Capture
 from edge_app.store.columns import utc_now
+from edge_app.store.database import Connection
 from edge_app.store.identity import station_id
 from edge_app.store.off_card import OffCardCopy
 
 VERSION = version("rosette-monitor")
 
-_CAPTURES_FAIL = Kind.CAMERA_SILENT, Kind.CANNOT_MEASURE
+_CAPTURES_FAIL = AlertKind.CAMERA_SILENT, AlertKind.CANNOT_MEASURE
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class Health:
 
 
 def check_health(
-    station: Station, scheduler_alive: bool = True, alerted: Collection[Subject] = ()
+    station: Station, scheduler_alive: bool = True, alerted: Collection[AlertKey] = ()
 ) -> Health:
     """Leaves out the problems that the alerts on the same page, `alerted`, tell of."""
     settings = station.settings
@@ -87,9 +85,9 @@ def check_health(
     elif station.unrecorded:
         problems.append(f"the last capture could not be stored: {station.unrecorded}")
     for last in filter(None, newest.values()):
-        if not any(Subject(kind.value, last.camera) in alerted for kind in _CAPTURES_FAIL):
+        if not any(AlertKey(kind, last.camera) in alerted for kind in _CAPTURES_FAIL):
             problems += _troubles(last, several=len(newest) > 1)
-    if free_bytes < settings.min_free_gb * 1e9 and Subject(Kind.DISK_LOW.value) not in alerted:
+    if free_bytes < settings.min_free_gb * 1e9 and AlertKey(AlertKind.DISK_LOW) not in alerted:
         problems.append(f"the disk has only {free_bytes / 1e9:.1f} GB free")
     problems += list(station.undelivered.values())
 
@@ -127,7 +125,7 @@ def _camera_health(
 
 def _troubles(last: Capture, several: bool) -> Iterator[str]:
     which = f"the last capture with {last.camera}" if several else "the last capture"
-    if last.failure not in (None, *captures.VERDICTS):
+    if last.failure not in (None, *VERDICTS):
         yield f"{which} failed: {last.cause}"
     if last.warning:
         yield f"{which} had trouble: {last.warning}"

@@ -1,29 +1,18 @@
-"""Which crop a plant belongs to, and its number there."""
+"""Gives a camera its crop, and a plant its crop and number."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from itertools import count
 
-from sqlalchemy import Connection
-
-from edge_app.agronomy.canopy import Point, inside, reading_order
+from edge_app.agronomy.canopy import reading_order
+from edge_app.agronomy.zones import end_of, standing_at
+from edge_app.records.capture import Capture
+from edge_app.records.crop import Crop
+from edge_app.records.plant import Plant
 from edge_app.store import crops, plants
-from edge_app.store.captures import Capture
-from edge_app.store.crops import Crop
-from edge_app.store.plants import Plant
+from edge_app.store.database import Connection
 from edge_app.tracking.identity import place_in_view
 
-WHOLE_VIEW = ((0, 0), (1, 0), (1, 1), (0, 1))
 _NOMINAL_SIZE_PX = (1920, 1080)
-
-
-def standing_at(candidates: Sequence[Crop], moment: datetime) -> list[Crop]:
-    return [
-        crop
-        for crop in candidates
-        if (crop.started_at is None or crop.started_at <= moment)
-        and ((end := _end(crop)) is None or moment < end)
-    ]
 
 
 def crops_in(connection: Connection, capture: Capture) -> list[Crop]:
@@ -44,23 +33,8 @@ def ensure_crop(connection: Connection, camera: str) -> None:
 
 
 def last_end(connection: Connection, camera: str | None) -> datetime | None:
-    ends = map(_end, crops.owners(connection, camera) if camera else ())
+    ends = map(end_of, crops.owners(connection, camera) if camera else ())
     return max(filter(None, ends), default=None)
-
-
-def share_a_place(crop: Crop, other: Crop) -> bool:
-    """Whether one would follow the other, so that they cannot stand at once."""
-    return crops.place_of(crop) == crops.place_of(other) or not (crop.zone or other.zone)
-
-
-def zone_px(crop: Crop, size_px: tuple[int, int]) -> list[tuple[float, float]]:
-    return [(x * size_px[0], y * size_px[1]) for x, y in crop.zone or WHOLE_VIEW]
-
-
-def crop_at(standing: Sequence[Crop], size_px: tuple[int, int], place_px: Point) -> Crop | None:
-    """The oldest zone that holds the place, else the crop that has the rest of the view."""
-    zoned = (crop for crop in standing if crop.zone and inside(zone_px(crop, size_px), place_px))
-    return next(zoned, None) or next((crop for crop in standing if not crop.zone), None)
 
 
 def move_plant(connection: Connection, plant: Plant, crop: Crop | None) -> None:
@@ -86,7 +60,3 @@ def number_plants(connection: Connection, crop: Crop) -> None:
     places_px = [place_in_view(plant.memory, _NOMINAL_SIZE_PX) for plant in waiting]
     for index, number in zip(reading_order(places_px), free, strict=False):
         plants.change(connection, waiting[index].id, number=number)
-
-
-def _end(crop: Crop) -> datetime | None:
-    return crop.ended_at or (crop.deleted_at and crop.harvested_at)

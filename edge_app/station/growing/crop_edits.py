@@ -3,15 +3,15 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection
-
+from edge_app.agronomy import zones
 from edge_app.agronomy.canopy import overlap
 from edge_app.errors import InputError
+from edge_app.records.crop import Crop, NoteKind
 from edge_app.station.growing import assignment, recompute
 from edge_app.station.growing.recalibration import recalibrate
 from edge_app.store import captures, crops, plants, readings
 from edge_app.store.columns import utc_now
-from edge_app.store.crops import Crop, NoteKind
+from edge_app.store.database import Connection
 
 MAX_STANDING_CROPS = 50
 
@@ -63,7 +63,7 @@ def restore(connection: Connection, crop: Crop) -> Crop:
         return crop
     for other in crops.of_camera(connection, crop.camera) if crop.ended_at is None else ():
         meanwhile = not (other.ended_at and crop.started_at and other.ended_at <= crop.started_at)
-        if meanwhile and assignment.share_a_place(crop, other):
+        if meanwhile and zones.share_a_place(crop, other):
             if not other.automatic or other.ended_at:
                 raise InputError(f'"{other.name}" has taken its place since')
             crops.move_notes(connection, other.id, crop.id)
@@ -91,10 +91,11 @@ def listed(connection: Connection) -> list[Crop]:
 
 def overlapping(connection: Connection, crop: Crop) -> list[Crop]:
     """The other standing crops whose zones lie partly in this one's."""
-    others = crops.of_camera(connection, crop.camera) if crop.zone and not crop.ended_at else []
+    if not crop.zone or crop.ended_at:
+        return []
     return [
         other
-        for other in others
+        for other in crops.of_camera(connection, crop.camera)
         if other.id != crop.id and other.zone and not other.ended_at
         if overlap(crop.zone, other.zone) > _LEAST_OVERLAP
     ]

@@ -4,26 +4,27 @@ The grower's word is kept as it was given. Where the crop ends and the next begi
 from it and the pictures, and again whenever either changes.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
-from sqlalchemy import Connection
-
-from edge_app.agronomy.growth import to_day
+from edge_app.agronomy import zones
 from edge_app.errors import InputError
-from edge_app.station.growing import assignment, recompute
+from edge_app.records.capture import Capture
+from edge_app.records.crop import Crop, Note, NoteKind, Reading
+from edge_app.records.days import to_day
+from edge_app.station.growing import assignment
 from edge_app.station.growing.crop_edits import settled
-from edge_app.store import captures, crops, measurements, plants, readings, sightings
-from edge_app.store.captures import Capture
+from edge_app.store import captures, crops, histories, measurements, plants, readings, stale
 from edge_app.store.columns import utc_now
-from edge_app.store.crops import Crop, NoteKind
+from edge_app.store.database import Connection
 from edge_app.tracking.turnover import (
     LEFTOVER_SHARE,
+    HarvestTimes,
+    harvest_times,
     harvested_from,
     last_with_heads,
+    merge_zones,
     replanted_from,
 )
 
@@ -33,15 +34,6 @@ _READINGS_LOOKED_AT = 80
 # A bench that was empty for less may only have been covered.
 _EMPTY_BETWEEN_CROPS = timedelta(hours=20)
 _JUST_AFTER = timedelta(seconds=1)
-
-
-@dataclass(frozen=True)
-class _Course:
-    """The times of the last picture of its heads, the first of new plants, and the last of all."""
-
-    heads_at: datetime
-    new_plants_at: datetime | None
-    newest_at: datetime
 
 
 def mark(connection: Connection, crop: Crop, day: date | None, zone: tzinfo) -> Crop:
@@ -84,7 +76,7 @@ def take_back(connection: Connection, crop: Crop) -> Crop:
 def successor(connection: Connection, crop: Crop) -> Crop | None:
     owners = crops.owners(connection, crop.camera)
     after = (other for other in owners if crop.ended_at and other.started_at == crop.ended_at)
-    return next((other for other in after if assignment.share_a_place(crop, other)), None)
+    return next((other for other in after if zones.share_a_place(crop, other)), None)
 
 
 def follow(connection: Connection, capture: Capture, zone: tzinfo) -> None:
@@ -105,7 +97,7 @@ def reconsider(connection: Connection, camera: str, since: datetime, zone: tzinf
             continue
         is_last = not _harvested_since(connection, crop)
         if crop.harvest_marked_at:
-            if is_last or since <= crop.ended_at:
+            if is_last or (crop.ended_at and since <= crop.ended_at):
                 _follow_mark(connection, crop, zone)
         elif is_last and not crop.deleted_at:
             course = _course(connection, crop, crop.harvested_at - timedelta.resolution)
@@ -123,8 +115,8 @@ def _is_unsettled(connection: Connection, crop: Crop) -> bool:
 
 
 def _follow_mark(connection: Connection, crop: Crop, zone: tzinfo) -> None:
-    course = _course(connection, crop, crop.harvest_marked_at)
-    if course is None:
+    course = _course(connection, crop, crop.harvest_marked_at) if crop.harvest_marked_at else None
+    if course is None or crop.ended_at is None:
         return
     ended_at = course.new_plants_at or course.newest_at + _JUST_AFTER
     limits = [_end_of(crop.harvested_on, zone)] if crop.harvested_on else []
@@ -137,42 +129,38 @@ def _follow_mark(connection: Connection, crop: Crop, zone: tzinfo) -> None:
         settled(connection, crop, min(ended_at, crop.ended_at))
 
 
-def _course(connection: Connection, crop: Crop, cut_by: datetime) -> _Course | None:
+def _course(connection: Connection, crop: Crop, cut_by: datetime) -> HarvestTimes | None:
     """None if there is no picture of the crop up to `cut_by`."""
     in_place = {each.id for each in (crop, *_followers(connection, crop))}
     rows = [row for name in in_place for row in readings.newest(connection, name, None)]
-    seen: Counter[datetime] = Counter()
-    for row in rows:
-        seen[row.captured_at] += row.seen
-    # Where zones share the place, the fullest speaks for the size of its plants.
-    fullest = {row.captured_at: row for row in sorted(rows, key=lambda row: row.seen)}
-    before = [fullest[at] for at in sorted(seen) if at <= cut_by]
+    series = merge_zones(rows)
+    before = [reading for reading in series if reading.captured_at <= cut_by]
     if not before:
         return None
-    series = [replace(readings.as_reading(row), seen=seen[row.captured_at]) for row in before]
     # Sizes come and go in a travelling crop, so there a typed day is the last word.
-    last = before[-1 if crop.figures_only and crop.harvested_on else last_with_heads(series)]
+    last = before[-1 if crop.figures_only and crop.harvested_on else last_with_heads(before)]
     pictured = measurements.of_capture(connection, last.capture_id)
     heads = {row.plant_id for row in pictured if row.plant_id and row.crop_id in in_place}
-    left = sightings.count_by_time(connection, heads, last.captured_at)
-    most_stand = (at for at, count in left.items() if 2 * count > len(heads))
-    heads_at = max(most_stand, default=last.captured_at)
-    mostly_new = (at for at in seen if at > heads_at and seen[at] > 2 * left.get(at, 0))
-    return _Course(heads_at, min(mostly_new, default=None), max([*seen, *left]))
+    left = histories.count_by_time(connection, heads, last.captured_at)
+    return harvest_times(series, last.captured_at, len(heads), left)
 
 
 def _notice_turnover(connection: Connection, crop: Crop, until: datetime, zone: tzinfo) -> None:
     """Marks a crop whose bench has emptied, and starts the next when new plants arrive."""
     # Readings that await a new zone would make it look like a harvest.
-    bounds = crop.standing_at, recompute.stale_until(connection, crop.camera)
+    bounds = crop.standing_at, stale.until(connection, crop.camera)
     rows = readings.newest(connection, crop.id, _READINGS_LOOKED_AT, until)
     rows = [row for row in rows if all(row.captured_at >= at for at in filter(None, bounds))]
     if crop.figures_only or not rows:
         return
-    days, series = [to_day(row.captured_at) for row in rows], list(map(readings.as_reading, rows))
-    seedlings = replanted_from(days, series)
+    days = [to_day(row.captured_at) for row in rows]
+    seedlings = replanted_from(days, rows)
     start = None if seedlings is None else rows[seedlings].captured_at
-    if start is None and crop.harvested_at and _is_planted_again(connection, crop, rows[-1]):
+    if (
+        start is None
+        and crop.harvested_at
+        and _is_planted_again(connection, rows[-1], crop.harvested_at)
+    ):
         if rows[-1].captured_at - crop.harvested_at < _EMPTY_BETWEEN_CROPS:
             _set_harvested(connection, crop, None)
             return
@@ -183,14 +171,14 @@ def _notice_turnover(connection: Connection, crop: Crop, until: datetime, zone: 
         following = _succeed(connection, crop, start, planted_on=start.astimezone(zone).date())
         crops.add_note(connection, following.id, start, "New plants were seen.", NoteKind.REPLANTED)
         settled(connection, following, start)
-    elif crop.harvested_at is None and (emptied := harvested_from(days, series)) is not None:
+    elif crop.harvested_at is None and (emptied := harvested_from(days, rows)) is not None:
         _set_harvested(connection, crop, rows[emptied].captured_at)
 
 
-def _is_planted_again(connection: Connection, crop: Crop, newest: Any) -> bool:
-    before = readings.newest(connection, crop.id, 9, crop.harvested_at - timedelta.resolution)
+def _is_planted_again(connection: Connection, newest: Reading, harvested_at: datetime) -> bool:
+    before = readings.newest(connection, newest.crop_id, 9, harvested_at - timedelta.resolution)
     most = max((row.seen for row in before), default=0)
-    return newest.captured_at > crop.harvested_at and newest.seen > 2 * LEFTOVER_SHARE * most
+    return newest.captured_at > harvested_at and newest.seen > 2 * LEFTOVER_SHARE * most
 
 
 def _set_harvested(
@@ -211,10 +199,10 @@ def _succeed(connection: Connection, crop: Crop, at: datetime, **values: Any) ->
     """One that was set up before its predecessor's harvest was taken back is used again."""
     crops.change(connection, crop.id, ended_at=at)
     for other in crops.of_camera(connection, crop.camera, even_deleted=True):
-        if other.place_id == crops.place_of(crop) and other.started_at is None:
+        if other.place_id == crop.place and other.started_at is None:
             return crops.change(connection, other.id, started_at=at, deleted_at=None)
     values |= {name: getattr(crop, name) for name in (*_INHERITED, "automatic", "calibrations")}
-    values["place_id"] = crops.place_of(crop)
+    values["place_id"] = crop.place
     if not crop.automatic:
         values["name"] = crop.name
     return crops.add(connection, crop.camera, started_at=at, **values)
@@ -228,7 +216,7 @@ def _reopen(connection: Connection, crop: Crop) -> Crop:
         crops.move_notes(connection, following.id, crop.id)
         if _was_set_up(following, crop, crops.notes_of(connection, following.id)):
             crops.remove_notes(connection, following.id, NoteKind.REPLANTED)
-            waiting = {"place_id": crops.place_of(crop), "started_at": None}
+            waiting = {"place_id": crop.place, "started_at": None}
             crops.change(connection, following.id, **waiting, deleted_at=utc_now())
         else:
             crops.remove(connection, following.id)
@@ -237,7 +225,7 @@ def _reopen(connection: Connection, crop: Crop) -> Crop:
     return settled(connection, crop, crop.harvested_at)
 
 
-def _was_set_up(following: Crop, crop: Crop, notes: Sequence[Any]) -> bool:
+def _was_set_up(following: Crop, crop: Crop, notes: Sequence[Note]) -> bool:
     dated = following.planted_on and not any(note.kind == NoteKind.REPLANTED for note in notes)
     differs = any(getattr(following, n) != getattr(crop, n) for n in (*_INHERITED, "name"))
     return not following.automatic and bool(differs or dated)
@@ -249,7 +237,7 @@ def _followers(connection: Connection, crop: Crop) -> list[Crop]:
         other
         for other in crops.of_camera(connection, crop.camera, even_deleted=True)
         if crop.ended_at and other.started_at == crop.ended_at
-        if assignment.share_a_place(crop, other) or not (crop.zone or other.place_id)
+        if zones.share_a_place(crop, other) or not (crop.zone or other.place_id)
     ]
 
 
@@ -257,9 +245,9 @@ def _harvested_since(connection: Connection, crop: Crop) -> Crop | None:
     """A later crop in its place that could not be merged back into it."""
     following = successor(connection, crop)
     for other in crops.of_camera(connection, crop.camera) if crop.ended_at else ():
-        later = other.started_at and other.started_at >= crop.ended_at
+        later = other.started_at and crop.ended_at and other.started_at >= crop.ended_at
         is_next = following and other.id == following.id and not other.harvested_at
-        if later and not is_next and assignment.share_a_place(crop, other):
+        if later and not is_next and zones.share_a_place(crop, other):
             return other
     return following if following and following.harvested_at else None
 

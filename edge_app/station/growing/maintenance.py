@@ -1,7 +1,6 @@
 """What follows each capture, and what recurs, for the crops."""
 
-from sqlalchemy import Connection
-
+from edge_app.records.capture import Capture, Origin, Status
 from edge_app.station import clock
 from edge_app.station.capturing import capture_edits, matching
 from edge_app.station.care.station_alerts import review_station
@@ -10,12 +9,12 @@ from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.station.growing.other_models import estimate_weighed_heads
 from edge_app.station.growing.recalibration import follow_canopy, recalibrate
 from edge_app.station.station import Station
-from edge_app.store.captures import Capture, Origin, Status
 from edge_app.store.columns import utc_now
+from edge_app.store.database import Connection
 
 
 def follow_crops(station: Station, capture: Capture) -> None:
-    if capture.status == Status.MEASURED:
+    if capture.status == Status.MEASURED and capture.model:
         estimate_weighed_heads(station, capture.camera, capture.model)
     with station.store.write() as connection:
         if capture.status == Status.MEASURED:

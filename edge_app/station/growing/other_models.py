@@ -6,15 +6,16 @@ from itertools import groupby
 
 import numpy as np
 
+from edge_app.agronomy.fitting import NEWEST_HEADS
 from edge_app.errors import RosetteError
-from edge_app.records.frame_result import Plant
+from edge_app.records.capture import Status
+from edge_app.records.frame_result import MeasuredPlant
+from edge_app.records.weighing import Weighing
 from edge_app.station import measuring
 from edge_app.station.capturing import scene
-from edge_app.station.growing.recalibration import NEWEST_HEADS, recalibrate
+from edge_app.station.growing.recalibration import recalibrate
 from edge_app.station.station import Station
 from edge_app.store import captures, weighings
-from edge_app.store.captures import Status
-from edge_app.store.weighings import Weighing
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def estimate_weighed_heads(station: Station, camera: str, model: str) -> None:
             recalibrate(connection)
 
 
-def _plants_in(station: Station, capture_id: str) -> Sequence[Plant]:
+def _plants_in(station: Station, capture_id: str) -> Sequence[MeasuredPlant]:
     with station.store.read() as connection:
         capture = captures.get(connection, capture_id)
     if capture is None or capture.status != Status.MEASURED:
@@ -56,8 +57,8 @@ def _plants_in(station: Station, capture_id: str) -> Sequence[Plant]:
         return ()
 
 
-def _weight_g(head: Weighing, plants: Sequence[Plant]) -> float | None:
-    def apart_px(plant: Plant) -> float:
+def _weight_g(head: Weighing, plants: Sequence[MeasuredPlant]) -> float | None:
+    def apart_px(plant: MeasuredPlant) -> float:
         return abs(complex(*plant.centre_px) - complex(head.x_px, head.y_px))
 
     plant = min(plants, key=apart_px, default=None)

@@ -2,14 +2,12 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection
-
 from edge_app.errors import InputError
+from edge_app.records.plant import ClosedReason, Plant
 from edge_app.station.growing import assignment, weighed_heads
 from edge_app.station.growing.recalibration import recalibrate
-from edge_app.store import crops, measurements, plants, sightings, weighings
-from edge_app.store.plants import Plant
-from edge_app.tracking.identity import Ending
+from edge_app.store import crops, histories, measurements, plants, weighings
+from edge_app.store.database import Connection
 
 _STATE = ("crop_id", "memory", "last_seen_at", "closed_at", "closed_reason")
 
@@ -20,7 +18,7 @@ def join(connection: Connection, one: Plant, other: Plant) -> str:
         raise InputError("that is this plant itself")
     if (one.camera, one.crop_id) != (other.camera, other.crop_id):
         raise InputError("the two plants are not of the same crop")
-    if sightings.seen_together(connection, one.id, other.id):
+    if histories.seen_together(connection, one.id, other.id):
         raise InputError("the two were seen in the same picture, so they are different plants")
     older, newer = sorted((one, other), key=lambda plant: plant.first_seen_at)
     merge(connection, older, newer)
@@ -31,7 +29,7 @@ def join(connection: Connection, one: Plant, other: Plant) -> str:
 def split(connection: Connection, plant: Plant, since: datetime) -> str:
     """Makes a new plant of what was seen from `since` on, and returns its identifier."""
     new = plants.add(connection, camera=plant.camera, first_seen_at=since, last_seen_at=since)
-    if not part(connection, plant, new, Ending.CORRECTED):
+    if not part(connection, plant, new, ClosedReason.CORRECTED):
         raise InputError("the plant must have been seen both before and after that time")
     if crop := crops.get(connection, plant.crop_id, even_deleted=True):
         assignment.number_plants(connection, crop)
@@ -47,10 +45,10 @@ def merge(connection: Connection, older: Plant, newer: Plant, without: str | Non
     plants.change(connection, newer.id, hidden=True, joined_to=older.id, joined_without=without)
 
 
-def part(connection: Connection, plant: Plant, later: Plant, ending: Ending) -> bool:
+def part(connection: Connection, plant: Plant, later: Plant, ending: ClosedReason) -> bool:
     """Gives `later` the history from its `first_seen_at` on. False unless there is some of both."""
-    last = sightings.last(connection, plant.id, before=later.first_seen_at)
-    first = sightings.first(connection, plant.id, since=later.first_seen_at)
+    last = histories.last(connection, plant.id, before=later.first_seen_at)
+    first = histories.first(connection, plant.id, since=later.first_seen_at)
     if last is None or first is None:
         return False
     measurements.hand_over(connection, plant.id, later.id, later.first_seen_at)

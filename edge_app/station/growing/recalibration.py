@@ -3,40 +3,39 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection
-
-from edge_app.agronomy.closed_canopy import Spell
+from edge_app.agronomy.closed_canopy import ClosedPeriod, closed_periods
 from edge_app.agronomy.corrections import BY_AREA, Corrections
-from edge_app.agronomy.fitting import fit_crop, spells_of
+from edge_app.agronomy.fitting import Closing, fit_crop, heads_for
+from edge_app.records.crop import Crop
+from edge_app.records.days import to_day
+from edge_app.records.weighing import CropWeighing
 from edge_app.station.growing import recompute, weighed_heads
-from edge_app.station.growing.weighed_heads import Head
-from edge_app.store import crops
-from edge_app.store.crops import Crop
-
-NEWEST_HEADS = 500
+from edge_app.store import crops, measurements, readings
+from edge_app.store.database import Connection
 
 
-def heads_for(crop: Crop, known: Sequence[Crop], heads: Sequence[Head]) -> list[Head]:
-    """Those of its variety, under its camera, up to its end."""
-    kind = crop.camera, crop.variety.casefold()
-    alike = {other.id for other in known if (other.camera, other.variety.casefold()) == kind}
-    return [
-        head
-        for head in heads
-        if head.crop_id in alike and (crop.ended_at is None or head.captured_at < crop.ended_at)
-    ][-NEWEST_HEADS:]
-
-
-def fit(connection: Connection, wanted: Sequence[Crop]) -> Iterator[tuple[list[Head], Corrections]]:
+def fit(
+    connection: Connection, wanted: Sequence[Crop]
+) -> Iterator[tuple[list[CropWeighing], Corrections]]:
     """For each crop its heads, and the corrections that those not `replaced` give."""
     every_head, known = weighed_heads.every(connection), crops.owners(connection)
-    spells: dict[str | None, list[Spell]] = {}
+    spells: dict[str | None, list[ClosedPeriod]] = {}
     for crop in wanted:
         heads = heads_for(crop, known, every_head)
         used = [head for head in heads if not head.replaced]
-        involved = {crop.id, *(head.crop_id for head in used)} - spells.keys() if used else set()
+        if not used:
+            yield heads, Corrections()
+            continue
+        involved = {crop.id, *(head.crop_id for head in used)} - spells.keys()
         spells |= {each.id: spells_of(connection, each) for each in known if each.id in involved}
-        yield heads, fit_crop(connection, crop, used, spells) if used else Corrections()
+        closings = [_closing(connection, crop, period) for period in spells[crop.id]]
+        yield heads, fit_crop(crop, used, spells, closings)
+
+
+def spells_of(connection: Connection, crop: Crop) -> list[ClosedPeriod]:
+    """When the crop's canopy was closed, and the model could not weigh it."""
+    series = readings.without_model_weights(connection, crop)
+    return closed_periods([to_day(r.captured_at) for r in series], [r.canopy_cover for r in series])
 
 
 def follow_canopy(connection: Connection, crop: Crop) -> None:
@@ -61,3 +60,12 @@ def recalibrate(connection: Connection) -> bool:
     for camera, starts in changed.items():
         recompute.restate(connection, camera, min(filter(None, starts)) if all(starts) else None)
     return bool(changed)
+
+
+def _closing(connection: Connection, crop: Crop, period: ClosedPeriod) -> Closing:
+    before = readings.with_plants(connection, crop, *Closing.span(period))
+    daily = [
+        [row for row in measurements.of_capture(connection, capture_id) if row.crop_id == crop.id]
+        for capture_id in {each.captured_at.date(): each.capture_id for each in before}.values()
+    ]
+    return Closing(period, before, daily)

@@ -2,20 +2,19 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection
-
+from edge_app.records.capture import Capture
+from edge_app.records.crop import NoteKind
+from edge_app.records.plant import ClosedReason
 from edge_app.station.growing import backfill, plant_edits
-from edge_app.store import captures, crops, plants, sightings
-from edge_app.store.captures import Capture
-from edge_app.store.crops import NoteKind
-from edge_app.tracking.identity import Ending
+from edge_app.store import captures, crops, histories, plants
+from edge_app.store.database import Connection
 
 
 def refresh_plants(connection: Connection, camera: str, plant_ids: Collection[str | None]) -> None:
     """Sets when each was first and last seen, and what is remembered of it, by its measurements."""
     newest = captures.newest_in_series(connection, camera)
     for plant in plants.with_ids(connection, plant_ids).values():
-        first, last = sightings.first(connection, plant.id), sightings.last(connection, plant.id)
+        first, last = histories.first(connection, plant.id), histories.last(connection, plant.id)
         if first is None or last is None:
             plants.change(connection, plant.id, hidden=True)
             continue
@@ -23,7 +22,7 @@ def refresh_plants(connection: Connection, camera: str, plant_ids: Collection[st
         if newest and at >= newest.captured_at:
             closed_at = reason = None
         elif plant.hidden and closed_at is None:
-            closed_at, reason = at, Ending.LOST
+            closed_at, reason = at, ClosedReason.LOST
         plants.change(
             connection,
             plant.id,
@@ -57,7 +56,7 @@ def reopen_gap(connection: Connection, capture: Capture) -> set[str | None]:
     parted: set[str | None] = set()
     for later in plants.joined_without(connection, capture.camera, capture.id):
         plant = plants.after_joins(connection, later.id)
-        if plant and plant_edits.part(connection, plant, later, Ending.REARRANGED):
+        if plant and plant_edits.part(connection, plant, later, ClosedReason.REARRANGED):
             parted |= {plant.id, later.id}
     return parted
 
@@ -68,7 +67,7 @@ def _join_across(connection: Connection, before: Capture, after: Capture, gone: 
     joined = 0
     for older, newer in ((known[one], known[other]) for one, other in pairs):
         cut = older.last_seen_at <= before.captured_at < after.captured_at <= newer.first_seen_at
-        if cut and older.closed_reason != Ending.CORRECTED:
+        if cut and older.closed_reason != ClosedReason.CORRECTED:
             plant_edits.merge(connection, older, newer, gone.id)
             joined += 1
     if 2 * joined > len(pairs):
@@ -82,7 +81,7 @@ def _rewind(connection: Connection, newest: Capture) -> None:
     since = newest.captured_at
     closed = plants.closed_after(connection, newest.camera, since)
     for plant in (plants.open_under(connection, newest.camera) | closed).values():
-        last = sightings.last(connection, plant.id)
+        last = histories.last(connection, plant.id)
         if last is not None and (plant.memory["misses"] or plant.closed_at):
             place = backfill.memory_of(connection, last)
             memory = plant.memory | {name: place[name] for name in ("x_px", "y_px", "misses")}

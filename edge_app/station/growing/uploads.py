@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from statistics import median
-from typing import Any
 
-from sqlalchemy import Connection, Row
-
+from edge_app.agronomy.scale_weights import MAX_GAP, ONE_WEIGHING, rough_weight_g
 from edge_app.agronomy.sheets.weight_sheet import (
     CropNames,
-    WeighedHead,
+    SheetRow,
     read_weight_sheet,
     two_weights,
 )
 from edge_app.errors import InputError
+from edge_app.records.crop import Crop
+from edge_app.records.measurement import Measurement
 from edge_app.station.growing import weighed_heads, weighing
-from edge_app.station.growing.weighed_heads import MAX_GAP, ONE_WEIGHING
 from edge_app.store import crops, plants, readings
 from edge_app.store.columns import new_id, utc_now
-from edge_app.store.crops import Crop
+from edge_app.store.database import Connection
 
 # An ounce is 28 times a gram, and no estimate is wrong by a third of that.
 MOST_TIMES_OFF = 10
@@ -31,16 +30,16 @@ _MAX_NAME_LENGTH = 80
 class Entry:
     """A row of the sheet. `earlier_g` is a weight that the plant has for that day already."""
 
-    head: WeighedHead
+    head: SheetRow
     number: int | None
-    sighting: Row[Any]
+    sighting: Measurement
     weighed_at: datetime
     earlier_g: float | None
 
 
 def read_sheet(connection: Connection, crop: Crop, data: bytes, zone: tzinfo) -> list[Entry]:
     """Every head in the sheet. Raises InputError."""
-    times = [row.captured_at for row in readings.with_plants(connection, crop, ())]
+    times = [row.captured_at for row in readings.with_plants(connection, crop)]
     if not times:
         raise InputError("this crop has not been captured yet")
     if crop.figures_only:
@@ -51,7 +50,7 @@ def read_sheet(connection: Connection, crop: Crop, data: bytes, zone: tzinfo) ->
     heads = read_weight_sheet(data, *days, CropNames((crop.name, crop.variety, crop.id), others))
     own = plants.of_crop(connection, crop.id)
     ids = {name: name for name in own} | {str(plant.number): name for name, plant in own.items()}
-    entries: dict[tuple[str, date], Entry] = {}
+    entries: dict[tuple[str | None, date], Entry] = {}
     for head in heads:
         try:
             entry = _entry(connection, head, ids.get(head.plant, ""), zone)
@@ -77,7 +76,7 @@ def record_sheet(connection: Connection, entries: Sequence[Entry], name: str) ->
     return upload["upload_id"] if new else None
 
 
-def _entry(connection: Connection, head: WeighedHead, plant_id: str, zone: tzinfo) -> Entry:
+def _entry(connection: Connection, head: SheetRow, plant_id: str, zone: tzinfo) -> Entry:
     plant = plants.after_joins(connection, plant_id)
     if plant is None:
         raise InputError(f'this crop has no plant "{head.plant[:40]}"')
@@ -96,7 +95,7 @@ def _check_unit(entries: Sequence[Entry]) -> None:
     """Each day by itself, since a tab or a day in another unit can be the smaller part."""
     ratios: dict[date, list[float]] = {}
     for entry in entries:
-        if estimate_g := weighing.rough_weight_g(entry.sighting):
+        if estimate_g := rough_weight_g(entry.sighting):
             ratios.setdefault(entry.weighed_at.date(), []).append(entry.head.weight_g / estimate_g)
     for day, ratio in ((day, median(each)) for day, each in ratios.items()):
         if not 1 / MOST_TIMES_OFF < ratio < MOST_TIMES_OFF:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import TRAITS, Plant
+from edge_app.records.frame_result import TRAITS, MeasuredPlant
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.edge.canopy_maps import bench_colour, canopy_maps
 from edge_app.vision.finder.instances import InstanceMasks
@@ -20,12 +20,12 @@ _PLANTS_A_BATCH = 32
 
 def estimate_traits(
     _frame: Frame,
-    plants: list[Plant],
+    plants: list[MeasuredPlant],
     view: WorkingView,
     masks: InstanceMasks,
     footing: Footing,
     bundle: Bundle,
-) -> list[Plant]:
+) -> list[MeasuredPlant]:
     """Estimate every plant that has no flag against it."""
     assert view.depth is not None
     assert view.intrinsics is not None

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import Bench, Plant
+from edge_app.records.frame_result import Bench, MeasuredPlant
 from edge_app.vision.geometry.silhouette import Silhouette
 
 # A lens of which nothing is known is taken to see 70° across, as a D415 or a phone does.
@@ -21,7 +21,7 @@ def mm_per_px(frame: Frame, bench: Bench | None, place_px: tuple[int, int]) -> f
     return 1000 * float(bench.depths_m(ray)) / frame.intrinsics.fx
 
 
-def sized_plant(shape: Silhouette, frame: Frame, bench: Bench | None) -> Plant:
+def sized_plant(shape: Silhouette, frame: Frame, bench: Bench | None) -> MeasuredPlant:
     """Seen from the side, a head hides more of the bench than it stands on."""
     plant = shape.plant(mm_per_px(frame, bench, shape.centre_px))
     if plant.projected_area_cm2 is None:

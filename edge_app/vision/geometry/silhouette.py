@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_app.records.frame_result import Mask, Plant
+from edge_app.records.frame_result import Mask, MeasuredPlant
 from edge_app.vision.finder.instances import InstanceMasks
 
 # A round plant that meets the frame's edge along this share of its width has lost 1% of its area.
@@ -60,11 +60,11 @@ class Silhouette:
             cut_by_frame=bool(chord_px > CUT_SHARE * 2 * np.sqrt(area_px / np.pi)),
         )
 
-    def plant(self, mm_per_px: float | None = None) -> Plant:
+    def plant(self, mm_per_px: float | None = None) -> MeasuredPlant:
         """A plant with the two sizes that a scale alone gives."""
         if mm_per_px is None:
-            return Plant(self.centre_px, self.mask, self.outline_px)
-        return Plant(
+            return MeasuredPlant(self.centre_px, self.mask, self.outline_px)
+        return MeasuredPlant(
             self.centre_px,
             self.mask,
             self.outline_px,

@@ -10,7 +10,7 @@ import numpy as np
 
 from edge_app.errors import InputError
 from edge_app.records.frame import Frame, Intrinsics
-from edge_app.records.frame_result import TRAITS, Flag, Mask, Plant
+from edge_app.records.frame_result import TRAITS, Flag, Mask, MeasuredPlant
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.finder.instances import InstanceMasks
 from edge_app.vision.geometry.bench import Footing
@@ -31,12 +31,12 @@ _OUTSIDE = (Flag.OUTSIDE_TRAINING_RANGE,)
 
 def estimate_traits(
     frame: Frame,
-    plants: list[Plant],
+    plants: list[MeasuredPlant],
     _view: WorkingView,
     masks: InstanceMasks,
     footing: Footing,
     bundle: Bundle,
-) -> list[Plant]:
+) -> list[MeasuredPlant]:
     """Estimate every plant that has no flag against it."""
     assert frame.intrinsics is not None
     lens, plants = frame.intrinsics, list(plants)
@@ -76,7 +76,7 @@ def _seen_as_in_training(subject: Subject, lens: Intrinsics, camera: TrainingCam
 
 def _weighed(
     found: Detection, subject: Subject, lens: Intrinsics, bundle: Bundle, flags: tuple[Flag, ...]
-) -> Plant:
+) -> MeasuredPlant:
     """The network cannot tell a variety that it has never seen, so none is named for sure."""
     shape = Silhouette.of(_within_frame(found.mask, lens), lens.width, lens.height)
     traits = dict(zip(TRAITS, found.traits.tolist(), strict=True))

@@ -6,8 +6,10 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from edge_app.agronomy.alert_checks import TITLES, Kind
-from edge_app.store import alerts, crop_tables
+from edge_app.agronomy.alert_checks import TITLES
+from edge_app.records import alert
+from edge_app.records.alert import AlertKind
+from edge_app.store import alerts
 from edge_app.web.api.crop_schemas import found
 from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
 from edge_app.web.context import ThisStation
@@ -17,7 +19,7 @@ router = APIRouter(prefix="/alerts", tags=["alerts"])
 
 class Alert(BaseModel):
     id: str
-    kind: Kind
+    kind: AlertKind
     title: str
     message: str
     camera: str | None
@@ -37,14 +39,8 @@ def list_alerts(
     cursor: Cursor = None,
 ) -> Listing[Alert]:
     """The last raised come first. Tipburn, bolting and disease are not watched."""
-    columns = crop_tables.alerts.c
-    wanted = [
-        *([columns.closed_at.is_(None)] if state == "open" else []),
-        *([columns.crop_id == crop_id] if crop_id else []),
-        *([columns.id < cursor] if cursor else []),
-    ]
     with station.store.read() as connection:
-        rows = alerts.latest(connection, limit + 1, *wanted)
+        rows = alerts.latest(connection, limit + 1, state == "open", crop_id, cursor)
     following = rows[limit - 1].id if len(rows) > limit else None
     return Listing[Alert](items=list(map(_shape, rows[:limit])), next=following)
 
@@ -55,5 +51,5 @@ def dismiss_alert(station: ThisStation, alert_id: str) -> Alert:
         return _shape(found(alerts.dismiss(connection, alert_id), "alert"))
 
 
-def _shape(row: alerts.Alert) -> Alert:
-    return Alert(**row._asdict(), title=TITLES[Kind(row.kind)])
+def _shape(row: alert.Alert) -> Alert:
+    return Alert(**vars(row), title=TITLES[row.kind])

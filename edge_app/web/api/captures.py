@@ -3,10 +3,11 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from sqlalchemy import Connection
 
+from edge_app.records.capture import Capture
 from edge_app.station.capturing.live import capture_now
 from edge_app.store import captures, listing, measurements
+from edge_app.store.database import Connection
 from edge_app.store.pictures import read_picture_file
 from edge_app.web.api import paging, schemas
 from edge_app.web.context import ThisStation
@@ -75,14 +76,14 @@ def get_picture(
     return Response(content, media_type="image/jpeg")
 
 
-def _find(connection: Connection, capture_id: str) -> captures.Capture:
+def _find(connection: Connection, capture_id: str) -> Capture:
     found = captures.finished(connection, capture_id)
     if found is None:
         raise HTTPException(404, "there is no such capture")
     return found
 
 
-def _whole(connection: Connection, row: captures.Capture) -> dict[str, Any]:
+def _whole(connection: Connection, row: Capture) -> dict[str, Any]:
     plants = measurements.of_capture(connection, row.id)
-    outlined = schemas.measurements_json(plants, "outline_px")
+    outlined = [schemas.measurement_json(vars(plant), "outline_px") for plant in plants]
     return schemas.capture_json(row, "intrinsics", "prior") | {"measurements": outlined}

@@ -10,8 +10,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from edge_app.agronomy.canopy import polygon_area
 from edge_app.agronomy.report import Report
 from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G
+from edge_app.records.crop import NoteKind
 from edge_app.store.albums import Picture
-from edge_app.store.crops import DEFAULT_TARGET_G, NoteKind
+from edge_app.store.crops import DEFAULT_TARGET_G
 from edge_app.web.api.paging import Listing
 
 MAX_ZONE_CORNERS = 64

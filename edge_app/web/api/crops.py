@@ -4,16 +4,17 @@ import csv
 import io
 
 from fastapi import APIRouter, HTTPException, Response
-from sqlalchemy import Connection
 
-from edge_app.agronomy.curves import Growth, crop_growth
-from edge_app.agronomy.report import report_on
+from edge_app.agronomy.curves import Growth
 from edge_app.errors import InputError
+from edge_app.records.crop import Crop
 from edge_app.station.growing import crop_edits
 from edge_app.station.growing.crop_alerts import review_crops
+from edge_app.station.growing.reports import crop_growth, report_on
 from edge_app.store import cameras, crops
 from edge_app.store.albums import crop_album
 from edge_app.store.columns import utc_now
+from edge_app.store.database import Connection
 from edge_app.web.api import crop_schemas as shapes
 from edge_app.web.api.crop_schemas import found, page_of
 from edge_app.web.api.paging import Cursor, Limit, Listing
@@ -147,16 +148,16 @@ def delete_note(station: ThisStation, crop_id: str, note_id: str) -> None:
             raise HTTPException(404, "there is no such note")
 
 
-def find_crop(connection: Connection, crop_id: str) -> crops.Crop:
+def find_crop(connection: Connection, crop_id: str | None) -> Crop:
     return found(crops.get(connection, crop_id), "crop")
 
 
-def reviewed(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
+def reviewed(connection: Connection, crop: Crop) -> shapes.WholeCrop:
     review_crops(connection, crop.camera)
     return _whole(connection, crop)
 
 
-def _whole(connection: Connection, crop: crops.Crop) -> shapes.WholeCrop:
+def _whole(connection: Connection, crop: Crop) -> shapes.WholeCrop:
     settings = shapes.Crop.model_validate(crop).model_dump()
     overlaps = [other.id for other in crop_edits.overlapping(connection, crop)]
     return shapes.WholeCrop(**settings, overlaps=overlaps, report=report_on(connection, crop))

@@ -2,13 +2,15 @@
 
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection
 
-from edge_app.agronomy.curves import Growth, plant_growth
+from edge_app.agronomy.curves import Growth
+from edge_app.records.plant import Plant
 from edge_app.station.growing import plant_edits
 from edge_app.station.growing.crop_alerts import review_crops
-from edge_app.store import captures, crops, plants
+from edge_app.station.growing.reports import plant_growth
+from edge_app.store import captures, crops, measurements, plants
 from edge_app.store.albums import plant_album
+from edge_app.store.database import Connection
 from edge_app.web.api.crop_schemas import Body, DailyPicture, Moment, found, page_of
 from edge_app.web.api.paging import Cursor, Limit, Listing
 from edge_app.web.context import ThisStation
@@ -55,9 +57,9 @@ def list_plant_pictures(
 def get_portrait(station: ThisStation, measurement_id: str) -> Response:
     """The plant, outlined, in a square cut from its capture."""
     with station.store.read() as connection:
-        seen = found(plants.sighting(connection, measurement_id), "measurement")
+        seen = found(measurements.get(connection, measurement_id), "measurement")
         capture = found(captures.get(connection, seen.capture_id), "capture")
-    if not captures.has_pictures(capture):
+    if not capture.has_pictures:
         raise HTTPException(410, "this capture's pictures were pruned")
     content = render_portrait(station.store.pictures, capture, seen)
     return Response(content, media_type="image/jpeg")
@@ -84,5 +86,5 @@ def split_plant(station: ThisStation, plant_id: str, other: OtherPlant) -> Corre
     return Corrected(plant_id=new)
 
 
-def find_plant(connection: Connection, plant_id: str) -> plants.Plant:
+def find_plant(connection: Connection, plant_id: str) -> Plant:
     return found(plants.get(connection, plant_id), "plant")

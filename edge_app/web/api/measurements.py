@@ -18,10 +18,10 @@ def list_measurements(
     station: ThisStation, selection: paging.Paged, capture_id: paging.Identifier = None
 ) -> Response:
     """Current values, one for each plant in each capture."""
-    columns = schemas.MEASUREMENT_COLUMNS
+    columns = schemas.MEASUREMENT_FIELDS
     with station.store.read() as connection:
-        page = listing.list_measurements(connection, selection, capture_id, columns)
-    return paging.listing(schemas.measurements_json(page.rows), page.next)
+        page = listing.list_unparsed_measurements(connection, selection, capture_id, columns)
+    return paging.listing(list(map(schemas.measurement_json, page.rows)), page.next)
 
 
 @router.get(

@@ -32,5 +32,4 @@ def _plants(station: Station, selection: Selection) -> tuple[list[dict[str, Any]
     with station.store.read() as connection:
         page = listing.list_plants(connection, selection)
         latest = listing.latest_measurements(connection, [plant.id for plant in page.rows])
-    shown = dict(zip(latest, schemas.measurements_json(list(latest.values())), strict=True))
-    return [schemas.plant_json(plant, shown.get(plant.id)) for plant in page.rows], page.next
+    return [schemas.plant_json(plant, latest.get(plant.id)) for plant in page.rows], page.next

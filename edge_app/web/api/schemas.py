@@ -1,17 +1,14 @@
-"""What the API answers: each shape's schema, and how a row becomes one."""
+"""What the API answers: each shape's schema, and how a record becomes one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from operator import itemgetter
 from typing import Any, Literal
 
-import orjson
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import JSON, Dialect, Row, Text, TypeDecorator, cast
 
+from edge_app.records import capture, measurement, plant
+from edge_app.records.capture import Failure, Origin
 from edge_app.records.frame_result import TRAITS
-from edge_app.store import captures, tables
-from edge_app.store.captures import Failure, Origin
 
 PictureKind = Literal["colour", "overlay", "depth", "completed-depth", "colour.png", "depth.png"]
 
@@ -114,61 +111,39 @@ class WholeCapture(Capture):
     measurements: list[OutlinedMeasurement]
 
 
-class _StoredJson(TypeDecorator[orjson.Fragment]):
-    """Goes into an answer unparsed, which saves a third of a long history's time."""
-
-    impl = Text
-    cache_ok = True
-
-    def process_result_value(self, value: str | None, dialect: Dialect) -> orjson.Fragment:
-        return orjson.Fragment(value or "null")
-
-
 _PLAIN = [name for name in Measurement.model_fields if name not in ("centre_px", "raw")]
 _CAPTURE_COLUMNS = [name for name in Capture.model_fields if name != "pictures"]
-_CENTRE = ["centre_x_px", "centre_y_px"]
-_RAW = [f"raw_{trait}" for trait in TRAITS]
-
-# Just what `measurements_json` needs.
-MEASUREMENT_COLUMNS = [
-    cast(column, _StoredJson) if isinstance(column.type, JSON) else column
-    for column in tables.measurements.c[(*_PLAIN, *_CENTRE, *_RAW)]
-]
 
 
-def measurements_json(rows: Sequence[Row[Any]], *more: str) -> list[dict[str, Any]]:
-    if not rows:
-        return []
-    names, place_of = [*_PLAIN, *more], rows[0]._fields.index
-    plain, centre, raw = (itemgetter(*map(place_of, group)) for group in (names, _CENTRE, _RAW))
-    return [
-        dict(
-            zip(names, plain(row), strict=True),
-            centre_px=centre(row),
-            raw=dict(zip(TRAITS, raw(row), strict=True)),
-        )
-        for row in map(tuple, rows)
-    ]
+_RAW = {trait: f"raw_{trait}" for trait in TRAITS}
+# Just what `measurement_json` needs.
+MEASUREMENT_FIELDS = [*_PLAIN, "centre_x_px", "centre_y_px", *_RAW.values()]
 
 
-def changes_json(rows: Sequence[Row[Any]]) -> list[dict[str, Any]]:
-    return measurements_json(rows, "change", "withdrawn")
+def measurement_json(fields: Mapping[str, Any], *more: str) -> dict[str, Any]:
+    shape = {name: fields[name] for name in (*_PLAIN, *more)}
+    shape["centre_px"] = fields["centre_x_px"], fields["centre_y_px"]
+    shape["raw"] = {trait: fields[name] for trait, name in _RAW.items()}
+    return shape
 
 
-def plant_json(row: Row[Any], latest: dict[str, Any] | None) -> dict[str, Any]:
-    shape = {name: getattr(row, name) for name in Plant.model_fields if name != "latest"}
-    return shape | {"latest": latest}
+def changes_json(changes: Sequence[measurement.Change]) -> list[dict[str, Any]]:
+    return [measurement_json(vars(change), "change", "withdrawn") for change in changes]
 
 
-def capture_json(row: Row[Any], *more: str) -> dict[str, Any]:
-    values = row._mapping
-    shape = {name: values[name] for name in (*_CAPTURE_COLUMNS, *more)}
-    address = f"/api/v1/captures/{row.id}/pictures"
-    return shape | {"pictures": {kind: f"{address}/{kind}" for kind in picture_kinds(row)}}
+def plant_json(record: plant.Plant, latest: measurement.Measurement | None) -> dict[str, Any]:
+    shape = {name: getattr(record, name) for name in Plant.model_fields if name != "latest"}
+    return shape | {"latest": latest and measurement_json(vars(latest))}
 
 
-def picture_kinds(row: Row[Any]) -> list[PictureKind]:
-    if not captures.has_pictures(row):
+def capture_json(record: capture.Capture, *more: str) -> dict[str, Any]:
+    shape = {name: getattr(record, name) for name in (*_CAPTURE_COLUMNS, *more)}
+    address = f"/api/v1/captures/{record.id}/pictures"
+    return shape | {"pictures": {kind: f"{address}/{kind}" for kind in picture_kinds(record)}}
+
+
+def picture_kinds(record: capture.Capture) -> list[PictureKind]:
+    if not record.has_pictures:
         return []
     of_depth: list[PictureKind] = ["depth", "completed-depth", "depth.png"]
-    return ["colour", "overlay", "colour.png", *(of_depth if row.has_depth else [])]
+    return ["colour", "overlay", "colour.png", *(of_depth if record.has_depth else [])]

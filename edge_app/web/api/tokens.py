@@ -32,14 +32,14 @@ class NewToken(Token):
 def list_tokens(station: ThisStation) -> Listing[Token]:
     with station.store.read() as connection:
         rows = credentials.list_tokens(connection)
-    return Listing[Token](items=[Token(**row._asdict()) for row in rows], next=None)
+    return Listing[Token](items=[Token(**vars(row)) for row in rows], next=None)
 
 
 @router.post("", status_code=201)
 def create_token(station: ThisStation, wanted: TokenRequest) -> NewToken:
     with station.store.write() as connection:
         row, secret = credentials.create_token(connection, wanted.name, wanted.read_only)
-    return NewToken(**row._asdict(), token=secret)
+    return NewToken(**vars(row), token=secret)
 
 
 @router.delete("/{token_id}", status_code=204)

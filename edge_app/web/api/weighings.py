@@ -4,15 +4,17 @@ from datetime import date, datetime
 
 from fastapi import APIRouter, HTTPException, UploadFile
 from pydantic import BaseModel, Field, model_validator
-from sqlalchemy import Connection
 
-from edge_app.agronomy.accuracy import Accuracy, WeighedHead, accuracy_of
+from edge_app.agronomy.accuracy import Accuracy, WeighedHead
+from edge_app.agronomy.scale_weights import check_grams
 from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G, MIN_WEIGHT_G
 from edge_app.agronomy.sheets.spreadsheets import MAX_BYTES
 from edge_app.station.growing import uploads, weighed_heads, weighing
 from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.station.growing.recalibration import recalibrate
-from edge_app.store import plants, weighings
+from edge_app.station.growing.reports import accuracy_of
+from edge_app.store import measurements, plants, weighings
+from edge_app.store.database import Connection
 from edge_app.web.api.crop_schemas import Body, Day, found, page_of
 from edge_app.web.api.crops import find_crop
 from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
@@ -46,7 +48,7 @@ class Recorded(BaseModel):
 
 class SheetRow(BaseModel):
     row: str
-    plant_id: str
+    plant_id: str | None
     number: int | None
     weight_g: float
     weighed_on: date
@@ -85,9 +87,9 @@ def weigh_head(station: ThisStation, head: Weighing) -> Recorded:
             plant = found(plants.get(connection, head.plant_id), "plant")
             seen = weighing.measurement_on(connection, plant, head.weighed_on, zone)
         else:
-            seen = found(plants.sighting(connection, head.measurement_id), "measurement")
+            seen = found(measurements.get(connection, head.measurement_id), "measurement")
         weighing.check_weighable(connection, seen)
-        weighing.check_grams(seen, head.weight_g)
+        check_grams(seen, head.weight_g)
         weighed_at = weighing.time_of(seen, head.weighed_on, zone) if head.weighed_on else None
         weighing.record(connection, seen, head.weight_g, weighed_at)
         return Recorded(recorded=1, calibration=_recalibrated(connection, seen.crop_id))
@@ -149,7 +151,7 @@ def _after_removing(connection: Connection, removed: bool, noun: str) -> None:
     review_crops(connection)
 
 
-def _recalibrated(connection: Connection, crop_id: str) -> Accuracy:
+def _recalibrated(connection: Connection, crop_id: str | None) -> Accuracy:
     recalibrate(connection)
     crop = find_crop(connection, crop_id)
     review_crops(connection, crop.camera)

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row
 
+from edge_app.agronomy import zones
 from edge_app.agronomy.canopy import reading_order
 from edge_app.agronomy.figures import is_weighable
+from edge_app.records.capture import Capture
+from edge_app.records.crop import Crop
+from edge_app.records.measurement import OutlinedMeasurement
+from edge_app.records.plant import Plant
 from edge_app.station.growing import assignment, weighed_heads
-from edge_app.store import captures, measurements, plants
-from edge_app.store.captures import Capture
-from edge_app.store.crops import Crop
+from edge_app.store import measurements, plants
+from edge_app.store.database import Connection
 from edge_app.web import formatting
 
 SHADES = 5
@@ -43,11 +46,13 @@ def bench_map(
     """`curve_weights_g`, by measurement, replace the weights of this one picture."""
     rows = measurements.of_capture(connection, capture.id)
     rows = [row for row in rows if only is None or row.crop_id == only.id]
-    rows = [rows[i] for i in reading_order([(row.centre_x_px, row.centre_y_px) for row in rows])]
+    rows = [rows[i] for i in reading_order([row.centre_px for row in rows])]
     owners = plants.with_ids(connection, {row.plant_id for row in rows})
     standing = {c.id: c for c in assignment.crops_in(connection, capture) if not c.deleted_at}
     weighed: dict[str | None, list[str]] = {}
-    for head in weighed_heads.shown_in(connection, capture, set(owners)):
+    for head in weighed_heads.shown_in(
+        connection, capture, {plant.id for plant in owners.values()}
+    ):
         words = f"{formatting.number(head.weight_g)} g on {local.day(head.weighed_at)}"
         weighed.setdefault(head.plant_id or head.measurement_id, []).append(words)
     values = {trait: [getattr(row, trait) for row in rows] for trait in formatting.TRAITS}
@@ -58,7 +63,7 @@ def bench_map(
     if "leaf_area_cm2" in ranges:
         ranges.pop("projected_area_cm2", None)
     drawn = [
-        _plant(row, owners.get(row.plant_id), standing.get(row.crop_id))
+        _plant(row, owners.get(row.plant_id), standing.get(row.crop_id or ""))
         | {
             "lagging": row.plant_id in lagging,
             "weighed": ", ".join(weighed.get(row.plant_id or row.id, ())),
@@ -67,12 +72,12 @@ def bench_map(
         }
         for index, row in enumerate(rows)
     ]
-    size_px = capture.width, capture.height
+    size_px = capture.size_px
     return BenchMap(
         capture=capture,
-        has_picture=captures.has_pictures(capture),
-        pitch_percent=100 * _pitch_px(rows, capture.width) / capture.width,
-        zones=[assignment.zone_px(crop, size_px) for crop in standing.values() if crop.zone],
+        has_picture=capture.has_pictures,
+        pitch_percent=100 * _pitch_px(rows, size_px[0]) / size_px[0],
+        zones=[zones.zone_px(crop, size_px) for crop in standing.values() if crop.zone],
         scales={
             t: (formatting.number(low), formatting.number(high))
             for t, (low, high) in ranges.items()
@@ -81,7 +86,7 @@ def bench_map(
     )
 
 
-def _plant(row: Row[Any], owner: plants.Plant | None, crop: Crop | None) -> dict[str, Any]:
+def _plant(row: OutlinedMeasurement, owner: Plant | None, crop: Crop | None) -> dict[str, Any]:
     return {
         "measurement_id": row.id,
         "plant_id": row.plant_id,
@@ -90,7 +95,7 @@ def _plant(row: Row[Any], owner: plants.Plant | None, crop: Crop | None) -> dict
         "crop": crop.name if crop else "",
         "weighable": crop is not None and is_weighable(row.flags),
         "flags": [formatting.FLAGS.get(flag, flag) for flag in row.flags],
-        "centre_px": (row.centre_x_px, row.centre_y_px),
+        "centre_px": row.centre_px,
         "outline_px": row.outline_px,
     }
 
@@ -111,8 +116,8 @@ def _shade(value: float | None, low: float, high: float) -> int | None:
     )
 
 
-def _pitch_px(rows: Sequence[Row[Any]], width_px: int) -> float:
+def _pitch_px(rows: Sequence[OutlinedMeasurement], width_px: int) -> float:
     if len(rows) < 2:
         return width_px
-    places = np.array([complex(row.centre_x_px, row.centre_y_px) for row in rows])
+    places = np.array([complex(*row.centre_px) for row in rows])
     return float(np.median(np.sort(np.abs(places[:, None] - places), axis=1)[:, 1]))

@@ -1,17 +1,17 @@
 """The list of crops, and each crop's own pages."""
 
 from fastapi import APIRouter, Request, Response
-from sqlalchemy import Connection
 
-from edge_app.agronomy.accuracy import WeighedHead, accuracy_of
+from edge_app.agronomy.accuracy import WeighedHead
 from edge_app.agronomy.calibration import MIN_HEADS
-from edge_app.agronomy.curves import crop_growth
-from edge_app.agronomy.report import report_on
+from edge_app.records.capture import Capture, Status
+from edge_app.records.crop import Crop
 from edge_app.station.growing import crop_edits
-from edge_app.store import captures, crops, plants, readings, tables
+from edge_app.station.growing.reports import accuracy_of, crop_growth, report_on
+from edge_app.store import captures, crops, plants, readings
 from edge_app.store.albums import crop_album
-from edge_app.store.captures import Capture
-from edge_app.store.crops import Crop
+from edge_app.store.captures import Filter
+from edge_app.store.database import Connection
 from edge_app.web.api.crop_schemas import found
 from edge_app.web.api.crops import find_crop
 from edge_app.web.context import ThisStation
@@ -75,7 +75,8 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         notes = crops.notes_of(connection, crop.id)
         album = crop_album(connection, crop.id, local.zone)
         capture = captures.get(connection, report.capture_id or "")
-        unseen = _unseen_plants(connection, crop, {head.plant_id for head in report.heads})
+        seen = {head.plant_id for head in report.heads}
+        unseen = plants.last_to_go(connection, crop.id, seen, _MOST_ENDED_PLANTS)
     marks = [(note.at, str(number)) for number, note in enumerate(notes, 1)]
     curves, target_g = growth.curves, crop.target_weight_g
     weights_g = [head.fresh_weight_g for head in report.heads if head.fresh_weight_g is not None]
@@ -93,7 +94,7 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         bars=histogram(weights_g, target_g),
         notes=notes,
         album=[(picture.id, local.moment(picture.captured_at)) for picture in album],
-        unseen=unseen,
+        unseen=sorted(unseen, key=lambda plant: plant.number or 0),
         overlaps=overlaps,
         simulated=capture and capture.simulated,
     )
@@ -122,13 +123,4 @@ def _even_deleted(connection: Connection, crop_id: str) -> Crop:
 
 
 def _backdrop(connection: Connection, camera: str | None) -> Capture | None:
-    return captures.latest(connection, camera, captures.HAS_PICTURES, measured=True)
-
-
-def _unseen_plants(connection: Connection, crop: Crop, seen: set[str | None]) -> list[plants.Plant]:
-    """The crop's plants that are not in its last picture; the last to go, if they are many."""
-    columns = tables.plants.c
-    query = tables.plants.select().where(columns.crop_id == crop.id, plants.VISIBLE)
-    query = query.where(columns.id.not_in(seen - {None})).order_by(columns.last_seen_at.desc())
-    rows = connection.execute(query.limit(_MOST_ENDED_PLANTS))
-    return sorted(rows, key=lambda plant: plant.number or 0)
+    return captures.newest(connection, Filter(camera, Status.MEASURED, has_pictures=True))

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
-from sqlalchemy import Connection
 
-from edge_app.agronomy.accuracy import wants_more_heads
-from edge_app.agronomy.alert_checks import FAULTS, NOT_WATCHED, Kind
-from edge_app.agronomy.curves import crop_growth
-from edge_app.agronomy.report import Report, report_on
+from edge_app.agronomy.alert_checks import FAULTS, NOT_WATCHED
+from edge_app.agronomy.report import Report
+from edge_app.records.alert import AlertKind
+from edge_app.records.capture import Capture
+from edge_app.records.crop import Crop
 from edge_app.station.care import hardware
 from edge_app.station.care.health import check_health
 from edge_app.station.growing import crop_edits
+from edge_app.station.growing.reports import crop_growth, report_on, wants_more_heads
 from edge_app.station.station import Station
 from edge_app.store import alerts, cameras, captures
-from edge_app.store.captures import Capture
-from edge_app.store.crops import Crop
+from edge_app.store.database import Connection
 from edge_app.web.context import SchedulerAlive, ThisStation
 from edge_app.web.formatting import LocalTime
 from edge_app.web.pages.bench_map import BenchMap, bench_map
@@ -42,7 +42,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
     local = local_time(request)
     with station.store.read() as connection:
         by_subject = alerts.still_open(connection)
-        opened = sorted(by_subject.values(), key=lambda a: (list(Kind).index(Kind(a.kind)), a.id))
+        opened = sorted(by_subject.values(), key=lambda a: (list(AlertKind).index(a.kind), a.id))
         lagging = {alert.plant_id for alert in opened if alert.plant_id}
         standing = [crop for crop in crop_edits.listed(connection) if crop.ended_at is None]
         names = camera_names(station, connection)
@@ -89,7 +89,7 @@ def _bench(
     reports = [(crop, report_on(connection, crop)) for crop in standing if crop.camera == camera]
     capture = newest_picture(connection, camera)
     weights_g = {head.measurement_id: head.fresh_weight_g for _, r in reports for head in r.heads}
-    drawn = capture and bench_map(connection, capture, local, weights_g, lagging)
+    drawn = bench_map(connection, capture, local, weights_g, lagging) if capture else None
     return Bench(camera, reports, drawn)
 
 

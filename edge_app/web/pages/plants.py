@@ -2,13 +2,14 @@
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
-from sqlalchemy import Connection
 
-from edge_app.agronomy.curves import plant_growth
 from edge_app.agronomy.figures import is_weighable
+from edge_app.records.plant import Plant
 from edge_app.station.growing import weighed_heads
-from edge_app.store import alerts, crops, listing, plants, tables
+from edge_app.station.growing.reports import plant_growth
+from edge_app.store import alerts, crops, listing, plants
 from edge_app.store.albums import plant_album
+from edge_app.store.database import Connection
 from edge_app.web import formatting
 from edge_app.web.api.crop_schemas import found
 from edge_app.web.context import ThisStation
@@ -60,19 +61,13 @@ def show_plant(request: Request, station: ThisStation, plant_id: str) -> Respons
     )
 
 
-def _could_be_the_same(connection: Connection, plant: plants.Plant) -> list[plants.Plant]:
+def _could_be_the_same(connection: Connection, plant: Plant) -> list[Plant]:
     """Plants of its crop that were never in view at the same time, the nearest first."""
     if plant.crop_id is None:
         return []
-    columns = tables.plants.c
-    apart = (columns.last_seen_at < plant.first_seen_at) | (
-        columns.first_seen_at > plant.last_seen_at
-    )
-    others = plants.where(
-        connection, columns.crop_id == plant.crop_id, apart, plants.VISIBLE
-    ).values()
+    others = plants.never_seen_with(connection, plant)
 
-    def place(each: plants.Plant) -> complex:
+    def place(each: Plant) -> complex:
         return complex(each.memory["x_px"], each.memory["y_px"]) / each.memory["frame_width_px"]
 
     return sorted(others, key=lambda other: abs(place(other) - place(plant)))[:_MOST_CANDIDATES]

@@ -4,7 +4,7 @@ import pytest
 from edge_app.errors import ModelError
 from edge_app.station import hooks
 from edge_app.station.capturing.live import capture_now
-from edge_app.store import captures, measurements, tables
+from edge_app.store import measurements, tables
 from tests.support.service import Service, wait_for
 from tests.support.soak import FatalCamera, check_store, soak
 from tests.support.toys import PLACES, rows, store_frame
@@ -41,7 +41,7 @@ def test_a_frame_that_cannot_be_measured_is_kept_with_the_cause(make_station, er
     capture = capture_now(make_station(measure=measure))
     assert capture.failure == failure
     assert str(error) in capture.cause
-    assert captures.has_pictures(capture)
+    assert capture.has_pictures
 
 
 def test_a_fault_while_storing_leaves_no_half_capture(station, monkeypatch):

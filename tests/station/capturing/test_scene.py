@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from edge_app.store.captures import Origin
+from edge_app.records.capture import Origin
 from tests.support.toys import LENS, store_frame, toy_frame
 
 

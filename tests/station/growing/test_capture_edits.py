@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 import time_machine
 
+from edge_app.records.capture import Origin
 from edge_app.station.capturing.live import capture_now
 from edge_app.station.growing import maintenance
 from edge_app.store import backup, retention
-from edge_app.store.captures import Origin
 from tests.support.greenhouse import HOLES, Greenhouse, bench_frame, radii
 from tests.support.toys import START, ToyCamera
 

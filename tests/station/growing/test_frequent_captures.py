@@ -1,4 +1,4 @@
-from edge_app.agronomy import report
+from edge_app.station.growing import reports
 from edge_app.store import crops
 from tests.support.toys import PLACES, store_frame
 
@@ -10,10 +10,10 @@ def test_a_report_reads_a_bounded_share_of_very_frequent_captures(station, monke
     def read():
         with station.store.read() as connection:
             (crop,) = crops.every(connection)
-            return report.report_with_histories(connection, crop)
+            return reports.report_with_histories(connection, crop)
 
     whole, all_histories = read()
-    monkeypatch.setattr(report, "_MOST_RECENT_CAPTURES", 8)
+    monkeypatch.setattr("edge_app.store.histories._MOST_TIMES", 8)
     thinned, histories = read()
 
     assert [len(history.days) for history in all_histories] == [30] * len(PLACES)

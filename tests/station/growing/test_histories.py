@@ -3,8 +3,8 @@ from functools import partial
 
 import pytest
 
+from edge_app.records.capture import Origin
 from edge_app.station.capturing.reprocess import reprocess
-from edge_app.store.captures import Origin
 from edge_app.store.listing import Selection
 from tests.support.greenhouse import HOLES, measure, radii
 

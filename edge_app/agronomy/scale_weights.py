@@ -1,0 +1,94 @@
+"""Heads weighed on a scale: whose they are, and what the camera made of them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+
+from edge_app.agronomy import zones
+from edge_app.agronomy.figures import is_whole
+from edge_app.agronomy.growth import fit_curve
+from edge_app.errors import InputError
+from edge_app.records.crop import Crop
+from edge_app.records.days import to_day
+from edge_app.records.measurement import Measurement
+from edge_app.records.plant import Plant
+from edge_app.records.weighing import CropWeighing, Weighing
+from edge_app.tracking.identity import place_in_view
+
+# Kilograms, pounds and ounces all give a smaller number, the last by 28 times.
+_LEAST_SHARE_OF_ESTIMATE = 1 / 20
+# A head gains a tenth in a day or two, so an older picture is not of the head that was weighed.
+MAX_GAP = timedelta(days=2)
+# A second weight within this time corrects the first.
+ONE_WEIGHING = timedelta(hours=12)
+ESTIMATED_OVER = timedelta(days=2.9)
+
+
+def place_in_crops(
+    found: Sequence[Weighing], owners: Mapping[str | None, Plant], known: Sequence[Crop]
+) -> list[CropWeighing]:
+    by_head: dict[object, list[Weighing]] = {}
+    for weighing in found:
+        by_head.setdefault(_who(weighing), []).append(weighing)
+    heads = []
+    for weighing in found:
+        plant, size_px = owners.get(weighing.plant_id), (weighing.width, weighing.height)
+        place_px = place_in_view(plant.memory, size_px) if plant else (weighing.x_px, weighing.y_px)
+        under_camera = [crop for crop in known if crop.camera == weighing.camera]
+        standing = zones.standing_at(under_camera, weighing.captured_at)
+        crop = zones.crop_at(standing, size_px, place_px)
+        later = (other for other in by_head[_who(weighing)] if other.id > weighing.id)
+        heads.append(
+            CropWeighing(
+                **vars(weighing),
+                crop_id=crop.id if crop else None,
+                number=plant.number if plant else None,
+                replaced=any(
+                    abs(o.weighed_at - weighing.weighed_at) <= ONE_WEIGHING for o in later
+                ),
+            )
+        )
+    return heads
+
+
+def _who(weighing: Weighing) -> object:
+    return weighing.plant_id or (weighing.capture_id, weighing.x_px, weighing.y_px)
+
+
+def head_at(weighing: Weighing, rows: Sequence[Measurement]) -> Measurement | None:
+    """The plant that stands where the head did."""
+
+    def apart_px(row: Measurement) -> float:
+        return math.dist(row.centre_px, (weighing.x_px, weighing.y_px))
+
+    row = min(rows, key=apart_px, default=None)
+    return row if row and apart_px(row) <= math.sqrt(row.area_px / math.pi) else None
+
+
+def estimates_at(
+    at: datetime, seen: Measurement, history: Sequence[Measurement]
+) -> tuple[float | None, float | None]:
+    """A head's raw weight and area, from its last days: one picture depends on how leaves stood."""
+    rows = [row for row in history if row.model == seen.model and is_whole(row.flags)]
+    days = [to_day(row.captured_at) for row in rows]
+    weight = fit_curve(days, [row.raw_fresh_weight_g for row in rows])
+    area = fit_curve(days, [row.projected_area_cm2 for row in rows])
+    has_weight = seen.raw_fresh_weight_g is not None
+    return weight.at(to_day(at)) if weight and has_weight else None, area.at(
+        to_day(at)
+    ) if area else None
+
+
+def check_grams(measurement: Measurement, weight_g: float) -> None:
+    estimate_g = rough_weight_g(measurement) or 0
+    if weight_g < _LEAST_SHARE_OF_ESTIMATE * estimate_g:
+        raise InputError(
+            f"the picture suggests {estimate_g / weight_g:,.0f} times as much. Is {weight_g:g} "
+            "in another unit? Give the weight in grams"
+        )
+
+
+def rough_weight_g(measurement: Measurement) -> float | None:
+    """Without depth it is good to a factor of about three, which tells grams from ounces."""
+    area_cm2 = measurement.projected_area_cm2
+    return measurement.raw_fresh_weight_g or (area_cm2 and 0.02 * area_cm2**1.5)

@@ -1,0 +1,46 @@
+"""A head that was weighed on a scale."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """The head stood at (`x_px`, `y_px`) in that capture. `dated` if its day was typed too.
+
+    The fields from `plant_id` on are derived, and say what the camera made of it: `model` gave
+    it `raw_weight_g`, and `other_models_g` holds the same for each other model that has run here.
+    """
+
+    id: str
+    weight_g: float
+    weighed_at: datetime
+    dated: bool
+    upload_id: str | None
+    upload_name: str | None
+    camera: str
+    capture_id: str
+    captured_at: datetime
+    x_px: int
+    y_px: int
+    width: int
+    height: int
+    plant_id: str | None
+    measurement_id: str | None
+    model: str | None
+    raw_weight_g: float | None
+    projected_area_cm2: float | None
+    other_models_g: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class CropWeighing(Weighing):
+    """A weighing in its crop. One that is `replaced` by a later weight of that day is not used."""
+
+    crop_id: str | None
+    number: int | None
+    replaced: bool
+
+    @property
+    def weights_by_model_g(self) -> dict[str, float | None]:
+        return self.other_models_g | ({self.model: self.raw_weight_g} if self.model else {})

@@ -1,0 +1,47 @@
+"""Turns a table's rows into records."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from sqlalchemy import Connection, Executable, Select, Table, insert, select, update
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Record = TypeVar("Record", bound="DataclassInstance")
+
+
+class Mapper(Generic[Record]):
+    """Each of the record's fields is the table's column of that name."""
+
+    def __init__(self, kind: type[Record], table: Table, *order: str) -> None:
+        self._kind, self._table = kind, table
+        self._order = [table.c[name] for name in order]
+        self.names = [field.name for field in fields(kind)]
+        self.columns = [table.c[name] for name in self.names]
+
+    def select(self, *where: Any, backwards: bool = False) -> Select[Any]:
+        order = [column.desc() if backwards else column for column in self._order]
+        return select(*self.columns).where(*where).order_by(*order)
+
+    def run(self, connection: Connection, statement: Executable) -> list[Record]:
+        rows = connection.execute(statement)
+        return [self._kind(**dict(zip(self.names, row, strict=True))) for row in rows]
+
+    def all(self, connection: Connection, *where: Any) -> list[Record]:
+        return self.run(connection, self.select(*where))
+
+    def last(self, connection: Connection, count: int | None, *where: Any) -> list[Record]:
+        """The very last comes first."""
+        return self.run(connection, self.select(*where, backwards=True).limit(count))
+
+    def first(self, connection: Connection, *where: Any, backwards: bool = False) -> Record | None:
+        found = self.run(connection, self.select(*where, backwards=backwards).limit(1))
+        return found[0] if found else None
+
+    def insert(self, connection: Connection, values: dict[str, Any]) -> Record:
+        return self.run(connection, insert(self._table).values(values).returning(*self.columns))[0]
+
+    def update(self, connection: Connection, id_: str, values: dict[str, Any]) -> Record:
+        statement = update(self._table).where(self._table.c.id == id_).values(values)
+        return self.run(connection, statement.returning(*self.columns))[0]
