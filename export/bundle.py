@@ -3,18 +3,17 @@
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from edge_app.camera.wageningen import Entry
 from edge_app.records.frame_result import TRAITS
 from edge_app.vision.bundle import (
-    DESCRIPTION_FILE,
     FORMAT,
-    description_checksum,
+    MANIFEST_FILE,
     finder_source,
-    read_description,
+    manifest_checksum,
+    read_manifest,
 )
 from edge_app.vision.intervals import Spread
 
@@ -32,10 +31,10 @@ def ranges_of(entries: Sequence[Entry]) -> dict[str, tuple[float, float]]:
 
 def copy_finder(bundle: Path, folder: Path) -> tuple[dict[str, Any], dict[str, float]]:
     """Gives the description and thresholds of the finder that `bundle` runs with."""
-    description = read_description(source := finder_source(bundle))
-    finder = description["networks"]["finder"]
-    shutil.copyfile(source / finder["file"], folder / finder["file"])
-    return finder, description["thresholds"]
+    manifest = read_manifest(source := finder_source(bundle))
+    finder = manifest.networks["finder"]
+    shutil.copyfile(source / finder.file, folder / finder.file)
+    return finder.model_dump(), manifest.thresholds
 
 
 def describe_bundle(
@@ -52,20 +51,20 @@ def describe_bundle(
         trait: {"unit": UNITS[trait], "training_range": training_ranges[trait], "spread": None}
         for trait in TRAITS
     }
-    description = {"format": FORMAT, "preset": preset, "networks": networks, "traits": traits}
+    manifest = {"format": FORMAT, "preset": preset, "networks": networks, "traits": traits}
     _write(
         folder,
-        description | {"thresholds": thresholds, "varieties": varieties, "settings": settings},
+        manifest | {"thresholds": thresholds, "varieties": varieties, "settings": settings},
     )
 
 
 def add_spreads(folder: Path, spreads: Mapping[str, Spread]) -> None:
-    description = read_description(folder)
+    manifest = read_manifest(folder)
     for trait, spread in spreads.items():
-        description["traits"][trait]["spread"] = asdict(spread)
-    _write(folder, description)
+        manifest.traits[trait].spread = spread
+    _write(folder, manifest.model_dump())
 
 
-def _write(folder: Path, description: dict[str, Any]) -> None:
-    sealed = description | {"sha256": description_checksum(description)}
-    (folder / DESCRIPTION_FILE).write_text(json.dumps(sealed, indent=2) + "\n")
+def _write(folder: Path, manifest: dict[str, Any]) -> None:
+    sealed = manifest | {"sha256": manifest_checksum(manifest)}
+    (folder / MANIFEST_FILE).write_text(json.dumps(sealed, indent=2) + "\n")

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
 from pathlib import Path
 
+from dateutil.parser import isoparse
 from PIL import ExifTags
 
 from edge_app.camera.pictures import open_picture
@@ -51,7 +52,7 @@ def time_in_name(name: str, zone: tzinfo) -> datetime | None:
         offset = _NAME_OFFSET.match(name, match.end()) if match["hour"] else None
         # A counter after the date can look like an impossible time of day.
         with suppress(ValueError):
-            return _build(match, _zone_of(offset and offset[0], zone), default_hour=12)
+            return _build(match, offset[0] if offset else None, zone, default_hour=12)
         with suppress(ValueError):
             year, month, day = map(int, match.group("year", "month", "day"))
             return datetime(year, month, day, 12, tzinfo=zone)
@@ -67,7 +68,7 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
         rest = re.fullmatch(rf"(?:[.,]\d+)?\s*(?:{_OFFSET}|(?P<utc>UTC))?", typed[match.end() :])
         with suppress(ValueError, OverflowError):
             if rest:
-                moment = _build(match, _zone_of("Z" if rest["utc"] else rest["offset"], zone))
+                moment = _build(match, "Z" if rest["utc"] else rest["offset"], zone)
                 return moment.astimezone(timezone.utc)
     raise InputError(f"{text!r} is not a time; write it like 2025-03-13T14:30 or 2025-03-13")
 
@@ -98,19 +99,16 @@ def _exif_time(path: Path, zone: tzinfo) -> datetime | None:
     return None
 
 
-def _build(match: re.Match[str], zone: tzinfo, default_hour: int = 0) -> datetime:
+def _build(
+    match: re.Match[str], offset: str | None, zone: tzinfo, default_hour: int = 0
+) -> datetime:
+    """Spells the match as ISO 8601 does, and reads that."""
     hour = int(match["hour"] or default_hour)
     if match["half"]:
         hour = hour % 12 + (12 if match["half"].upper() == "PM" else 0)
-    year, month, day = map(int, match.group("year", "month", "day"))
-    minute, second = int(match["minute"] or 0), int(match["second"] or 0)
-    microsecond = int((match["fraction"] or "").ljust(6, "0")[:6])
-    return datetime(year, month, day, hour, minute, second, microsecond, zone)
-
-
-def _zone_of(offset: str | None, default: tzinfo) -> tzinfo:
-    if not offset:
-        return default
-    digits = offset[1:].replace(":", "").ljust(4, "0")
-    ahead = timedelta(hours=int(digits[:2]), minutes=int(digits[2:]))
-    return timezone(-ahead if offset[0] == "-" else ahead)
+    day = "-".join(match.group("year", "month", "day"))
+    clock = (
+        f"{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}.{match['fraction'] or 0}"
+    )
+    moment = isoparse(f"{day}T{clock}{offset or ''}")
+    return moment if offset else moment.replace(tzinfo=zone)

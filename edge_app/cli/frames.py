@@ -1,14 +1,17 @@
 """Commands that measure frames from files."""
 
 from collections import Counter
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from edge_app.cli import options
+from edge_app.cli.file_options import Overlay, takes_files
 from edge_app.cli.output import complain, counted, say, with_progress
 from edge_app.errors import InputError, UnreadableFrameError
+
+if TYPE_CHECKING:
+    from edge_app.camera.sources import Source
 
 app = typer.Typer()
 
@@ -23,27 +26,21 @@ BenchDistance = Annotated[
 
 
 @app.command()
+@takes_files
 def measure(
-    path: options.FramePath,
-    depth: options.Depth = None,
-    intrinsics: options.IntrinsicsFile = None,
-    mm_per_px: options.MmPerPx = None,
+    sources: list["Source"],
     bench_distance: BenchDistance = None,
     model: options.Model = None,
-    overlay: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save each frame with its plants outlined.")
-    ] = None,
+    overlay: Overlay = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure the plants in pictures or a recording. Stores nothing."""
-    from edge_app.camera.sources import find_sources
     from edge_app.cli import reports
     from edge_app.records.frame_result import Bench, Prior
     from edge_app.settings.loading import load_settings
     from edge_app.station.measuring import correct_depth, load_measurer
 
     settings = load_settings()
-    sources = find_sources(path, depth, intrinsics, mm_per_px)
     _, measurer = load_measurer(model or settings.model, settings.threads)
     # Frames in a folder may have nothing to do with each other, so none is another's prior.
     prior = Prior(Bench(bench_distance) if bench_distance else None)
@@ -68,11 +65,9 @@ def measure(
 
 
 @app.command()
+@takes_files
 def ingest(
-    path: options.FramePath,
-    depth: options.Depth = None,
-    intrinsics: options.IntrinsicsFile = None,
-    mm_per_px: options.MmPerPx = None,
+    sources: list["Source"],
     bench_distance: BenchDistance = None,
     model: options.Model = None,
     taken_at: Annotated[
@@ -88,7 +83,6 @@ def ingest(
     ] = None,
 ) -> None:
     """Measure and store pictures or a recording. Run it again to correct an import."""
-    from edge_app.camera.sources import find_sources
     from edge_app.camera.timestamps import parse_duration, parse_time
     from edge_app.settings.loading import load_settings
     from edge_app.settings.schema import CAMERA_NAME
@@ -101,7 +95,6 @@ def ingest(
         raise InputError("--camera takes up to 40 letters, digits, dots, dashes and underscores")
     start = None if taken_at is None else parse_time(taken_at, settings.zone)
     wanted = Import(start, None if every is None else parse_duration(every), camera, bench_distance)
-    sources = find_sources(path, depth, intrinsics, mm_per_px)
     in_series = [source for source in sources if not source.standalone]
     if start is not None and every is None and len(in_series) > 1:
         say("without --every, all of these frames get the same time")

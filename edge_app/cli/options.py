@@ -29,30 +29,6 @@ def number_between(option: str, least: float, most: float) -> Callable[[str], fl
     return parse
 
 
-FramePath = Annotated[
-    Path,
-    typer.Argument(
-        metavar="PATH",
-        readable=False,
-        help="A picture, a RealSense recording, or a folder: of pictures, of rgb/ and depth/ "
-        "pairs, or in the Wageningen layout.",
-    ),
-]
-Depth = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The picture's 16-bit depth, aligned to it.")
-]
-IntrinsicsFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="JSON with width, height, fx, fy, ppx, ppy, depth_scale."),
-]
-MmPerPx = Annotated[
-    float | None,
-    typer.Option(
-        metavar="N",
-        parser=number_between("--mm-per-px", 0.001, 100),
-        help="The scale at bench level, for pictures without depth.",
-    ),
-]
 Model = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A model bundle, in place of the model setting.")
 ]

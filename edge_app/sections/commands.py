@@ -2,14 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from edge_app.cli import options
+from edge_app.cli.file_options import Overlay, takes_files
 from edge_app.cli.output import complain, counted, with_progress
 from edge_app.errors import InputError
 from edge_app.sections.results import FLAG_WORDS, SCALE_WORDS, Section
+
+if TYPE_CHECKING:
+    from edge_app.camera.sources import Source
 
 app = typer.Typer(name="sections", help="Measure cut tomatoes, for breeders.", no_args_is_help=True)
 
@@ -27,11 +31,9 @@ _DECIMALS = {"shape_index": 2, "locule_count": 0, "locule_area_mm2": 0}
 
 
 @app.command()
+@takes_files
 def measure(
-    path: options.FramePath,
-    depth: options.Depth = None,
-    intrinsics: options.IntrinsicsFile = None,
-    mm_per_px: options.MmPerPx = None,
+    sources: list["Source"],
     section: Annotated[
         Section | None,
         typer.Option(case_sensitive=False, help="Read every fruit as this kind of cut."),
@@ -39,14 +41,11 @@ def measure(
     model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="In place of the sections_model setting.")
     ] = None,
-    overlay: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save each tray with its fruits outlined.")
-    ] = None,
+    overlay: Overlay = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure the cut fruits in pictures, scans or a recording. Stores nothing."""
     from edge_app.camera.depth_correction import load_correction
-    from edge_app.camera.sources import find_sources
     from edge_app.cli.reports import OverlayFolder
     from edge_app.sections.records import fruit_record
     from edge_app.sections.vision.measure import measure_tray
@@ -56,7 +55,6 @@ def measure(
     from edge_app.settings.loading import load_settings
 
     settings = load_settings()
-    sources = find_sources(path, depth, intrinsics, mm_per_px)
     segmenter = Segmenter(model or settings.sections_model, settings.threads)
     correction = load_correction(settings.depth_correction)
     overlays = overlay and OverlayFolder(overlay)

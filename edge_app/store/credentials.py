@@ -8,6 +8,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, delete, insert, select, update
 
 from edge_app.errors import InputError
@@ -20,8 +22,8 @@ MAX_PASSWORD_LENGTH = 256
 MAX_NAME_LENGTH = 80
 SESSION_LIFE = timedelta(days=30)
 
-# n, r and p: 16 MB, and about a second on a Pi.
-_SCRYPT_COST = (2**14, 8, 5)
+# OWASP's least cost for Argon2id. The library's own 64 MB is much for a Pi.
+_HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 _UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
 _LIVE = tokens.c.revoked_at.is_(None)
 
@@ -48,8 +50,7 @@ def set_password(connection: Connection, password: str) -> None:
         raise InputError(
             f"a password needs {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters"
         )
-    stored = _hash_password(password, secrets.token_hex(16), *_SCRYPT_COST)
-    connection.execute(update(station).values(password_hash=stored))
+    connection.execute(update(station).values(password_hash=_HASHER.hash(_as_bytes(password))))
     connection.execute(delete(sessions))
 
 
@@ -58,8 +59,17 @@ def password_hash(connection: Connection) -> str | None:
 
 
 def password_matches(stored: str, password: str) -> bool:
-    _, n, r, p, salt, _ = stored.split("$")
-    return hmac.compare_digest(stored, _hash_password(password, salt, int(n), int(r), int(p)))
+    if stored.startswith("scrypt$"):
+        # As the first release stored it.
+        _, n, r, p, salt, key = stored.split("$")
+        typed = hashlib.scrypt(
+            _as_bytes(password), salt=salt.encode(), n=int(n), r=int(r), p=int(p), dklen=32
+        )
+        return hmac.compare_digest(key, typed.hex())
+    try:
+        return _HASHER.verify(stored, _as_bytes(password))
+    except VerificationError:
+        return False
 
 
 def open_session(connection: Connection) -> str:
@@ -128,10 +138,8 @@ def copy_access(source: Connection, target: Connection) -> None:
         target.execute(insert(tokens), list(map(dict, rows)))
 
 
-def _hash_password(password: str, salt: str, n: int, r: int, p: int) -> str:
-    typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
-    key = hashlib.scrypt(typed, salt=salt.encode(), n=n, r=r, p=p, dklen=32)
-    return f"scrypt${n}${r}${p}${salt}${key.hex()}"
+def _as_bytes(password: str) -> bytes:
+    return unicodedata.normalize("NFKC", password).encode(errors="replace")
 
 
 def _digest(secret: str) -> str:

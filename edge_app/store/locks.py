@@ -1,4 +1,7 @@
-"""Locks between threads and processes. The kernel frees one when its holder dies."""
+"""Locks between threads and processes. The kernel frees one when its holder dies.
+
+`filelock` shares a lock only through an SQLite file, and only its taker's thread may release it.
+"""
 
 import fcntl
 import os

@@ -18,7 +18,7 @@ from edge_app.web.context import ThisStation
 router = APIRouter(include_in_schema=False)
 
 _templates = Jinja2Templates(Path(__file__).parent / "templates")
-# Each check takes 16 MB.
+# Each check takes 19 MB, and guesses that arrive together must be counted one by one.
 _one_check_at_a_time = threading.Lock()
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
@@ -35,17 +35,19 @@ def sign_in(
     request: Request, station: ThisStation, password: Annotated[str, Form()] = "", to: Next = "/"
 ) -> Response:
     address = request.client.host if request.client else ""
-    if wait_s := request.app.state.throttle.admit(address):
-        problem = f"Too many tries. Wait {math.ceil(wait_s / 60)} min, then try again."
-        response = _form(request, station, problem, 429)
-        response.headers["Retry-After"] = str(wait_s)
-        return response
-    with station.store.read() as connection:
-        stored = credentials.password_hash(connection)
+    throttle = request.app.state.throttle
     with _one_check_at_a_time:
+        if wait_s := throttle.wait_s(address):
+            problem = f"Too many tries. Wait {math.ceil(wait_s / 60)} min, then try again."
+            response = _form(request, station, problem, 429)
+            response.headers["Retry-After"] = str(wait_s)
+            return response
+        with station.store.read() as connection:
+            stored = credentials.password_hash(connection)
         if stored is None or not credentials.password_matches(stored, password):
+            throttle.count_failure(address)
             return _form(request, station, "That is not this station's password.", 401)
-    request.app.state.throttle.forgive(address)
+        throttle.forgive(address)
     with station.store.write() as connection:
         secret = credentials.open_session(connection)
     response = _back_to(to)

@@ -1,36 +1,35 @@
 """Limits how fast passwords can be guessed."""
 
 import math
-import threading
 import time
-from collections import deque
+import zlib
 
-WINDOW_S = 300
-TRIES_AN_ADDRESS = 5
-TRIES_IN_ALL = 50
+from limits import RateLimitItem, parse
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+FROM_ONE_ADDRESS, IN_ALL = parse("5 per 5 minutes"), parse("50 per 5 minutes")
+# The library never forgets a key, so addresses share a fixed number of them.
+_KEYS = 4096
 
 
 class Throttle:
-    """Counts tries over the last five minutes. The overall limit also bounds its memory."""
-
     def __init__(self) -> None:
-        self._tries: deque[tuple[float, str]] = deque()
-        self._lock = threading.Lock()
+        self._limiter = MovingWindowRateLimiter(MemoryStorage())
 
-    def admit(self, address: str) -> int:
-        """Counts a try and returns 0, or returns the seconds until there is room for one."""
-        now = time.monotonic()
-        with self._lock:
-            while self._tries and self._tries[0][0] <= now - WINDOW_S:
-                self._tries.popleft()
-            own = [moment for moment, who in self._tries if who == address]
-            if len(own) >= TRIES_AN_ADDRESS:
-                return math.ceil(own[0] + WINDOW_S - now)
-            if len(self._tries) >= TRIES_IN_ALL:
-                return math.ceil(self._tries[0][0] + WINDOW_S - now)
-            self._tries.append((now, address))
-            return 0
+    def wait_s(self, address: str) -> int:
+        """0 if the address may try now."""
+        windows = (self._limiter.get_window_stats(*each) for each in _limits(address))
+        ends = [window.reset_time for window in windows if not window.remaining]
+        return max(math.ceil(max(ends) - time.time()), 1) if ends else 0
+
+    def count_failure(self, address: str) -> None:
+        for limit, key in _limits(address):
+            self._limiter.hit(limit, key)
 
     def forgive(self, address: str) -> None:
-        with self._lock:
-            self._tries = deque(entry for entry in self._tries if entry[1] != address)
+        self._limiter.clear(*_limits(address)[0])
+
+
+def _limits(address: str) -> list[tuple[RateLimitItem, str]]:
+    return [(FROM_ONE_ADDRESS, str(zlib.crc32(address.encode()) % _KEYS)), (IN_ALL, "all")]

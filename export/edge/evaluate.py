@@ -1,7 +1,7 @@
 """Score a run's bundles on the plants that each held out."""
 
 from edge_app.errors import InputError
-from edge_app.vision.bundle import DESCRIPTION_FILE
+from edge_app.vision.bundle import MANIFEST_FILE
 from export.edge.bundles import export_run
 from export.edge.run import Model, Run
 from export.evaluation.held_out import measure_held_out
@@ -23,5 +23,5 @@ def evaluate_run(run: Run) -> None:
 
 
 def _is_current(run: Run, model: Model) -> bool:
-    description = run.bundle(model) / DESCRIPTION_FILE
+    description = run.bundle(model) / MANIFEST_FILE
     return description.exists() and description.stat().st_mtime >= run.traits(model).stat().st_mtime

@@ -1,14 +1,14 @@
 """One run of the `edge` preset: its recipe, its splits, and where their files lie."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from edge_app.camera.wageningen import Entry
-from edge_app.records.frame import Frame, Intrinsics
+from edge_app.records.frame import Frame
 from edge_app.records.frame_result import TRAITS
-from export.data.wageningen import WeighedPlant, frame_of, label_on_trays, weighed_entries
-from export.training.run_folder import read_recipe, start_or_resume
+from export.data.wageningen import WeighedPlant, frame_of, label_on_trays
+from export.training.run_folder import BaseRun, read_recipe
 from export.training.splits import Scheme, Split, splits_of
 
 
@@ -38,30 +38,15 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Run:
-    folder: Path
-    recipe: Recipe
-
+class Run(BaseRun[Recipe]):
     @classmethod
     def open(cls, folder: Path) -> "Run":
         return cls(folder, Recipe(**read_recipe(folder)))
 
-    def start_or_resume(self) -> None:
-        start_or_resume(self.folder, asdict(self.recipe), free=("hold_out", "ablations"))
-
-    @cached_property
-    def _data(self) -> tuple[list[Entry], Intrinsics]:
+    @property
+    def needed_traits(self) -> tuple[str, ...]:
         # Few growers dry a plant or spread out its leaves, so fine-tuning asks only for a scale.
-        needed = ("fresh_weight_g",) if self.recipe.start_from else TRAITS
-        return weighed_entries(Path(self.recipe.data), needed)
-
-    @property
-    def entries(self) -> list[Entry]:
-        return self._data[0]
-
-    @property
-    def lens(self) -> Intrinsics:
-        return self._data[1]
+        return ("fresh_weight_g",) if self.recipe.start_from else TRAITS
 
     def frame_of(self, entry: Entry) -> Frame:
         return frame_of(entry, self.lens)
@@ -69,9 +54,6 @@ class Run:
     def labelled_plants(self) -> list[WeighedPlant]:
         outlines = Path(self.recipe.outlines) if self.recipe.outlines else None
         return label_on_trays(self.entries, self.lens, outlines)
-
-    def training_entries(self, split: Split) -> list[Entry]:
-        return [entry for entry in self.entries if entry.name in split.training]
 
     @cached_property
     def splits(self) -> list[Split]:

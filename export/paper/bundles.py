@@ -10,7 +10,7 @@ import torch
 
 from edge_app.errors import InputError, ModelError
 from edge_app.records.frame_result import TRAITS
-from edge_app.vision.bundle import DESCRIPTION_FILE, SHIPPED
+from edge_app.vision.bundle import MANIFEST_FILE, SHIPPED
 from edge_app.vision.intervals import Spread
 from edge_app.vision.paper.inputs import CROP_PX
 from export.bundle import add_spreads, copy_finder, describe_bundle, ranges_of
@@ -47,7 +47,7 @@ def export_run(run: Run) -> Path:
 def exported(run: Run, split: Split) -> Path:
     """The split's bundle, which is written unless it is there."""
     folder = run.bundle(split)
-    if (folder / DESCRIPTION_FILE).exists() and run.fitted(split).exists():
+    if (folder / MANIFEST_FILE).exists() and run.fitted(split).exists():
         return folder
     network, fitted = trained_network(run, split)
     entries = run.training_entries(split)

@@ -1,18 +1,15 @@
 """One run of the `paper` preset: its recipe, its splits, and where their files lie."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from edge_app.camera.wageningen import Entry
 from edge_app.errors import InputError
-from edge_app.records.frame import Intrinsics
-from export.data.wageningen import weighed_entries
 from export.paper.design import Design, Part, Size
 from export.paper.masks import Outline
 from export.paper.samples import UNNAMED, Sample, outlines_of, read_samples
-from export.training.run_folder import read_recipe, start_or_resume
+from export.training.run_folder import BaseRun, read_recipe
 from export.training.splits import Scheme, Split, splits_of
 
 
@@ -36,33 +33,20 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Run:
-    folder: Path
-    recipe: Recipe
+class Run(BaseRun[Recipe]):
     _prepared: dict[str, Sample] = field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
         return cls(folder, Recipe(**read_recipe(folder)))
 
-    def start_or_resume(self) -> None:
-        start_or_resume(self.folder, asdict(self.recipe), free=("hold_out", "only"))
-
-    @cached_property
-    def _data(self) -> tuple[list[Entry], Intrinsics]:
-        return weighed_entries(Path(self.recipe.data))
-
-    @property
-    def lens(self) -> Intrinsics:
-        return self._data[1]
-
     @cached_property
     def _outlines(self) -> dict[str, Outline]:
-        return outlines_of(self._data[0], Path(self.recipe.masks)) if self.recipe.masks else {}
+        return outlines_of(self.entries, Path(self.recipe.masks)) if self.recipe.masks else {}
 
     def samples(self, names: Collection[str] | None = None) -> list[Sample]:
         """Those named, or all. Each is prepared once."""
-        entries = [entry for entry in self._data[0] if names is None or entry.name in names]
+        entries = [entry for entry in self.entries if names is None or entry.name in names]
         if missing := [entry for entry in entries if entry.name not in self._prepared]:
             side_px = Size(self.recipe.size).dimensions.side_px
             self._prepared.update(read_samples(missing, self.lens, self._outlines, side_px))
@@ -71,13 +55,10 @@ class Run:
     @cached_property
     def splits(self) -> list[Split]:
         schemes = dict.fromkeys(map(Scheme, self.recipe.hold_out))
-        splits = {s.name: s for scheme in schemes for s in splits_of(self._data[0], scheme)}
+        splits = {s.name: s for scheme in schemes for s in splits_of(self.entries, scheme)}
         if unknown := [name for name in self.recipe.only if name not in splits]:
             raise InputError(f"there is no {unknown[0]}; choose among {', '.join(splits)}")
         return [splits[name] for name in dict.fromkeys(self.recipe.only or splits)]
-
-    def training_entries(self, split: Split) -> list[Entry]:
-        return [entry for entry in self._data[0] if entry.name in split.training]
 
     def design(self, split: Split) -> Design:
         varieties = sorted({entry.variety or UNNAMED for entry in self.training_entries(split)})

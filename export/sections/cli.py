@@ -105,7 +105,7 @@ def evaluate(
     scores = []
     for folder in model or [SHIPPED_MODEL]:
         segmenter = Segmenter(folder)
-        learnt = segmenter.manifest.get("trained_on", ())
+        learnt = segmenter.manifest.trained_on
         scores += [score(one, segmenter) for one in sections if one.fruit not in learnt]
     if not scores:
         raise InputError(f"{labels}: the model was trained on all of these fruits")

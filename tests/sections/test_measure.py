@@ -1,6 +1,5 @@
 """Whole trays, through the shipped model."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -93,7 +92,7 @@ def test_the_shipped_model_is_small_and_its_card_names_it(segmenter):
 def test_a_missing_or_damaged_model_is_named(tmp_path, segmenter):
     with pytest.raises(ModelError, match="cannot open the section model"):
         Segmenter(tmp_path)
-    (tmp_path / MANIFEST).write_text(json.dumps(segmenter.manifest))
+    (tmp_path / MANIFEST).write_text(segmenter.manifest.model_dump_json())
     (tmp_path / WEIGHTS).write_bytes(b"half a file")
     with pytest.raises(ModelError, match="damaged"):
         Segmenter(tmp_path)

@@ -109,7 +109,7 @@ def test_a_run_that_was_cut_off_resumes_and_is_exported_and_scored(labels, tmp_p
     report = train(*command, "--steps", 4)
     assert rounds_saved == [1, 2]
     assert all(word in report for word in ("Validation", "Test", "IoU", "Dice", "Recall"))
-    assert len(Segmenter(tmp_path / "model").manifest["trained_on"]) == 3
+    assert len(Segmenter(tmp_path / "model").manifest.trained_on) == 3
     scores = json.loads(train("evaluate", labels, "--model", tmp_path / "model", "--json"))
     assert scores["sections"] == 4
 
@@ -151,4 +151,4 @@ def test_the_shipped_model_learnt_from_the_labels_and_no_test_picture(segmenter)
     documents = [json.loads(path.read_text()) for path in (COMMITTED / "labels").iterdir()]
     assert not any("3_4_" in document["imagePath"] for document in documents)
     fruits = {shape["description"] for document in documents for shape in document["shapes"]}
-    assert sorted(fruits) == segmenter.manifest["trained_on"]
+    assert sorted(fruits) == segmenter.manifest.trained_on

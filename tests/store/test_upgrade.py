@@ -11,7 +11,7 @@ from edge_app.camera.simulated.bench import View, render
 from edge_app.camera.simulated.rosette import plant_crop
 from edge_app.station.measuring import load_measurer
 from tests.support.toys import store_frame
-from tests.support.web import all_pages, with_token
+from tests.support.web import all_pages, stranger, with_token
 
 WRITE = """
 import json
@@ -31,6 +31,7 @@ with open_station(load_settings(), load_measurer(None, 1)[1]) as station:
     intake.take_in(station, "main", frame, at, captures.Origin.IMPORT)
     with station.store.write() as connection:
         token = credentials.create_token(connection, "test", False)[1]
+        credentials.set_password(connection, "kopfsalat für alle")
     client = TestClient(create_app(station), headers={"Authorization": f"Bearer {token}"})
     for row in client.get("/api/v1/measurements").json()["items"][:4]:
         head = {"measurement_id": row["id"], "weight_g": 1.6 * row["fresh_weight_g"]}
@@ -56,6 +57,8 @@ def test_it_opens_whole_and_its_weighed_heads_correct_the_new_model(
     station = make_station(measure=load_measurer(None, 1)[1])
     client = with_token(station)
 
+    tries = [{"password": typed} for typed in ("kopfsalat", "kopfsalat für alle")]
+    assert [stranger(station).post("/sign-in", data=t).status_code for t in tries] == [401, 303]
     assert (tmp_path / "data/before-upgrade-from-0004.db").exists()
     assert {row["model"] for row in before} == {"edge-fa470b8e"}
     assert all_pages(client, "/api/v1/measurements") == before

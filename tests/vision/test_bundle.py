@@ -7,7 +7,7 @@ from edge_app.camera.simulated.bench import View, render
 from edge_app.camera.simulated.rosette import plant_crop
 from edge_app.errors import ModelError
 from edge_app.records.frame_result import TRAITS
-from edge_app.vision.bundle import SHIPPED, description_checksum, load_bundle
+from edge_app.vision.bundle import SHIPPED, load_bundle, manifest_checksum
 from edge_app.vision.measure import measure
 
 
@@ -52,7 +52,7 @@ def test_damage_is_named(tmp_path, name, damage, cause):
 def resealed(folder, **changes):
     description = json.loads((SHIPPED / "bundle.json").read_text()) | changes
     path = shutil.copytree(SHIPPED, folder) / "bundle.json"
-    path.write_text(json.dumps(description | {"sha256": description_checksum(description)}))
+    path.write_text(json.dumps(description | {"sha256": manifest_checksum(description)}))
     return folder
 
 

@@ -1,4 +1,5 @@
 import re
+import time
 from datetime import timedelta
 
 import pytest
@@ -65,7 +66,7 @@ def test_no_secret_is_stored_as_it_is(station):
     client = signed_in(station)
     secrets = [PASSWORD, new_token(station), *client.cookies.values()]
     stored = b"".join(path.read_bytes() for path in station.store.folder.glob("rosette.db*"))
-    assert b"scrypt$" in stored
+    assert b"$argon2id$" in stored
     assert not [secret for secret in secrets if secret.encode() in stored]
 
 
@@ -116,11 +117,15 @@ def test_guessing_is_stopped_for_that_address_only(station):
 
 def test_guessing_from_many_addresses_is_stopped_too_and_the_limit_lifts(monkeypatch):
     limit = throttle.Throttle()
-    waits = [limit.admit(str(address)) for address in range(throttle.TRIES_IN_ALL + 1)]
+    waits = []
+    for address in map(str, range(51)):
+        waits.append(limit.wait_s(address))
+        limit.count_failure(address)
     assert not any(waits[:-1])
-    assert 0 < waits[-1] <= throttle.WINDOW_S
-    monkeypatch.setattr(throttle, "WINDOW_S", 0)
-    assert limit.admit("another") == 0
+    assert 0 < waits[-1] <= 300
+    later = time.time() + 301
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert limit.wait_s("another") == 0
 
 
 def test_sign_in_leads_back_only_to_this_station(station):
