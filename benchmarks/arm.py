@@ -1,6 +1,6 @@
 """The wheel, built from this tree, on an emulated Pi: its traits must be within 1% of x86's.
 
-python -m benchmarks.arm ../shared/data/wageningen/photos [--release trixie] [--model DIR]
+python -m benchmarks.arm DATA/wageningen/photos [--release trixie] [--model DIR]
 
 Needs root, and Debian's mmdebstrap and qemu-user-static. What it fetches stays in build/arm.
 """

@@ -1,6 +1,6 @@
 """Weigh Georgia's plants from colour alone, after some of them have been on a scale.
 
-python -m benchmarks.calibration ../shared/data
+python -m benchmarks.calibration DATA
 """
 
 import csv

@@ -1,6 +1,6 @@
 """Eighteen butterheads from transplant to closed canopy, by colour alone.
 
-python -m benchmarks.davis ../shared/data
+python -m benchmarks.davis DATA
 """
 
 import csv

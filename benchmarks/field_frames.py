@@ -1,6 +1,6 @@
 """How well `rosette measure` finds plants in single frames that it never trained on.
 
-python -m benchmarks.field_frames ../shared/data
+python -m benchmarks.field_frames DATA
 """
 
 import csv

@@ -60,7 +60,7 @@ def capture(station: Station, day: int) -> list[str]:
         with station.store.write() as connection:
             crops.add(connection, MAIN_CAMERA, target_weight_g=TARGET_G)
     moment, frame = START + timedelta(day), toy_frame(radius_px=10 + day)
-    taken = pipeline.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
+    taken = pipeline.store_and_measure(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
     with station.store.read() as connection:
         return [taken.id, *(alert.id for alert in alerts.still_open(connection).values())]
 

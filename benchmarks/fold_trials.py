@@ -1,6 +1,6 @@
 """Held-out real plants in photographs, in other light, and pasted together, each by its own fold.
 
-python -m benchmarks.fold_trials ../shared/data runs/edge
+python -m benchmarks.fold_trials DATA runs/edge
 """
 
 import sys
@@ -76,10 +76,10 @@ def pasted(plants: Sequence[WeighedPlant], bundle: Bundle) -> list[tuple[float, 
     frame = Frame(colour, np.rint(1000 * depth_m).astype(np.uint16), lens)
     seen_px = places_m * lens.fx / [VIEW.distance_m - s.height_m.mean() for s in specimens]
     places_px = np.column_stack([seen_px.real + lens.ppx, seen_px.imag + lens.ppy])
-    survey = measure(frame, bundle, Prior(Bench(VIEW.distance_m)))
-    centres_px = [plant.centre_px for plant in survey.plants]
+    result = measure(frame, bundle, Prior(Bench(VIEW.distance_m)))
+    centres_px = [plant.centre_px for plant in result.plants]
     pairs = matched(centres_px, places_px, PITCH_M / 2 * lens.fx / VIEW.distance_m)
-    found = {place: survey.plants[index] for place, index in pairs.items()}
+    found = {place: result.plants[index] for place, index in pairs.items()}
     return [
         (plant.traits[0], getattr(found.get(index), "fresh_weight_g", None) or np.nan)
         for index, plant in enumerate(plants)

@@ -1,6 +1,6 @@
 """Back-test the harvest forecast on six compartments of heads weighed week by week.
 
-python -m benchmarks.forecast ../shared/data/growth-series
+python -m benchmarks.forecast DATA/growth-series
 """
 
 import argparse
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_app.agronomy.forecast import Habit, Projection, project_weight
+from edge_app.agronomy.forecast import GrowthPrior, Projection, project_weight
 from edge_app.agronomy.growth import fit_curve
 
 HORIZONS_DAYS = (7, 14, 21)
@@ -46,13 +46,13 @@ def read_compartments(folder: Path) -> dict[str, Series]:
     }
 
 
-def trials(series: Series, habit: Habit) -> Iterator[tuple[Projection, float, int, float]]:
+def trials(series: Series, prior: GrowthPrior) -> Iterator[tuple[Projection, float, int, float]]:
     """Each forecast, the baseline's slope, the days ahead and the weight then."""
     days, weights_g = series
     for known in range(FIRST_ORIGIN, len(days)):
         curve = fit_curve(days[:known], weights_g[:known])
         assert curve
-        projection = project_weight(curve, habit)
+        projection = project_weight(curve, prior)
         assert isinstance(projection, Projection)
         last_two = slice(known - 2, known)
         slope = (np.diff(np.sqrt(weights_g[last_two])) / np.diff(days[last_two])).item()
@@ -61,39 +61,39 @@ def trials(series: Series, habit: Habit) -> Iterator[tuple[Projection, float, in
                 yield projection, slope, int(ahead), weight_g
 
 
-def fit_habit(compartments: Iterable[Series]) -> Habit:
+def fit_habit(compartments: Iterable[Series]) -> GrowthPrior:
     """The mean slope, and the least spread whose intervals hold nine outcomes in ten."""
     compartments = list(compartments)
     slope = float(np.mean([np.polyfit(days, np.sqrt(g), 1)[0] for days, g in compartments]))
     for spread in np.arange(0.05, 1, 0.01):
-        habit = Habit(slope, float(spread))
+        prior = GrowthPrior(slope, float(spread))
         covered = [
             low <= weight_g <= high
             for series in compartments
-            for projection, _, ahead, weight_g in trials(series, habit)
+            for projection, _, ahead, weight_g in trials(series, prior)
             for low, _, high in [projection.values(np.array(ahead))]
         ]
         if np.mean(covered) >= 0.9:
             break
-    return habit
+    return prior
 
 
 def back_test(compartments: dict[str, Series]) -> dict[int, Score]:
     scores = {ahead: Score() for ahead in HORIZONS_DAYS}
     for name, series in compartments.items():
-        habit = fit_habit(other for key, other in compartments.items() if key != name)
-        for projection, slope, ahead, weight_g in trials(series, habit):
+        prior = fit_habit(other for key, other in compartments.items() if key != name)
+        for projection, slope, ahead, weight_g in trials(series, prior):
             score, last_g = scores[ahead], np.interp(projection.day, *series)
-            arrival = projection.arrival(weight_g)
-            assert arrival.day
-            assert arrival.earliest_day
-            assert arrival.latest_day
+            crossing = projection.crossing(weight_g)
+            assert crossing.day
+            assert crossing.earliest_day
+            assert crossing.latest_day
             score.errors.append(float(projection.values(np.array(ahead))[1]) / weight_g - 1)
-            score.errors_days.append(arrival.day - projection.day - ahead)
+            score.errors_days.append(crossing.day - projection.day - ahead)
             score.covered.append(
-                arrival.earliest_day <= projection.day + ahead <= arrival.latest_day
+                crossing.earliest_day <= projection.day + ahead <= crossing.latest_day
             )
-            score.widths_days.append(arrival.latest_day - arrival.earliest_day)
+            score.widths_days.append(crossing.latest_day - crossing.earliest_day)
             score.baseline_errors.append((last_g**0.5 + slope * ahead) ** 2 / weight_g - 1)
             score.baseline_errors_days.append((weight_g**0.5 - last_g**0.5) / slope - ahead)
     return scores

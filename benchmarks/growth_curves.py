@@ -1,6 +1,6 @@
 """How steady the growth curves are on 40 real plants' canopy widths, outliers and all.
 
-python -m benchmarks.growth_curves ../shared/data/growth-series
+python -m benchmarks.growth_curves DATA/growth-series
 """
 
 import argparse

@@ -80,8 +80,8 @@ def _copy(raw: sqlite3.Connection, table: str, steps: range, **changed: str) -> 
 
 def _measure(frame: Frame, prior: Prior) -> FrameResult:
     """The toy's rows, made as wide as a real model's."""
-    survey = toy_measure(frame, prior, model="edge-0123456789ab", grams_a_px=0.3913)
+    result = toy_measure(frame, prior, model="edge-0123456789ab", grams_a_px=0.3913)
     outline = tuple(map(tuple, np.arange(2 * _OUTLINE_CORNERS).reshape(-1, 2).tolist()))
     named = {"variety": "Aphylion", "closest_variety": "Aphylion", "variety_confidence": 0.913}
-    plants = tuple(replace(plant, outline_px=outline, **named) for plant in survey.plants)
-    return replace(survey, plants=plants)
+    plants = tuple(replace(plant, outline_px=outline, **named) for plant in result.plants)
+    return replace(result, plants=plants)

@@ -1,6 +1,6 @@
 """Follow real plants through their series, with `rosette ingest` and the REST API.
 
-python -m benchmarks.identity ../shared/data
+python -m benchmarks.identity DATA
 """
 
 import sys

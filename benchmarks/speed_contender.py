@@ -32,9 +32,9 @@ def edge(folder: Path, threads: int, model: str | None) -> Job:
     lens = Intrinsics(**json.loads((folder / "lens.json").read_bytes()))
 
     def job() -> dict[str, Any]:
-        survey = measure(Frame(colour, depth, lens), bundle)
-        weighed = sum(plant.fresh_weight_g is not None for plant in survey.plants)
-        return {"plants": weighed, "stage_seconds": survey.stage_seconds}
+        result = measure(Frame(colour, depth, lens), bundle)
+        weighed = sum(plant.fresh_weight_g is not None for plant in result.plants)
+        return {"plants": weighed, "stage_seconds": result.stage_seconds}
 
     return job
 

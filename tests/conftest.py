@@ -10,13 +10,14 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+BESIDE_CHECKOUT = Path(__file__).resolve().parents[2] / "shared" / "data"
+SHARED_DATA = Path(os.environ.get("ROSETTE_TEST_DATA", BESIDE_CHECKOUT)).resolve()
 
 
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
-        pytest.skip("needs the real data in ../shared/data")
+        pytest.skip("needs the real data; see docs/data.md")
     return SHARED_DATA
 
 

@@ -57,7 +57,7 @@ class ProjectedGrowth:
     `mistyped` holds the indices of the heads that were left out.
     """
 
-    spell: ClosedPeriod
+    period: ClosedPeriod
     days: Sequence[float]
     roots: Sequence[float]
     deviations: Sequence[float]
@@ -80,25 +80,25 @@ class ProjectedGrowth:
 
 def closed_periods(days: Sequence[float], covers: Sequence[float]) -> list[ClosedPeriod]:
     """Thinning and respacing open a canopy. One picture with an arm in it does not."""
-    spells: list[ClosedPeriod] = []
+    periods: list[ClosedPeriod] = []
     first_day, last_closed = None, 0
     for index, (day, cover) in enumerate(zip(days, covers, strict=True)):
         if cover >= (CLOSES_AT_COVER if first_day is None else OPENS_AT_COVER):
             first_day, last_closed = day if first_day is None else first_day, index
         elif first_day is not None and has_lasted(index - last_closed, day - days[last_closed]):
-            spells.append(ClosedPeriod(first_day, days[last_closed + 1]))
+            periods.append(ClosedPeriod(first_day, days[last_closed + 1]))
             first_day = None
-    return spells if first_day is None else [*spells, ClosedPeriod(first_day)]
+    return periods if first_day is None else [*periods, ClosedPeriod(first_day)]
 
 
 def project_growth(
-    spell: ClosedPeriod,
+    period: ClosedPeriod,
     start: Start | None,
     shares: Mapping[str, float],
     heads: Sequence[ScaleWeight],
 ) -> ProjectedGrowth | None:
-    """`heads` were weighed during the spell. Without a start, it takes MIN_HEADS of them."""
-    ages = np.array([head.day - spell.first_day for head in heads])
+    """`heads` were weighed during the period. Without a start, it takes MIN_HEADS of them."""
+    ages = np.array([head.day - period.first_day for head in heads])
     roots = np.sqrt([head.weight_g / shares.get(head.plant_id or "", 1) for head in heads])
     course = _Course(start)
     kept = course.agreeing(ages, roots)
@@ -117,8 +117,8 @@ def project_growth(
         heads[i].plant_id: heads[i].weight_g / np.interp(ages[i], knots, means) ** 2 for i in kept
     }
     return ProjectedGrowth(
-        spell,
-        (spell.first_day + knots).tolist(),
+        period,
+        (period.first_day + knots).tolist(),
         means.tolist(),
         deviations.tolist(),
         {**shares, **{name: float(share) for name, share in own.items() if name}},

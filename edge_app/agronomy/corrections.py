@@ -34,7 +34,7 @@ def by_model(model: str) -> str:
 
 @dataclass(frozen=True)
 class Corrections:
-    """Calibrations, under BY_AREA or `by_model`, and the growth in each closed spell."""
+    """Calibrations, under BY_AREA or `by_model`, and the growth in each closed period."""
 
     calibrations: Mapping[str, Calibration] = field(default_factory=dict)
     projections: Sequence[ProjectedGrowth] = ()
@@ -42,10 +42,7 @@ class Corrections:
     @classmethod
     def of(cls, crop: Crop | None) -> "Corrections":
         stored = dict(crop.calibrations) if crop else {}
-        projections = [
-            ProjectedGrowth(**each | {"spell": ClosedPeriod(**each["spell"])})
-            for each in stored.pop(_PROJECTED, ())
-        ]
+        projections = [_projection(**each) for each in stored.pop(_PROJECTED, ())]
         return cls({key: _calibration(each) for key, each in stored.items()}, projections)
 
     def to_json(self) -> dict[str, Any]:
@@ -54,6 +51,8 @@ class Corrections:
         stored: dict[str, Any] = {k: asdict(fit) | {"mistyped": []} for k, fit in applied.items()}
         if self.projections:
             stored[_PROJECTED] = [asdict(each) | {"mistyped": []} for each in self.projections]
+            for each in stored[_PROJECTED]:
+                each["spell"] = each.pop("period")
         return json.loads(json.dumps(stored))
 
     def calibration_for(
@@ -65,7 +64,7 @@ class Corrections:
         return (fit, estimate) if fit and fit.helps and estimate else None
 
     def projection_on(self, day: float) -> ProjectedGrowth | None:
-        return next((each for each in self.projections if each.spell.covers(day)), None)
+        return next((each for each in self.projections if each.period.covers(day)), None)
 
     def spread_on(self, day: float) -> float:
         """How unsure the mean head's log is for being projected."""
@@ -112,6 +111,11 @@ def corrected_reading(reading: Reading, corrections: Corrections, model: str) ->
     ratio = weight_g / reading.fresh_weight_g if weight_g and reading.fresh_weight_g else 1
     light_g, heavy_g = (end and end * ratio for end in (reading.light_g, reading.heavy_g))
     return replace(reading, fresh_weight_g=weight_g, light_g=light_g, heavy_g=heavy_g)
+
+
+def _projection(spell: dict[str, Any], **values: Any) -> ProjectedGrowth:
+    """The period is stored under the key `spell`."""
+    return ProjectedGrowth(ClosedPeriod(**spell), **values)
 
 
 def _calibration(stored: dict[str, Any]) -> Calibration:

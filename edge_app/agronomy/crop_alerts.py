@@ -21,9 +21,7 @@ def about_hidden_plants(
     """A lagging plant that its neighbours hide for a while has not caught up."""
     hidden = {p.id for p in alerted if p.crop_id and not (p.closed_at or p.hidden)}
     hidden -= {history.id for history in histories}
-    return {
-        subject: alert.message for subject, alert in opened.items() if subject.plant_id in hidden
-    }
+    return {key: alert.message for key, alert in opened.items() if key.plant_id in hidden}
 
 
 def crop_messages(
@@ -66,7 +64,7 @@ def crop_messages(
         )
     numbers = {head.plant_id: head.number for head in report.heads}
     compared = "weight" if checks.weighed_by_depth(histories) else "size"
-    listed = {subject.plant_id for subject in opened if subject.plant_id}
+    listed = {key.plant_id for key in opened if key.plant_id}
     for plant_id, share in checks.lagging(histories, listed).items():
         messages[about(AlertKind.PLANT_LAGGING, plant_id)] = (
             f"Plant {numbers[plant_id]} has {share:.0%} of its neighbours' {compared}."

@@ -94,15 +94,15 @@ def _with_forecast(
     now_g: float | None = None,
 ) -> Growth:
     spread = Corrections.of(crop).spread_on(weight.days[-1]) if weight else 0.0
-    arrival = harvest_date(weight, crop.target_weight_g, now_g, spread)
+    crossing = harvest_date(weight, crop.target_weight_g, now_g, spread)
     projection = weight and project_weight(weight, weight_g=now_g, spread=spread)
     forecast = []
     if projection and not isinstance(projection, Outlook):
-        until_days = max((arrival.day or np.inf) - projection.day, 0) * 1.3 + 4
+        until_days = max((crossing.day or np.inf) - projection.day, 0) * 1.3 + 4
         days_ahead = np.arange(np.ceil(min(until_days, _MOST_DAYS_SHOWN_AHEAD)) + 1)
         bands = np.round(projection.values(days_ahead), 1).T.tolist()
         forecast = [
             Point(to_moment(projection.day + ahead), middle, low, high)
             for ahead, (low, middle, high) in zip(days_ahead, bands, strict=True)
         ]
-    return Growth(curves, forecast, Forecast.of(arrival))
+    return Growth(curves, forecast, Forecast.of(crossing))

@@ -70,13 +70,13 @@ def crop_figures(
         seen=len(plants),
         cut_by_frame=len(plants) - len(whole),
         measured=len(weights_g),
-        fresh_weight_g=steady_mean(weights_g),
+        fresh_weight_g=capped_mean(weights_g),
         light_g=light_g,
         heavy_g=heavy_g,
-        raw_weight_g=steady_mean([plant.raw_fresh_weight_g for plant in whole]),
-        projected_area_cm2=steady_mean([plant.projected_area_cm2 for plant in whole]),
-        height_cm=steady_mean([plant.height_cm for plant in whole]),
-        diameter_cm=steady_mean([plant.diameter_cm for plant in whole]),
+        raw_weight_g=capped_mean([plant.raw_fresh_weight_g for plant in whole]),
+        projected_area_cm2=capped_mean([plant.projected_area_cm2 for plant in whole]),
+        height_cm=capped_mean([plant.height_cm for plant in whole]),
+        diameter_cm=capped_mean([plant.diameter_cm for plant in whole]),
         plant_share=float(np.median([plant.area_px for plant in whole or plants]) / frame_area_px),
         canopy_cover=canopy_cover([plant.outline_px for plant in plants], centres_px, zone_px),
         plants_per_m2=1e4 / float(ground_px * np.median(cm2_per_px))
@@ -85,7 +85,7 @@ def crop_figures(
     )
 
 
-def steady_mean(values: Sequence[float | None]) -> float | None:
+def capped_mean(values: Sequence[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     if not known:
         return None
@@ -93,7 +93,7 @@ def steady_mean(values: Sequence[float | None]) -> float | None:
 
 
 def weigh_heads(weights_g: Sequence[float], target_g: float) -> Heads | None:
-    mean_g = steady_mean(weights_g)
+    mean_g = capped_mean(weights_g)
     if not mean_g:
         return None
     weights, median_g = np.array(weights_g), np.median(weights_g)

@@ -67,7 +67,7 @@ def fit_crop(
     """`periods` are of the heads' crops, and `closings` its own. `mistyped` indexes `heads`."""
     days, weights_g = [to_day(head.captured_at) for head in heads], [h.weight_g for h in heads]
     closed = [
-        any(spell.covers(day) for spell in periods[head.crop_id])
+        any(period.covers(day) for period in periods[head.crop_id])
         for head, day in zip(heads, days, strict=True)
     ]
     open_cm2 = [
@@ -82,7 +82,7 @@ def fit_crop(
         for index, (head, day) in enumerate(zip(heads, days, strict=True)):
             if head.crop_id == crop.id and (growth := corrections.projection_on(day)):
                 open_cm2[index] = head.projected_area_cm2
-                weights_g[index] *= growth.weight_g(growth.spell.first_day) / growth.weight_g(day)
+                weights_g[index] *= growth.weight_g(growth.period.first_day) / growth.weight_g(day)
         by_area = _calibrate(crop, heads, open_cm2, weights_g, Basis.AREA)
     fits = {BY_AREA: by_area}
     estimates_g = [head.weights_by_model_g for head in heads]

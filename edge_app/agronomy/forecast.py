@@ -25,7 +25,7 @@ RESPACE_COVER = 0.95
 
 
 @dataclass(frozen=True)
-class Habit:
+class GrowthPrior:
     """How lettuce grows: the usual slope in √g a day, and the spread of a forecast slope's log."""
 
     slope: float
@@ -33,7 +33,7 @@ class Habit:
 
 
 # Fitted to six greenhouse compartments by `python -m benchmarks.forecast`.
-LETTUCE = Habit(slope=0.39, slope_spread=0.33)
+LETTUCE = GrowthPrior(slope=0.39, slope_spread=0.33)
 
 
 class Outlook(StrEnum):
@@ -45,7 +45,7 @@ class Outlook(StrEnum):
 
 
 @dataclass(frozen=True)
-class Arrival:
+class Crossing:
     """The day on which a level is or was reached; while it is ahead, with its 90% interval."""
 
     outlook: Outlook
@@ -74,14 +74,14 @@ class Projection:
         high = middle + np.hypot(level, gain * np.expm1(reach))
         return low**2, middle**2, high**2
 
-    def arrival(self, value: float) -> Arrival:
+    def crossing(self, value: float) -> Crossing:
         days_ahead = np.arange(0, 3 * MAX_DAYS_AHEAD, 0.25)
         latest, likely, earliest = (
             float(np.interp(value, series, days_ahead)) for series in self.values(days_ahead)
         )
         if likely > MAX_DAYS_AHEAD:
-            return Arrival(Outlook.FAR_OFF)
-        return Arrival(Outlook.EXPECTED, self.day + likely, self.day + earliest, self.day + latest)
+            return Crossing(Outlook.FAR_OFF)
+        return Crossing(Outlook.EXPECTED, self.day + likely, self.day + earliest, self.day + latest)
 
 
 def recent_slope(days: np.ndarray, roots: np.ndarray) -> float:
@@ -90,7 +90,7 @@ def recent_slope(days: np.ndarray, roots: np.ndarray) -> float:
 
 
 def project_weight(
-    curve: Curve, habit: Habit = LETTUCE, weight_g: float | None = None, spread: float = 0.0
+    curve: Curve, prior: GrowthPrior = LETTUCE, weight_g: float | None = None, spread: float = 0.0
 ) -> Projection | Outlook:
     """The weight's course from now, or why there is none. `weight_g` replaces the curve's end.
 
@@ -99,43 +99,45 @@ def project_weight(
     if curve.span_days < MIN_HISTORY_DAYS:
         return Outlook.TOO_LITTLE_HISTORY
     own = recent_slope(curve.days, np.sqrt(curve.values))
-    if own < STOPPED_SHARE * habit.slope:
+    if own < STOPPED_SHARE * prior.slope:
         return Outlook.NOT_GROWING
     return Projection(
         day=float(curve.days[-1]),
         root=(weight_g or curve.latest) ** 0.5,
-        slope=own**OWN_SHARE * habit.slope ** (1 - OWN_SHARE),
-        slope_spread=habit.slope_spread * _doubt(curve),
+        slope=own**OWN_SHARE * prior.slope ** (1 - OWN_SHARE),
+        slope_spread=prior.slope_spread * _doubt(curve),
         weight_spread=float(np.hypot(WEIGHT_SPREAD, spread)),
     )
 
 
 def harvest_date(
     curve: Curve | None, target_g: float, weight_g: float | None = None, spread: float = 0.0
-) -> Arrival:
+) -> Crossing:
     if curve is None:
-        return Arrival(Outlook.TOO_LITTLE_HISTORY)
+        return Crossing(Outlook.TOO_LITTLE_HISTORY)
     if (weight_g or curve.latest) >= target_g:
         return _reached(curve, target_g)
     projection = project_weight(curve, weight_g=weight_g, spread=spread)
-    return Arrival(projection) if isinstance(projection, Outlook) else projection.arrival(target_g)
+    return (
+        Crossing(projection) if isinstance(projection, Outlook) else projection.crossing(target_g)
+    )
 
 
-def respace_date(cover: Curve | None) -> Arrival:
+def respace_date(cover: Curve | None) -> Crossing:
     """When the canopy cover, a share from 0 to 1, reaches RESPACE_COVER."""
     if cover is None:
-        return Arrival(Outlook.TOO_LITTLE_HISTORY)
+        return Crossing(Outlook.TOO_LITTLE_HISTORY)
     if cover.latest >= RESPACE_COVER:
         return _reached(cover, RESPACE_COVER)
     if cover.span_days < MIN_HISTORY_DAYS:
-        return Arrival(Outlook.TOO_LITTLE_HISTORY)
+        return Crossing(Outlook.TOO_LITTLE_HISTORY)
     roots = np.sqrt(_unfolded(cover.values))
     slope = recent_slope(cover.days, roots)
     if slope <= 0:
-        return Arrival(Outlook.NOT_GROWING)
+        return Crossing(Outlook.NOT_GROWING)
     spread = LETTUCE.slope_spread * _doubt(cover)
     projection = Projection(float(cover.days[-1]), float(roots[-1]), slope, spread)
-    return projection.arrival(float(_unfolded(np.array(RESPACE_COVER))))
+    return projection.crossing(float(_unfolded(np.array(RESPACE_COVER))))
 
 
 def _unfolded(cover: np.ndarray) -> np.ndarray:
@@ -149,10 +151,10 @@ def _doubt(curve: Curve) -> float:
     return max(1.0, 7 / curve.span_days) ** 0.5
 
 
-def _reached(curve: Curve, value: float) -> Arrival:
+def _reached(curve: Curve, value: float) -> Crossing:
     below = np.flatnonzero(curve.values < value)
     if not len(below):
-        return Arrival(Outlook.REACHED, float(curve.days[0]))
+        return Crossing(Outlook.REACHED, float(curve.days[0]))
     crossing = slice(below[-1], below[-1] + 2)
     day = np.interp(value, curve.values[crossing], curve.days[crossing])
-    return Arrival(Outlook.REACHED, float(day))
+    return Crossing(Outlook.REACHED, float(day))

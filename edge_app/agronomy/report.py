@@ -8,7 +8,7 @@ from typing import Any
 from edge_app.agronomy.alert_checks import NO_RESPACING_DAYS, History
 from edge_app.agronomy.corrections import Corrections
 from edge_app.agronomy.figures import WEIGHT_PROJECTED, is_weighable, weigh_heads, yield_kg
-from edge_app.agronomy.forecast import Arrival, Outlook, harvest_date, respace_date
+from edge_app.agronomy.forecast import Crossing, Outlook, harvest_date, respace_date
 from edge_app.agronomy.growth import Curve, fit_curve
 from edge_app.records.crop import Crop, Reading
 from edge_app.records.days import to_day, to_moment
@@ -30,9 +30,9 @@ class Forecast:
     latest: datetime | None = None
 
     @classmethod
-    def of(cls, arrival: Arrival) -> "Forecast":
-        days = arrival.day, arrival.earliest_day, arrival.latest_day
-        return cls(arrival.outlook, *(None if day is None else to_moment(day) for day in days))
+    def of(cls, crossing: Crossing) -> "Forecast":
+        days = crossing.day, crossing.earliest_day, crossing.latest_day
+        return cls(crossing.outlook, *(None if day is None else to_moment(day) for day in days))
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def make_report(
         )
     if whole := weigh_heads(weights_g, crop.target_weight_g):
         spread = Corrections.of(crop).spread_on(to_day(last.captured_at))
-        arrival = harvest_date(weight, crop.target_weight_g, whole.mean_g, spread)
+        crossing = harvest_date(weight, crop.target_weight_g, whole.mean_g, spread)
         figures |= {
             "fresh_weight_g": whole.mean_g,
             "projected": any(WEIGHT_PROJECTED in head.flags for head in heads),
@@ -115,7 +115,7 @@ def make_report(
             "share_above_target": whole.share_above_target,
             "kg_per_m2": last.plants_per_m2 and last.plants_per_m2 * whole.mean_g / 1000,
             "yield_kg": crop.head_count and yield_kg(whole.mean_g, crop.head_count, crop.trim_loss),
-            "harvest": Forecast.of(arrival),
+            "harvest": Forecast.of(crossing),
         }
     return Report(
         as_of=last.captured_at,

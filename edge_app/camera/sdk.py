@@ -256,9 +256,9 @@ def _wall_time(frame: Any) -> datetime | None:
     """None when the stamp counts from the camera's own start."""
     seconds = frame.get_timestamp() / 1000
     if frame.get_frame_timestamp_domain() == rs.timestamp_domain.hardware_clock:
-        arrival = rs.frame_metadata_value.time_of_arrival
-        known = frame.supports_frame_metadata(arrival)
-        seconds = frame.get_frame_metadata(arrival) / 1000 if known else 0
+        crossing = rs.frame_metadata_value.time_of_arrival
+        known = frame.supports_frame_metadata(crossing)
+        seconds = frame.get_frame_metadata(crossing) / 1000 if known else 0
     return datetime.fromtimestamp(seconds, timezone.utc) if 1e9 < seconds < 1e10 else None
 
 

@@ -23,15 +23,15 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red", "skip": None}
 def doctor(as_json: options.AsJson = False) -> None:
     """Check the camera, its mounting, the light, clock, disk and model, and say what to do."""
     from edge_app.settings.loading import load_settings
-    from edge_app.station.care.doctor import Verdict, examine
+    from edge_app.station.care.doctor import Verdict, run_checks
 
     failed = False
-    for finding in examine(load_settings()):
-        failed |= finding.verdict is Verdict.FAIL
-        verdict = typer.style(f"{finding.verdict.value:4}", _COLOURS[finding.verdict], bold=True)
-        which = f"{finding.camera}: " if finding.camera else ""
-        line = f"{verdict}  {finding.check:8}  {which}{finding.message}"
-        typer.echo(json.dumps(asdict(finding)) if as_json else line)
+    for result in run_checks(load_settings()):
+        failed |= result.verdict is Verdict.FAIL
+        verdict = typer.style(f"{result.verdict.value:4}", _COLOURS[result.verdict], bold=True)
+        which = f"{result.camera}: " if result.camera else ""
+        line = f"{verdict}  {result.check:8}  {which}{result.message}"
+        typer.echo(json.dumps(asdict(result)) if as_json else line)
     raise typer.Exit(failed)
 
 
@@ -47,7 +47,7 @@ def export(
 ) -> None:
     """Write the measurements as CSV."""
     from edge_app.store.export import export_csv
-    from edge_app.store.files import whole_file
+    from edge_app.store.files import atomic_write
     from edge_app.store.folder import Store
 
     settings = options.settings_with_data()
@@ -60,7 +60,7 @@ def export(
         if file is None or not to_file:
             sys.stdout.writelines(pages)
             return
-        with whole_file(file) as partial, partial.open("w", encoding="utf-8", newline="") as out:
+        with atomic_write(file) as partial, partial.open("w", encoding="utf-8", newline="") as out:
             out.writelines(pages)
 
 
@@ -129,7 +129,7 @@ def hardware(answer: Hardware) -> None:
     from edge_app.station.care import hardware
     from edge_app.station.station import open_station
 
-    with open_station(options.settings_with_data()) as station, station.turn():
+    with open_station(options.settings_with_data()) as station, station.capture_lock():
         if answer is Hardware.REPLACEMENT:
             hardware.accept_replacement(station.store)
             say("it goes on as the same station")

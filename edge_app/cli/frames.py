@@ -50,14 +50,14 @@ def measure(
         try:
             for frame in source.frames():
                 try:
-                    survey = measurer(correct_depth(frame, settings.depth_correction)[0], prior)
+                    result = measurer(correct_depth(frame, settings.depth_correction)[0], prior)
                 except (UnreadableFrameError, InputError) as error:
                     complain(f"{frame.source}: {error}")
                     failed = True
                     continue
-                (reports.print_json if as_json else reports.print_table)(frame, survey)
+                (reports.print_json if as_json else reports.print_table)(frame, result)
                 if overlays:
-                    overlays.save(frame, survey)
+                    overlays.save(frame, result)
         except InputError as error:
             complain(error)
             failed = True

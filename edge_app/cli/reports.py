@@ -1,4 +1,4 @@
-"""What `rosette measure` makes of a survey."""
+"""What `rosette measure` makes of a frame's result."""
 
 import json
 from pathlib import Path
@@ -23,32 +23,32 @@ _COLUMNS = {
 }
 
 
-def print_json(frame: Frame, survey: FrameResult) -> None:
+def print_json(frame: Frame, result: FrameResult) -> None:
     report = {
         "source": frame.source,
-        "plants": [_plant_json(plant) for plant in survey.plants],
-        "model": survey.model,
-        "bench_distance_m": survey.bench and _rounded(survey.bench.distance_m),
-        "mm_per_px": _rounded(survey.mm_per_px),
-        "canopy_cover": _rounded(survey.canopy_cover),
+        "plants": [_plant_json(plant) for plant in result.plants],
+        "model": result.model,
+        "bench_distance_m": result.bench and _rounded(result.bench.distance_m),
+        "mm_per_px": _rounded(result.mm_per_px),
+        "canopy_cover": _rounded(result.canopy_cover),
     }
     print(json.dumps(report), flush=True)
 
 
-def print_table(frame: Frame, survey: FrameResult) -> None:
-    bench = f", bench at {survey.bench.distance_m:.2f} m" if survey.bench else ""
-    print(f"{frame.source}: {counted(len(survey.plants), 'plant')}{bench}")
-    if survey.plants:
+def print_table(frame: Frame, result: FrameResult) -> None:
+    bench = f", bench at {result.bench.distance_m:.2f} m" if result.bench else ""
+    print(f"{frame.source}: {counted(len(result.plants), 'plant')}{bench}")
+    if result.plants:
         print(f"{'centre px':>12}", *(f"{title:>9}" for title in _COLUMNS.values()), " flags")
-    for plant in survey.plants:
+    for plant in result.plants:
         centre = f"{plant.centre_px[0]}, {plant.centre_px[1]}"
         cells = (_cell(getattr(plant, name)) for name in _COLUMNS)
         flags = " ".join(flag.value for flag in plant.flags)
         print(f"{centre:>12} {' '.join(cells)}  {flags}".rstrip())
-    if survey.plants and frame.depth is None:
-        sizes = "" if survey.mm_per_px else "; sizes need those, or --mm-per-px"
+    if result.plants and frame.depth is None:
+        sizes = "" if result.mm_per_px else "; sizes need those, or --mm-per-px"
         print(f"  Weights need --depth and --intrinsics{sizes}.")
-    elif any(Flag.BENCH_UNKNOWN in plant.flags for plant in survey.plants):
+    elif any(Flag.BENCH_UNKNOWN in plant.flags for plant in result.plants):
         print("  The bench cannot be seen. Give its distance with --bench-distance.")
 
 
@@ -57,8 +57,8 @@ class OverlayFolder:
         self._folder = folder
         self._names: set[str] = set()
 
-    def save(self, frame: Frame, survey: FrameResult) -> None:
-        self.write(frame.source, draw_overlay(frame.colour, survey.plants))
+    def save(self, frame: Frame, result: FrameResult) -> None:
+        self.write(frame.source, draw_overlay(frame.colour, result.plants))
 
     def write(self, source: str, rgb: np.ndarray) -> None:
         """Under a name that is neither a source picture's nor another frame's."""

@@ -136,7 +136,7 @@ def _queue_gauges(station: Station, connection: Connection) -> Iterator[Metric]:
             for channel in updates.channels(station.settings)
         ),
     )
-    kinds = [subject.kind for subject in alerts.still_open(connection)]
+    kinds = [key.kind for key in alerts.still_open(connection)]
     yield _gauge(
         "open_alerts", "Open alerts.", (({"kind": k.value}, kinds.count(k)) for k in AlertKind)
     )

@@ -16,7 +16,7 @@ from edge_app.store.outbox import Message
 log = logging.getLogger(__name__)
 
 
-class MqttCourier(sender.Courier):
+class MqttSender(sender.OutboxSender):
     longest_retry_s = 60
 
     def __init__(self, station: Station) -> None:
@@ -58,7 +58,7 @@ class MqttCourier(sender.Courier):
             # In one view, so that no state is repeated ahead of an older one that still waits.
             with self.station.store.read() as connection:
                 waiting = outbox.waiting(connection, BROKER, self.delivered_up_to)
-                states = outbox.last_words(connection, BROKER) if repeat_states else []
+                states = outbox.last_messages(connection, BROKER) if repeat_states else []
             if not waiting:
                 for state in states:
                     if not state.subject.startswith(ALERT) and state.subject not in self._retained:

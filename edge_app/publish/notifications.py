@@ -81,7 +81,7 @@ def _note_outcome(station: Station, recipient: Recipient, failure: Failure | Non
         station.undelivered[recipient.channel] = problem
 
 
-class Notifier(sender.Courier):
+class Notifier(sender.OutboxSender):
     """All that waits goes in one notification, so that an outage does not end in a flood."""
 
     longest_retry_s = 900

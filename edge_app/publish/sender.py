@@ -22,7 +22,7 @@ class DeliveryError(RosetteError):
     """The other end did not take a message. The text never holds a secret."""
 
 
-class Courier(threading.Thread, ABC):
+class OutboxSender(threading.Thread, ABC):
     """`name` completes "nothing reaches ..."."""
 
     longest_retry_s: float

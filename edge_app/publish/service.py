@@ -1,4 +1,4 @@
-"""Runs the couriers that the settings ask for. A library is loaded only when it is needed."""
+"""Runs the senders that the settings ask for. A library is loaded only when it is needed."""
 
 import logging
 import time
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from edge_app.errors import RosetteError
 from edge_app.publish.notifications import Notifier, recipients
-from edge_app.publish.sender import Courier
+from edge_app.publish.sender import OutboxSender
 from edge_app.station import updates
 from edge_app.station.station import Station
 from edge_app.store import outbox
@@ -19,24 +19,24 @@ _GOODBYE_S = 5
 
 @contextmanager
 def publishing(station: Station) -> Iterator[None]:
-    """No fault of a courier's, nor of the other end's, reaches the caller."""
-    couriers: list[Courier] = [Notifier(station, each) for each in recipients(station.settings)]
+    """No fault of a sender's, nor of the other end's, reaches the caller."""
+    senders: list[OutboxSender] = [Notifier(station, each) for each in recipients(station.settings)]
     if station.settings.mqtt_url:
-        from edge_app.publish.mqtt import MqttCourier
+        from edge_app.publish.mqtt import MqttSender
 
-        couriers.append(MqttCourier(station))
+        senders.append(MqttSender(station))
     try:
         with station.store.write() as connection:
             outbox.keep_only(connection, updates.channels(station.settings))
     except RosetteError as error:
         log.error("%s", error)
-    for courier in couriers:
-        courier.start()
+    for sender in senders:
+        sender.start()
     try:
         yield
     finally:
-        for courier in couriers:
-            courier.stopping.set()
+        for sender in senders:
+            sender.stopping.set()
         deadline = time.monotonic() + _GOODBYE_S
-        for courier in couriers:
-            courier.join(max(0, deadline - time.monotonic()))
+        for sender in senders:
+            sender.join(max(0, deadline - time.monotonic()))

@@ -43,7 +43,7 @@ class Failure(StrEnum):
 
 
 # These say that the station worked, and what was thought of the picture.
-VERDICTS = (Failure.DARK, Failure.UNREADABLE, Failure.EXCLUDED)
+PICTURE_FAILURES = (Failure.DARK, Failure.UNREADABLE, Failure.EXCLUDED)
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,8 @@ class Capture(CaptureFiles):
         return self.picture_bytes > 0 and self.pictures_pruned_at is None
 
     @property
-    def has_verdict(self) -> bool:
-        return self.status == Status.MEASURED or self.failure in VERDICTS
+    def was_examined(self) -> bool:
+        return self.status == Status.MEASURED or self.failure in PICTURE_FAILURES
 
 
 @dataclass(frozen=True)

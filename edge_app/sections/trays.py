@@ -35,7 +35,7 @@ class StoredAlreadyError(InputError):
 
 def capture_tray(station: Station, samples: str = "") -> str:
     """The new tray's identifier. Raises CameraError, InputError, BusyError or StoreError."""
-    with station.turn(_TURN_WAIT_S):
+    with station.capture_lock(_TURN_WAIT_S):
         frame, _ = station.grab(station.live_camera())
         try:
             return _take_in(station, replace(frame, source="camera"), None, samples)
@@ -54,7 +54,7 @@ def import_tray(
     samples: str = "",
 ) -> str:
     """As `capture_tray`, from files."""
-    with station.turn(_TURN_WAIT_S):
+    with station.capture_lock(_TURN_WAIT_S):
         lens = read_intrinsics(intrinsics) if intrinsics else None
         frame = read_frame(picture, depth, lens, mm_per_px)
         return _take_in(station, replace(frame, source=name), scan_scale(picture), samples)

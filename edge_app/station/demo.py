@@ -56,7 +56,9 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
     painter = ThreadPoolExecutor(1)
     try:
         for moment, frame in zip(moments, painter.map(camera.frame_at, moments), strict=True):
-            capture = pipeline.take_in(station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE)
+            capture = pipeline.store_and_measure(
+                station, MAIN_CAMERA, frame, moment, Origin.SCHEDULE
+            )
             day = (moment - camera.planted_at) // _DAY if moment < moments[-1] else AGE_DAYS
             with station.store.write() as connection:
                 for index in _WEIGHED.get(day, ()):
@@ -65,7 +67,9 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
                     crops.add_note(connection, green.id, moment, _NOTES[day])
             if day == _NIGHT_CAPTURE_DAY:
                 night = replace(frame, colour=frame.colour // 24)
-                pipeline.take_in(station, MAIN_CAMERA, night, moment + 0.4 * _DAY, Origin.REQUEST)
+                pipeline.store_and_measure(
+                    station, MAIN_CAMERA, night, moment + 0.4 * _DAY, Origin.REQUEST
+                )
             yield
     finally:
         painter.shutdown(cancel_futures=True)

@@ -16,7 +16,7 @@ from edge_app.records.capture import Failure, Origin, Status
 from edge_app.station import clock, hooks, systemd
 from edge_app.station.capturing import capture_edits, failures, pipeline
 from edge_app.station.capturing.live import capture_now
-from edge_app.station.station import TURN_WAIT_S, Station
+from edge_app.station.station import CAPTURE_WAIT_S, Station
 from edge_app.store import cameras, captures
 from edge_app.store.columns import utc_now
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _PULSE_S = 5.0
 _SILENT_S = 60
-_STUCK_S = 3 * TURN_WAIT_S
+_STUCK_S = 3 * CAPTURE_WAIT_S
 _RECURRING_S = 600
 _AFTER_A_JUMP_S = 15
 # After a smaller step back the next run stands, so that no run happens twice.
@@ -134,10 +134,10 @@ class Scheduler:
                 unconfirmed = captures.of_unconfirmed_time(connection, clock.boot_id())
             pipeline.make_room(self._station)
             if interrupted:
-                with self._station.turn():
+                with self._station.capture_lock():
                     pipeline.finish_pending(self._station)
             if unconfirmed and clock.is_synchronised():
-                with self._station.turn():
+                with self._station.capture_lock():
                     capture_edits.put_times_right(self._station)
         except RosetteError as error:
             log.error("%s", error)

@@ -15,7 +15,7 @@ from edge_app.store.errors import DiskFullError
 from edge_app.store.folder import Store
 
 # Longer than the slowest capture that can still succeed.
-TURN_WAIT_S = 1200
+CAPTURE_WAIT_S = 1200
 
 
 @dataclass
@@ -41,13 +41,13 @@ class Station:
             raise InputError(f"there is no camera {name!r}, only {', '.join(self.cameras)}")
         return name or next(iter(self.cameras))
 
-    def turn(self, wait_s: float = TURN_WAIT_S) -> AbstractContextManager[None]:
+    def capture_lock(self, wait_s: float = CAPTURE_WAIT_S) -> AbstractContextManager[None]:
         """One frame at a time is taken or measured, across all threads and processes."""
         return self.store.lock("capture", "another capture is running", wait_s)
 
     def grab(self, camera: str) -> tuple[Frame, str | None]:
         """Waits for an aiming view to let the camera go. The caller holds the capture lock."""
-        with self.camera_lock(TURN_WAIT_S):
+        with self.camera_lock(CAPTURE_WAIT_S):
             return self.cameras[camera].grab()
 
     def camera_lock(self, wait_s: float) -> AbstractContextManager[None]:

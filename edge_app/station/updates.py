@@ -52,7 +52,7 @@ def announce(station: Station, capture: Capture | None = None) -> None:
         sender = {"station_id": health.station_id, "station_name": health.station_name}
         opened = sorted(alerts.still_open(connection).values(), key=lambda alert: alert.id)
         for channel in wanted:
-            told = {m.subject: m.payload for m in outbox.last_words(connection, channel)}
+            told = {m.subject: m.payload for m in outbox.last_messages(connection, channel)}
             news, ended = _alert_news(connection, opened, told)
             if channel == BROKER:
                 crop_news, removed = _crop_news(connection, opened, told, capture)

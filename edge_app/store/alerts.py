@@ -49,14 +49,14 @@ def settle(
     at: datetime,
 ) -> None:
     """Of the open alerts that were `judged`, those without a message close."""
-    for subject, alert in judged.items():
-        if subject not in messages:
+    for key, alert in judged.items():
+        if key not in messages:
             _change(connection, alert.id, closed_at=max(at, alert.opened_at))
-        elif messages[subject] != alert.message:
-            _change(connection, alert.id, message=messages[subject])
-    for subject in messages.keys() - judged.keys():
-        values = {"id": new_id(), "message": messages[subject], "opened_at": at}
-        connection.execute(insert(alerts), subject._asdict() | values)
+        elif messages[key] != alert.message:
+            _change(connection, alert.id, message=messages[key])
+    for key in messages.keys() - judged.keys():
+        values = {"id": new_id(), "message": messages[key], "opened_at": at}
+        connection.execute(insert(alerts), key._asdict() | values)
 
 
 def dismiss(connection: Connection, alert_id: str) -> Alert | None:

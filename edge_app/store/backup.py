@@ -19,7 +19,7 @@ from edge_app.store.captures import FILES, HAS_PICTURES
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Database
 from edge_app.store.errors import DamagedDatabaseError, DiskFullError, StoreError
-from edge_app.store.files import copy_file, disk_errors, whole_file
+from edge_app.store.files import atomic_write, copy_file, disk_errors
 from edge_app.store.folder import OTHER_FOLDERS, PICTURES_NAME, Store
 from edge_app.store.identity import station_id
 from edge_app.store.pictures import Pictures, is_sound, is_whole
@@ -61,13 +61,13 @@ def back_up(
             with copy.read() as connection:
                 revocations.write_list(connection, [home])
             if settings_file is not None:
-                with whole_file(home / SETTINGS_NAME) as settings_copy:
+                with atomic_write(home / SETTINGS_NAME) as settings_copy:
                     shutil.copyfile(settings_file, settings_copy)
             copy.close()
-            with whole_file(snapshot) as partial:
+            with atomic_write(snapshot) as partial:
                 shutil.move(copy.path, partial, shutil.copyfile)
         made = [*(path for path in snapshots_in(home) if path != snapshot), snapshot]
-        with whole_file(home / _ORDER_NAME) as order:
+        with atomic_write(home / _ORDER_NAME) as order:
             order.write_text("".join(f"{path.name}\n" for path in made[-keep:]))
         for old in made[:-keep]:
             old.unlink()

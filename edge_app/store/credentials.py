@@ -121,7 +121,7 @@ def revoked_digests(connection: Connection) -> set[str]:
     return set(connection.scalars(select(tokens.c.digest).where(~_LIVE)))
 
 
-def shut_out(connection: Connection, digests: Collection[str]) -> None:
+def revoke_access(connection: Connection, digests: Collection[str]) -> None:
     """Revokes these tokens, and signs everybody out."""
     statement = update(tokens).where(_LIVE, tokens.c.digest.in_(digests))
     connection.execute(statement.values(revoked_at=utc_now()))

@@ -11,7 +11,7 @@ from edge_app.store.errors import DiskFullError, StoreError
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Gives a path to write to, which becomes `path` once it is safely on disk."""
     partial = partial_path(path)
     with disk_errors(path):
@@ -33,7 +33,7 @@ def copy_file(origin: Path, goal: Path) -> None:
     try:
         os.link(origin, goal)
     except OSError:
-        with origin.open("rb") as content, whole_file(goal) as partial, partial.open("wb") as out:
+        with origin.open("rb") as content, atomic_write(goal) as partial, partial.open("wb") as out:
             shutil.copyfileobj(content, out)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from edge_app.store import migrations
 from edge_app.store.database import Database
 from edge_app.store.errors import DamagedDatabaseError, StoreError
-from edge_app.store.files import disk_errors, whole_file
+from edge_app.store.files import atomic_write, disk_errors
 from edge_app.store.locks import lock
 from edge_app.store.pictures import Pictures
 
@@ -86,7 +86,7 @@ class Store:
         with changing():
             revision = migrations.stored_revision(self.database)
             if revision != migrations.revisions()[-1]:
-                with whole_file(self.folder / f"before-upgrade-from-{revision}.db") as copy:
+                with atomic_write(self.folder / f"before-upgrade-from-{revision}.db") as copy:
                     self.database.copy_to(copy)
                 migrations.upgrade(self.database)
             with self.database.driver() as raw:
@@ -101,7 +101,7 @@ class Store:
                     f"the database {self.database.path} is gone, but {name} is still there; bring "
                     "back a backup with `rosette restore`, or empty the folder to start afresh"
                 )
-        with whole_file(self.database.path) as unfinished:
+        with atomic_write(self.database.path) as unfinished:
             fresh = Database(unfinished)
             migrations.upgrade(fresh)
             fresh.close()

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, MetaData, delete, select, update
 
 from edge_app.store import tables
 from edge_app.store.columns import utc_now
-from edge_app.store.files import disk_errors, whole_file
+from edge_app.store.files import atomic_write, disk_errors
 from edge_app.store.folder import DATABASE_NAME, OTHER_FOLDERS, PICTURES_NAME, TLS_NAME, Store
 from edge_app.store.off_card import RECORD_NAME
 
@@ -25,10 +25,10 @@ def set_hardware_ids(connection: Connection, ids: list[str]) -> None:
     connection.execute(update(tables.station).values(hardware_ids=ids))
 
 
-def start_afresh(store: Store, hardware: list[str]) -> Path:
+def reset_station(store: Store, hardware: list[str]) -> Path:
     """Keeps only the password. Gives the folder into which all else has been moved."""
     aside = store.folder / f"before-new-station-{utc_now():%Y%m%dT%H%M%S.%f}Z"
-    with whole_file(aside / DATABASE_NAME) as copy:
+    with atomic_write(aside / DATABASE_NAME) as copy:
         store.database.copy_to(copy)
     with store.write() as connection:
         # The database itself knows every table, a plug-in's too.

@@ -91,7 +91,9 @@ def forget_withdrawn(connection: Connection, capture_id: str) -> set[str]:
     return set(filter(None, connection.scalars(statement.returning(_WITHDRAWN.plant_id))))
 
 
-def hand_over(connection: Connection, plant_id: str, to_id: str, since: datetime | None) -> None:
+def reassign_plant(
+    connection: Connection, plant_id: str, to_id: str, since: datetime | None
+) -> None:
     """Files a plant's measurements under another, the withdrawn ones too."""
 
     def wanted(columns: Any) -> list[Any]:

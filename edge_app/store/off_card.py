@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_app.store.columns import utc_now
 from edge_app.store.errors import StoreError
-from edge_app.store.files import whole_file
+from edge_app.store.files import atomic_write
 
 RECORD_NAME = "last-copy-off-card.json"
 
@@ -23,7 +23,7 @@ class OffCardCopy:
 def note_copy(data_dir: Path, folder: Path | None) -> None:
     record = {"at": utc_now().isoformat(), "folder": folder and str(folder)}
     try:
-        with whole_file(data_dir / RECORD_NAME) as partial:
+        with atomic_write(data_dir / RECORD_NAME) as partial:
             partial.write_text(json.dumps(record))
     except StoreError:
         # A card that is full has been backed up all the same.

@@ -20,7 +20,7 @@ class Message(NamedTuple):
     payload: Payload
 
 
-def last_words(connection: Connection, channel: str) -> list[Message]:
+def last_messages(connection: Connection, channel: str) -> list[Message]:
     """The last message about each subject that still stands, oldest first."""
     return _messages(connection, announced, channel)
 

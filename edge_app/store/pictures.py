@@ -11,7 +11,7 @@ from PIL import Image
 from edge_app.records.capture import Capture, CaptureFiles
 from edge_app.records.frame import Frame, Intrinsics
 from edge_app.store.errors import StoreError
-from edge_app.store.files import copy_file, disk_errors, partial_path, whole_file
+from edge_app.store.files import atomic_write, copy_file, disk_errors, partial_path
 
 PATTERN = "[0-9][0-9][0-9][0-9]-[0-9][0-9]/[0-9][0-9]/*.png"
 
@@ -36,7 +36,7 @@ class Pictures:
     def save(self, capture: CaptureFiles, frame: Frame) -> None:
         arrays = [cv2.cvtColor(frame.colour, cv2.COLOR_RGB2BGR), frame.depth]
         for path, array in zip(self.paths(capture), arrays, strict=False):
-            with whole_file(path) as partial:
+            with atomic_write(path) as partial:
                 partial.write_bytes(cv2.imencode(".png", np.asarray(array))[1].data)
 
     def size_bytes(self, capture: CaptureFiles) -> int:

@@ -84,7 +84,7 @@ def _keep_present_access(copy: Database, data_dir: Path, backup_folder: Path) ->
                     if station_id(now) == station_id(connection):
                         credentials.copy_access(now, connection)
         revoked = revocations.read_list(data_dir) | revocations.read_list(backup_folder)
-        credentials.shut_out(connection, revoked)
+        credentials.revoke_access(connection, revoked)
         return [token.name for token in credentials.list_tokens(connection)]
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from edge_app.store import credentials
 from edge_app.store.errors import StoreError
-from edge_app.store.files import whole_file
+from edge_app.store.files import atomic_write
 
 LIST_NAME = "revoked-tokens.txt"
 
@@ -19,7 +19,7 @@ def write_list(connection: Connection, folders: Iterable[Path]) -> None:
         with suppress(OSError, StoreError):
             digests = read_list(folder) | credentials.revoked_digests(connection)
             if digests and folder.is_dir():
-                with whole_file(folder / LIST_NAME) as partial:
+                with atomic_write(folder / LIST_NAME) as partial:
                     partial.write_text("".join(f"{digest}\n" for digest in sorted(digests)))
 
 

@@ -103,9 +103,9 @@ def match_plants(
 
     missed = {}
     for name in recalled.keys() - closed.keys() - set(ids):
-        memory, ending = _miss(recalled[name], motion, days[name], found, ids, frame_size_px)
-        if ending:
-            closed[name] = ending
+        memory, reason = _miss(recalled[name], motion, days[name], found, ids, frame_size_px)
+        if reason:
+            closed[name] = reason
         else:
             missed[name] = memory
     middle = np.array(complex(*frame_size_px) / 2)
@@ -187,18 +187,18 @@ def _trusted(pairs: Pairs, pairing: Pairing, misses: np.ndarray) -> np.ndarray:
     known_px = pairs.motion(pairing.before.places_px)
     newcomer = ~np.isin(np.arange(len(places_px)), pairs.now)
     vanished = ~np.isin(np.arange(len(known_px)), pairs.before) & (misses == 0)
-    judged = ~np.isnan(pairs.likeness)
-    # The best-kept silhouettes show how much likeness to expect after this much growth.
-    expected = np.percentile(pairs.likeness[judged], 75) if judged.any() else 0.0
+    judged = ~np.isnan(pairs.similarity)
+    # The best-kept silhouettes show how much similarity to expect after this much growth.
+    expected = np.percentile(pairs.similarity[judged], 75) if judged.any() else 0.0
     out_of_step = pairing.odd_growth(pairs) > 2 * EVEN_GROWTH
     barely_grown = pairing.growth[pairs.now, pairs.before] < NEW_LEAF_GROWTH
     fresh = expected > UNMISTAKABLE and 2 * barely_grown.sum() > len(barely_grown)
     telling = fresh | (out_of_step & (expected > CONVINCING_LIKENESS))
-    unlike = (pairs.likeness < expected - 0.45) & telling
+    unlike = (pairs.similarity < expected - 0.45) & telling
 
     trusted = np.ones(len(pairs.now), bool)
     for index, now in enumerate(pairs.now):
-        if pairs.likeness[index] >= UNMISTAKABLE:
+        if pairs.similarity[index] >= UNMISTAKABLE:
             continue
         here = places_px[now]
         around_now, around_before = _nearest(places_px, here), _nearest(known_px, here)
@@ -207,7 +207,7 @@ def _trusted(pairs: Pairs, pairing: Pairing, misses: np.ndarray) -> np.ndarray:
         around = _nearest(places_px[pairs.now], here)
         unlike_share = unlike[around].mean() if len(around) > 3 else 0.0
         swapped = unlike_share > (0.35 if unlike[index] else 0.5)
-        stranger = pairs.likeness[index] < UNLIKE and expected > UNMISTAKABLE
+        stranger = pairs.similarity[index] < UNLIKE and expected > UNMISTAKABLE
         trusted[index] = not (shuffled or swapped or (stranger and misses[pairs.before[index]]))
     return trusted
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_app.tracking.similarity import likeness
+from edge_app.tracking.similarity import similarity
 
 REACH_PITCHES = 0.4
 REACH_RADII = 3.0
@@ -41,13 +41,13 @@ class Layout:
 
 @dataclass(frozen=True)
 class Motion:
-    """How the whole view moved: a place p is now at `turn * p + shift_px`."""
+    """How the whole view moved: a place p is now at `rotation * p + shift_px`."""
 
-    turn: complex = 1
+    rotation: complex = 1
     shift_px: complex = 0
 
     def __call__(self, places_px: np.ndarray) -> np.ndarray:
-        return self.turn * places_px + self.shift_px
+        return self.rotation * places_px + self.shift_px
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +60,13 @@ class Pairs:
 
     now: np.ndarray
     before: np.ndarray
-    likeness: np.ndarray
+    similarity: np.ndarray
     strain: np.ndarray
     chance_likeness: float
     motion: Motion
 
     def mean_likeness(self, at_least: int = 3) -> float | None:
-        judged = self.likeness[~np.isnan(self.likeness)]
+        judged = self.similarity[~np.isnan(self.similarity)]
         return float(judged.mean()) if len(judged) >= at_least else None
 
 
@@ -77,7 +77,7 @@ class Pairing:
         self.now, self.before, self.days = now, before, days
         self.pitch_px = before.pitch_px()
         self.growth = now.areas_px[:, None] / before.areas_px
-        self.likeness = likeness(now.silhouettes, before.silhouettes)
+        self.similarity = similarity(now.silhouettes, before.silhouettes)
         radii_px = np.sqrt(np.maximum(now.areas_px[:, None], before.areas_px) / np.pi)
         most_growth = MAX_AREA_RATIO * np.exp(MAX_AREA_GROWTH_PER_DAY * days)
         self.plausible = (self.growth >= MIN_AREA_RATIO) & (self.growth <= most_growth)
@@ -115,7 +115,7 @@ class Pairing:
 
     def _likely_shifts_px(self) -> np.ndarray:
         """Where the plants that look most alike would put the view."""
-        alike = np.where(self.plausible, np.nan_to_num(self.likeness), 0)
+        alike = np.where(self.plausible, np.nan_to_num(self.similarity), 0)
         twins = alike.argmax(axis=1)
         surest = np.argsort(-alike.max(axis=1))[:8]
         return self.now.places_px[surest] - self.before.places_px[twins[surest]]
@@ -125,7 +125,7 @@ class Pairing:
             now, before, _ = self._nearest(motion)
             motion = _fit_motion(self.before.places_px[before], self.now.places_px[now], motion)
         now, before, strain = self._nearest(motion)
-        alike = self.likeness[np.ix_(now, before)]
+        alike = self.similarity[np.ix_(now, before)]
         if not self._silhouettes_last(now, before):
             alike = np.full_like(alike, np.nan)
         others = alike[~np.eye(len(now), dtype=bool) & ~np.isnan(alike)]
@@ -138,7 +138,7 @@ class Pairing:
         cost = (
             strain[rows, columns]
             + np.abs(np.log(self.growth[rows, columns])) / (1 + self.days[columns])
-            - np.nan_to_num(self.likeness[rows, columns]) / 2
+            - np.nan_to_num(self.similarity[rows, columns]) / 2
         )
         chosen: dict[int, int] = {}
         taken = set()
@@ -157,7 +157,7 @@ class Pairing:
 
 
 def _support(pairs: Pairs) -> float:
-    return float(np.nan_to_num(pairs.likeness, nan=0.3).sum())
+    return float(np.nan_to_num(pairs.similarity, nan=0.3).sum())
 
 
 def _fit_motion(before_px: np.ndarray, now_px: np.ndarray, fallback: Motion) -> Motion:
@@ -165,7 +165,7 @@ def _fit_motion(before_px: np.ndarray, now_px: np.ndarray, fallback: Motion) -> 
     if len(now_px) < 3:
         return fallback
     old, new = before_px - before_px.mean(), now_px - now_px.mean()
-    turn = complex(np.vdot(old, new) / max(np.vdot(old, old).real, 1))
-    if len(now_px) < 6 or abs(turn - 1) > MAX_TURN_AND_ZOOM:
-        turn = 1
-    return Motion(turn, complex(now_px.mean() - turn * before_px.mean()))
+    rotation = complex(np.vdot(old, new) / max(np.vdot(old, old).real, 1))
+    if len(now_px) < 6 or abs(rotation - 1) > MAX_TURN_AND_ZOOM:
+        rotation = 1
+    return Motion(rotation, complex(now_px.mean() - rotation * before_px.mean()))

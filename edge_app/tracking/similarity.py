@@ -26,7 +26,7 @@ def silhouette(mask: Mask) -> np.ndarray:
     return relief / np.linalg.norm(relief) if relief.std() >= MIN_RELIEF else np.zeros(SECTORS)
 
 
-def likeness(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+def similarity(now: np.ndarray, before: np.ndarray) -> np.ndarray:
     """Each silhouette's correlation with each earlier one; NaN where either has no shape."""
     shaped = np.outer(now.any(axis=1), before.any(axis=1))
     return np.where(shaped, now @ before.T, np.nan)

@@ -9,12 +9,12 @@ from edge_app.records.frame_result import Bench, Flag, FrameResult, MeasuredPlan
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.finder.inference import find_plants
 from edge_app.vision.frame_checks import require_credible, require_light, require_possible_sizes
-from edge_app.vision.geometry.bench import find_footing
+from edge_app.vision.geometry.bench import fit_bench
 from edge_app.vision.geometry.outline_sizes import mm_per_px, sized_plant
 from edge_app.vision.geometry.silhouette import Silhouette, silhouettes
 from edge_app.vision.geometry.working_view import working_view
 from edge_app.vision.presets import trait_estimator
-from edge_app.vision.quality_flags import obstacles
+from edge_app.vision.quality_flags import blocking_flags
 
 _NOTHING_KNOWN = Prior()
 
@@ -36,18 +36,18 @@ def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Fram
     shapes = silhouettes(masks, frame.width, frame.height)
     moments.append(perf_counter())
 
-    footing = None
+    bench_fit = None
     if view.depth is not None and view.intrinsics is not None:
-        footing = find_footing(view.depth, view.intrinsics, masks, prior.bench)
-    bench = footing.bench if footing else prior.bench
+        bench_fit = fit_bench(view.depth, view.intrinsics, masks, prior.bench)
+    bench = bench_fit.bench if bench_fit else prior.bench
     moments.append(perf_counter())
 
     plants = [
         MeasuredPlant(shape.centre_px, shape.mask, shape.outline_px, flags=flags)
-        for shape, flags in zip(shapes, obstacles(shapes, view, masks, footing), strict=True)
+        for shape, flags in zip(shapes, blocking_flags(shapes, view, masks, bench_fit), strict=True)
     ]
-    if footing is not None and not all(plant.flags for plant in plants):
-        plants = trait_estimator(bundle.preset)(frame, plants, view, masks, footing, bundle)
+    if bench_fit is not None and not all(plant.flags for plant in plants):
+        plants = trait_estimator(bundle.preset)(frame, plants, view, masks, bench_fit, bundle)
     plants = [_sized(*pair, frame, bench) for pair in zip(plants, shapes, strict=True)]
     require_possible_sizes(plants)
     moments.append(perf_counter())
@@ -55,7 +55,7 @@ def measure(frame: Frame, bundle: Bundle, prior: Prior = _NOTHING_KNOWN) -> Fram
     return FrameResult(
         plants=tuple(plants),
         model=bundle.name,
-        bench=footing.bench if footing and footing.seen else None,
+        bench=bench_fit.bench if bench_fit and bench_fit.seen else None,
         mm_per_px=mm_per_px(frame, bench, (frame.width // 2, frame.height // 2)),
         canopy_cover=masks.cover,
         stage_seconds={

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_app.records.frame_result import Bench, Flag
 from edge_app.vision.finder.instances import CONTACT_REACH_PX, InstanceMasks, in_contact
-from edge_app.vision.geometry.bench import Footing
+from edge_app.vision.geometry.bench import BenchFit
 from edge_app.vision.geometry.silhouette import Silhouette
 from edge_app.vision.geometry.working_view import WorkingView
 from edge_app.vision.intervals import QUIET_BENCH_M
@@ -18,8 +18,11 @@ CROWDED_OUTLINE_SHARE = 0.2
 _RANGE_MARGIN = 1.15
 
 
-def obstacles(
-    shapes: Sequence[Silhouette], view: WorkingView, masks: InstanceMasks, footing: Footing | None
+def blocking_flags(
+    shapes: Sequence[Silhouette],
+    view: WorkingView,
+    masks: InstanceMasks,
+    bench_fit: BenchFit | None,
 ) -> list[tuple[Flag, ...]]:
     """For each plant, why it cannot be weighed; nothing where it can."""
     found = []
@@ -27,17 +30,17 @@ def obstacles(
         flags = [Flag.CUT_BY_FRAME] if shape.cut_by_frame else []
         if not has_depth:
             flags.append(Flag.NO_DEPTH)
-        elif footing is None:
+        elif bench_fit is None:
             flags.append(Flag.BENCH_UNKNOWN)
-        elif not footing.on_bench[index]:
+        elif not bench_fit.on_bench[index]:
             flags.append(Flag.OFF_BENCH)
-        elif not flags and _lost_in_noise(footing, index):
+        elif not flags and _lost_in_noise(bench_fit, index):
             flags.append(Flag.DEPTH_TOO_NOISY)
         found.append(tuple(flags))
     return found
 
 
-def cautions(masks: InstanceMasks, bench: Bench) -> list[tuple[Flag, ...]]:
+def warning_flags(masks: InstanceMasks, bench: Bench) -> list[tuple[Flag, ...]]:
     labels, count = masks.labels, len(masks.windows)
     areas_px = np.bincount(labels.ravel(), minlength=count + 1)[1:]
     touching_px = np.bincount(labels[in_contact(labels)], minlength=count + 1)[1:]
@@ -56,11 +59,11 @@ def outside_training_range(
     return () if inside else (Flag.OUTSIDE_TRAINING_RANGE,)
 
 
-def _lost_in_noise(footing: Footing, index: int) -> bool:
-    width_m = footing.widths_m[index]
+def _lost_in_noise(bench_fit: BenchFit, index: int) -> bool:
+    width_m = bench_fit.widths_m[index]
     return bool(
-        footing.bench.noise_m > max(MOST_NOISE_A_WIDTH * width_m, QUIET_BENCH_M)
-        or footing.heights_m[index] < LEAST_HEIGHT_A_WIDTH * width_m
+        bench_fit.bench.noise_m > max(MOST_NOISE_A_WIDTH * width_m, QUIET_BENCH_M)
+        or bench_fit.heights_m[index] < LEAST_HEIGHT_A_WIDTH * width_m
     )
 
 

@@ -26,7 +26,7 @@ from edge_app.web import metrics, pages, routers, sign_in
 from edge_app.web.access import GuardBodies, require_access, require_sign_in
 from edge_app.web.api.schemas import Problem
 from edge_app.web.context import SchedulerAlive, ThisStation
-from edge_app.web.problems import in_plain_words
+from edge_app.web.problems import explain_error
 from edge_app.web.protection import MAX_BODY_BYTES, SAFE_METHODS, BrowserProtection
 from edge_app.web.templating import add_templates, error_page, wants_page
 from edge_app.web.throttle import Throttle
@@ -128,13 +128,13 @@ async def _invalid_request(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     if wants_page(request):
         first = error.errors()[0]
-        words = f"the address has a wrong value for {first['loc'][-1]}: {in_plain_words(first)}"
+        words = f"the address has a wrong value for {first['loc'][-1]}: {explain_error(first)}"
         return error_page(request, 422, _printable(words))
     problems = [
         {
             "loc": [_printable(part) if isinstance(part, str) else part for part in problem["loc"]],
             "msg": _printable(problem["msg"]),
-            "hint": _printable(in_plain_words(problem)),
+            "hint": _printable(explain_error(problem)),
             "type": problem["type"],
         }
         for problem in error.errors()

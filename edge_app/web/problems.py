@@ -31,7 +31,7 @@ _OF_A_ZONE = {
 }
 
 
-def in_plain_words(problem: Mapping[str, Any]) -> str:
+def explain_error(problem: Mapping[str, Any]) -> str:
     """`problem` is one of pydantic's errors."""
     kind = problem["type"]
     known = _BY_TYPE | _OF_A_ZONE if problem["loc"][-1] == "zone" else _BY_TYPE

@@ -34,7 +34,7 @@ class Photograph:
     @cached_property
     def hearts_px(self) -> Hearts:
         """A mask that the picture's edge cuts tells less of its plant than the circle does."""
-        hearts = hearts_of(self.labels)
+        hearts = centres_of(self.labels)
         at_edge = {*self.labels[[0, -1]].flat, *self.labels[:, [0, -1]].flat}
         for number, (x_px, y_px, reach_px) in enumerate(self.circles, 1):
             if number in at_edge:
@@ -46,7 +46,7 @@ class Photograph:
         return float(np.quantile([radius_px for *_, radius_px in self.hearts_px.values()], 0.6))
 
 
-def hearts_of(labels: np.ndarray) -> Hearts:
+def centres_of(labels: np.ndarray) -> Hearts:
     """Each plant's centroid, and the radius of a disc of its area."""
     rows, columns = np.nonzero((labels > 0) & (labels < UNOWNED))
     numbers = labels[rows, columns]

@@ -23,7 +23,7 @@ def read_training_rafts(folder: Path) -> list[Photograph]:
 
 
 def _photograph(path: Path) -> Photograph:
-    labels = part_blobs(read_mask(path)).astype(np.uint16)
+    labels = separate_blobs(read_mask(path)).astype(np.uint16)
     margin = labels[:, -_NEXT_RAFT_PX:]
     margin[margin == 0] = UNSURE
     site = "rafts-other" if path.parts[-3] == "other" else "rafts-tray1"
@@ -35,7 +35,7 @@ def read_mask(colour_path: Path) -> np.ndarray:
     return read_frame(path).colour[..., 0] > 127
 
 
-def part_blobs(mask: np.ndarray) -> np.ndarray:
+def separate_blobs(mask: np.ndarray) -> np.ndarray:
     """Number the plants: a loose leaf joins the nearest, and a long double blob is cut up."""
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas_px = stats[1:, cv2.CC_STAT_AREA]

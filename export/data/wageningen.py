@@ -19,7 +19,7 @@ from edge_app.vision.bundle import Bundle
 from edge_app.vision.edge.canopy_maps import bench_colour
 from edge_app.vision.finder.inference import find_plants
 from edge_app.vision.finder.instances import InstanceMasks
-from edge_app.vision.geometry.bench import find_footing
+from edge_app.vision.geometry.bench import fit_bench
 from edge_app.vision.geometry.working_view import WorkingView, working_view
 from export.data.tray_rule import plant_on_tray
 
@@ -99,11 +99,11 @@ def weighed_plant(entry: Entry, view: WorkingView, mask: np.ndarray) -> WeighedP
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     window = np.s_[top : top + height, left : left + width]
     masks = InstanceMasks(mask.astype(np.int32), mask - np.float32(0.5), (window,))
-    footing = find_footing(view.depth, view.intrinsics, masks, None)
-    if footing is None or not footing.on_bench[0]:
+    bench_fit = fit_bench(view.depth, view.intrinsics, masks, None)
+    if bench_fit is None or not bench_fit.on_bench[0]:
         raise InputError(f"{entry.colour_path}: found no plant that stands on a visible bench")
     return WeighedPlant(
-        entry, view, mask, replace(footing.bench, distance_m=footing.distances_m[0])
+        entry, view, mask, replace(bench_fit.bench, distance_m=bench_fit.distances_m[0])
     )
 
 

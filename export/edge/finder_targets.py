@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import interpolate
 
 from edge_app.vision.finder.inputs import STRIDE_PX
-from export.data.photographs import UNOWNED, UNSURE, Hearts, hearts_of
+from export.data.photographs import UNOWNED, UNSURE, Hearts, centres_of
 
 SMALLEST_PLANT_PX = 14
 _UNSURE_PIXEL = 2
@@ -27,7 +27,7 @@ def centre_targets(labels: np.ndarray, hearts_px: Hearts | None = None) -> np.nd
     labels = labels * (labels < UNOWNED)
     areas_px = np.bincount(labels.ravel()) * (np.arange(labels.max() + 1) > 0)
     hearts = np.ones((len(areas_px), 3))
-    for number, heart in (hearts_px or hearts_of(labels)).items():
+    for number, heart in (hearts_px or centres_of(labels)).items():
         if number < len(hearts):
             hearts[number] = heart
     x_px, y_px = np.clip(hearts[:, :2], 2, np.subtract(labels.shape[::-1], 3)).T

@@ -26,10 +26,10 @@ class Outcome:
     found: int
 
     @classmethod
-    def of(cls, entry: Entry, split: str, survey: FrameResult) -> "Outcome":
-        weighed = [plant for plant in survey.plants if plant.fresh_weight_g]
+    def of(cls, entry: Entry, split: str, result: FrameResult) -> "Outcome":
+        weighed = [plant for plant in result.plants if plant.fresh_weight_g]
         heaviest = max(weighed, key=lambda plant: plant.fresh_weight_g or 0, default=None)
-        return cls(entry, split, heaviest, len(survey.plants))
+        return cls(entry, split, heaviest, len(result.plants))
 
 
 def measure_held_out(

@@ -17,8 +17,8 @@ from edge_app.vision.bundle import load_bundle
 from export.evaluation.held_out import Outcome
 from export.evaluation.report import report
 from export.paper.bundles import exported
-from export.paper.held_out import outcome_of, see
-from export.paper.precision import FIGURES, Sighting, precisions
+from export.paper.held_out import detect_in, outcome_of
+from export.paper.precision import FIGURES, HeldOutDetections, precisions
 from export.paper.run import Run
 from export.training.splits import Split
 
@@ -32,18 +32,18 @@ def evaluate_run(run: Run) -> None:
         tried = [pair for split in splits if split.scheme is scheme for pair in _try(run, split)]
         stem = run.folder / "scores" / scheme.value
         report(f"Held out: {scheme.value}", [outcome for outcome, _ in tried], stem)
-        _report_precisions([sighting for _, sighting in tried], Path(f"{stem}-precision.json"))
+        _report_precisions([detected for _, detected in tried], Path(f"{stem}-precision.json"))
 
 
-def _try(run: Run, split: Split) -> list[tuple[Outcome, Sighting]]:
+def _try(run: Run, split: Split) -> list[tuple[Outcome, HeldOutDetections]]:
     bundle = load_bundle(exported(run, split), threads=1)
     samples = run.samples(split.held_out)
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        found = pool.map(partial(see, bundle.networks["detector"]), samples)
+        found = pool.map(partial(detect_in, bundle.networks["detector"]), samples)
         return [
             (
                 outcome_of(sample, split, detections, bundle.varieties, bundle.spreads),
-                Sighting(sample, split.name, detections, bundle.varieties),
+                HeldOutDetections(sample, split.name, detections, bundle.varieties),
             )
             for detections, sample in zip(
                 track(found, f"Testing {split.name}", len(samples)), samples, strict=True
@@ -51,13 +51,15 @@ def _try(run: Run, split: Split) -> list[tuple[Outcome, Sighting]]:
         ]
 
 
-def _report_precisions(sightings: Sequence[Sighting], path: Path) -> None:
-    figures = precisions(sightings)
-    model_labelled = sum(sighting.sample.model_labelled for sighting in sightings)
+def _report_precisions(all_detected: Sequence[HeldOutDetections], path: Path) -> None:
+    figures = precisions(all_detected)
+    model_labelled = sum(detected.sample.model_labelled for detected in all_detected)
     path.write_text(json.dumps(figures | {"model_labelled": model_labelled}, indent=2) + "\n")
     table = Table("", "", *FIGURES, title="Detection and segmentation")
     for name, row in {"all": figures, **figures["by_split"], **figures["by_variety"]}.items():
         cells = (f"{row['box'][figure]:.3f}\n{row['mask'][figure]:.3f}" for figure in FIGURES)
         table.add_row(Text(name), "box\nmask", *cells, end_section=True)
-    table.caption = f"The shipped finder labelled {model_labelled} of the {len(sightings)} masks."
+    table.caption = (
+        f"The shipped finder labelled {model_labelled} of the {len(all_detected)} masks."
+    )
     Console().print(table)

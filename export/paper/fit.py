@@ -14,11 +14,11 @@ from edge_app.errors import InputError
 from edge_app.vision.paper.detections import Detector
 from export.evaluation.scores import trait_scores, true_and_estimated
 from export.evaluation.spreads import fit_spreads
-from export.paper.held_out import outcome_of, see
+from export.paper.held_out import detect_in, outcome_of
 from export.paper.network import PaperNetwork
 from export.paper.run import Run
-from export.paper.samples import Deck, Sample
-from export.training.loop import Batch, Job, Schedule, best_device, save_whole, train
+from export.paper.samples import BatchSampler, Sample
+from export.training.loop import Batch, Job, Schedule, best_device, save_atomically, train
 from export.training.splits import Split
 
 BATCH_SIZE = 6
@@ -105,17 +105,19 @@ def _fit(run: Run, split: Split, network: PaperNetwork) -> None:
     network.phenotype.log_mean.copy_(log_traits.mean(0))
     network.phenotype.log_spread.copy_(log_traits.std(0) + 0.01)
     network.bench_m.fill_(float(np.median(benches_m)))
-    deck = Deck(learning, varieties, device)
+    sampler = BatchSampler(learning, varieties, device)
 
     records = []
     for number in range(1, len(STAGES) + 1):
         if not (result := run.stage_result(split, number)).exists():
-            record = _train_stage(run, split, number, network, deck, device)
+            record = _train_stage(run, split, number, network, sampler, device)
             detector = in_pytorch(network, device)
-            outcomes = [outcome_of(s, split, see(detector, s), varieties, {}) for s in validation]
+            outcomes = [
+                outcome_of(s, split, detect_in(detector, s), varieties, {}) for s in validation
+            ]
             record["validation_nmse"] = trait_scores(*true_and_estimated(outcomes))["nmse"]
             record["spreads"] = {name: asdict(s) for name, s in fit_spreads(outcomes).items()}
-            save_whole({"network": network.state_dict(), "record": json.dumps(record)}, result)
+            save_atomically({"network": network.state_dict(), "record": json.dumps(record)}, result)
             result.with_suffix(".checkpoint").unlink(missing_ok=True)
         state = torch.load(result, map_location="cpu")
         network.load_state_dict(state["network"])
@@ -136,7 +138,12 @@ def _fit(run: Run, split: Split, network: PaperNetwork) -> None:
 
 
 def _train_stage(
-    run: Run, split: Split, number: int, network: PaperNetwork, deck: Deck, device: torch.device
+    run: Run,
+    split: Split,
+    number: int,
+    network: PaperNetwork,
+    sampler: BatchSampler,
+    device: torch.device,
 ) -> dict[str, Any]:
     stage, recipe = STAGES[number - 1], run.recipe
 
@@ -144,12 +151,12 @@ def _train_stage(
         rng = np.random.default_rng([recipe.seed, number, epoch])
         # torchvision draws the boxes that it learns from with PyTorch's global generator.
         torch.manual_seed(rng.integers(2**31))
-        return deck.batches(BATCH_SIZE, rng)
+        return sampler.batches(BATCH_SIZE, rng)
 
     # Six plants are too few for steady statistics, so the later stages keep the first one's.
     network.learn_only(stage.learning, statistics=number == 1)
     checkpoint = run.stage_result(split, number).with_suffix(".checkpoint")
-    steps = math.ceil(len(deck) / BATCH_SIZE)
+    steps = math.ceil(len(sampler) / BATCH_SIZE)
     schedule = SteadySchedule(stage.epochs, steps, stage.learning_rate, weight_decay=0.0)
     started = time.monotonic()
     steps_run = train(

@@ -14,7 +14,7 @@ from export.training.splits import Split
 SURE_SCORE = 0.5
 
 
-def see(detector: Detector, sample: Sample) -> list[Detection]:
+def detect_in(detector: Detector, sample: Sample) -> list[Detection]:
     return detect(detector, sample.colour, sample.depth_m.astype(np.float32))
 
 

@@ -19,7 +19,7 @@ _KINDS = {"box": "bbox", "mask": "segm"}
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class HeldOutDetections:
     """A held-out plant, and all that a model that knows `varieties` detected in its picture."""
 
     sample: Sample
@@ -28,30 +28,30 @@ class Sighting:
     varieties: Sequence[str]
 
 
-def precisions(sightings: Sequence[Sighting]) -> dict[str, Any]:
+def precisions(all_detected: Sequence[HeldOutDetections]) -> dict[str, Any]:
     """Over all, by split and by variety. A detection counts only with the right variety."""
-    sightings = [sighting for sighting in sightings if sighting.sample.mask.any()]
-    shown = sorted({sighting.sample.variety for sighting in sightings})
+    all_detected = [detected for detected in all_detected if detected.sample.mask.any()]
+    shown = sorted({detected.sample.variety for detected in all_detected})
     truths, guesses = [], []
-    for picture, sighting in enumerate(sightings):
-        sample = sighting.sample
+    for picture, detected in enumerate(all_detected):
+        sample = detected.sample
         truths.append(_instance(picture, shown.index(sample.variety), sample.mask, sample.box_px))
-        for found in sighting.detections:
-            if (variety := sighting.varieties[found.variety]) in shown:
+        for found in detected.detections:
+            if (variety := detected.varieties[found.variety]) in shown:
                 mask = np.zeros_like(sample.mask)
                 mask[found.mask.window] = found.mask.pixels
                 guess = _instance(picture, shown.index(variety), mask, found.box_px.tolist())
                 guesses.append(guess | {"score": found.score})
-    sets = [_indexed(instances, sightings, len(shown)) for instances in (truths, guesses)]
+    sets = [_indexed(instances, all_detected, len(shown)) for instances in (truths, guesses)]
 
     def figures(split: str | None = None, variety: str | None = None) -> dict[str, Any]:
-        pictures = [n for n, sighting in enumerate(sightings) if split in (None, sighting.split)]
+        pictures = [n for n, detected in enumerate(all_detected) if split in (None, detected.split)]
         categories = [n for n, name in enumerate(shown) if variety in (None, name)]
         return {name: _figures(sets, kind, pictures, categories) for name, kind in _KINDS.items()}
 
     return {
         **figures(),
-        "by_split": {name: figures(split=name) for name in sorted({s.split for s in sightings})},
+        "by_split": {name: figures(split=name) for name in sorted({s.split for s in all_detected})},
         "by_variety": {name: figures(variety=name) for name in shown},
     }
 
@@ -72,13 +72,13 @@ def _instance(
 
 
 def _indexed(
-    instances: list[dict[str, Any]], sightings: Sequence[Sighting], varieties: int
+    instances: list[dict[str, Any]], all_detected: Sequence[HeldOutDetections], varieties: int
 ) -> COCO:
     indexed = COCO()
     indexed.dataset = {
         "images": [
             {"id": n, "height": len(s.sample.mask), "width": len(s.sample.mask)}
-            for n, s in enumerate(sightings)
+            for n, s in enumerate(all_detected)
         ],
         "categories": [{"id": n} for n in range(varieties)],
         # pycocotools takes an id of 0 for no match.

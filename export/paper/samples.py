@@ -81,23 +81,23 @@ def _sample(
     crops = centre_crop(frame.colour), centre_crop(completed_depth_m(frame))
     colour, depth_m = resized(*crops, size_px)
     try:
-        survey = measure(frame, shipped)
+        result = measure(frame, shipped)
     except DarkFrameError as error:
         raise InputError(f"{entry.colour_path}: {error}") from error
     if outline is None:
-        mask = _largest_in_crop(survey, frame)
+        mask = _largest_in_crop(result, frame)
     else:
         mask = outline.on_crop(entry.colour_path, (frame.width, frame.height))
     mask = cv2.resize(mask * np.uint8(255), size_px, interpolation=cv2.INTER_AREA) > 127
-    bench_m = survey.bench.distance_m if survey.bench else None
+    bench_m = result.bench.distance_m if result.bench else None
     # Half precision keeps half a millimetre at this distance, and a third off the memory.
     return Sample(entry, colour, depth_m.astype(np.float16), mask, outline is None, bench_m)
 
 
-def _largest_in_crop(survey: FrameResult, frame: Frame) -> np.ndarray:
+def _largest_in_crop(result: FrameResult, frame: Frame) -> np.ndarray:
     """A plant that could be weighed comes first, since loose leaves may lie on the floor."""
     candidates = [((False, 0), np.zeros_like(centre_crop(frame.colour)[..., 0], bool))]
-    for plant in survey.plants:
+    for plant in result.plants:
         mask = np.zeros((frame.height, frame.width), bool)
         mask[plant.mask.window] = plant.mask.pixels
         if area_px := np.count_nonzero(mask := centre_crop(mask)):
@@ -105,8 +105,8 @@ def _largest_in_crop(survey: FrameResult, frame: Frame) -> np.ndarray:
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-class Deck:
-    """The training plants, kept on the device, and dealt in augmented batches."""
+class BatchSampler:
+    """The training plants, kept on the device, and drawn in augmented batches."""
 
     def __init__(
         self, samples: Sequence[Sample], varieties: Sequence[str], device: torch.device

@@ -9,7 +9,7 @@ import numpy as np
 from edge_app.camera.simulated.bench import View, render
 from edge_app.camera.simulated.rosette import Leaves, plant_crop
 from edge_app.camera.simulated.sensor import smooth_noise
-from export.data.photographs import UNOWNED, UNSURE, Photograph, hearts_of
+from export.data.photographs import UNOWNED, UNSURE, Photograph, centres_of
 from export.data.wageningen import WeighedPlant
 from export.scenes.cutouts import Cutout, paste, weighed_heights_m
 from export.scenes.exposure import cast_shadows, crinkle, sense_depth, thin
@@ -197,7 +197,7 @@ def any_radius_px(rng: np.random.Generator) -> float:
 
 def remembered_places_px(labels: np.ndarray, rng: np.random.Generator) -> list[tuple[float, float]]:
     """What a station might know: places that have drifted, some stale, and at times all wrong."""
-    places_px, radii_px = np.hsplit(np.reshape([*hearts_of(labels).values()], (-1, 3)), [2])
+    places_px, radii_px = np.hsplit(np.reshape([*centres_of(labels).values()], (-1, 3)), [2])
     places_px += rng.normal(0, 1, places_px.shape) * (rng.uniform(0.03, 0.22) * radii_px + 1)
     places_px = places_px[rng.random(len(places_px)) < rng.uniform(0.75, 1.2)]
     if rng.random() < 0.15:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_app.camera.simulated.raster import sight
+from edge_app.camera.simulated.raster import nearest_points
 from edge_app.records.frame import Intrinsics
 from export.data.wageningen import WeighedPlant
 
@@ -50,7 +50,7 @@ def stage(
     depth_m, labels = np.full(shape, distance_m, np.float32), np.zeros(shape, np.int32)
     for number, specimen in enumerate(specimens, 1):
         plan_m = specimen.plan_m
-        seen = sight(plan_m.real, plan_m.imag, distance_m - specimen.height_m, lens)
+        seen = nearest_points(plan_m.real, plan_m.imag, distance_m - specimen.height_m, lens)
         on_top = seen.depth_m < depth_m[seen.rows, seen.columns] + 1e-4
         pixels = seen.rows[on_top], seen.columns[on_top]
         colour[pixels] = specimen.colour[seen.points[on_top]]

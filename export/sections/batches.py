@@ -11,7 +11,7 @@ from export.sections.augment import augment
 from export.sections.example import Example
 
 
-class Deck:
+class BatchSampler:
     def __init__(self, examples: Sequence[Example], device: torch.device) -> None:
         side_px = len(examples[0].fruit)
         planes = np.zeros((len(examples), 6, side_px, side_px), np.uint8)

@@ -22,7 +22,7 @@ from edge_app.sections.vision.segmenter import MANIFEST, MODEL_FORMAT, WEIGHTS
 from edge_app.sections.vision.tissue import MAPS
 from edge_app.vision.runtime import checksum
 from export.onnx_export import export_checked
-from export.sections.batches import Deck
+from export.sections.batches import BatchSampler
 from export.sections.compact import compact
 from export.sections.drawn import draw_section
 from export.sections.example import Example
@@ -51,10 +51,12 @@ def fit(sections: Sequence[LabelledSection], recipe: Recipe, runs: dict[Path, li
     for folder, fruits in runs.items():
         _keep_plan(folder, {"recipe": asdict(recipe), "trained_on": fruits})
     device = loop.best_device()
-    deck = Deck([*(one.example(recipe.side_px) for one in sections), *_draw(recipe)], device)
+    sampler = BatchSampler(
+        [*(one.example(recipe.side_px) for one in sections), *_draw(recipe)], device
+    )
     torch.manual_seed(recipe.seed)
     jobs = [
-        _job(deck, _chances(sections, set(fruits), recipe.drawn), recipe, folder, device)
+        _job(sampler, _chances(sections, set(fruits), recipe.drawn), recipe, folder, device)
         for folder, fruits in runs.items()
     ]
     rounds = -(-recipe.steps // _STEPS_A_ROUND)
@@ -112,7 +114,7 @@ def _chances(sections: Sequence[LabelledSection], fruits: set[str], drawn: int) 
 
 
 def _job(
-    deck: Deck, chances: np.ndarray, recipe: Recipe, folder: Path, device: torch.device
+    sampler: BatchSampler, chances: np.ndarray, recipe: Recipe, folder: Path, device: torch.device
 ) -> loop.Job:
     network = SegFormerMLLA(recipe.variant, len(MAPS), recipe.side_px)
 
@@ -128,7 +130,7 @@ def _job(
         picks = random.choice(len(chances), (_STEPS_A_ROUND, recipe.batch), p=chances)
         seed = int(random.integers(2**62))
         torch.default_generator.manual_seed(seed + 1)
-        return deck.deal(picks, seed)
+        return sampler.deal(picks, seed)
 
     encoder_factor = recipe.encoder_rate / recipe.head_rate
     return loop.Job(network, loss, batches, folder / CHECKPOINT, {"encoder": encoder_factor})

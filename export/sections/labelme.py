@@ -15,7 +15,7 @@ from edge_app.camera.pictures import PICTURE_SUFFIXES, read_colour, read_json
 from edge_app.errors import InputError
 from edge_app.sections.vision import geometry
 from edge_app.sections.vision.finder import find_fruits
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 from export.sections.example import Example
 
 STRUCTURES = ("locule", "stem_scar")
@@ -65,7 +65,7 @@ class LabelledSection:
     stemward: np.ndarray | None
 
     def example(self, side_px: int) -> Example:
-        crop = Crop.around(self.outline, side_px)
+        crop = Patch.around(self.outline, side_px)
         stem_half = None
         if self.stemward is not None:
             places = np.moveaxis(np.indices((side_px, side_px))[::-1], 0, -1)

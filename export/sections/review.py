@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 from export.sections.labelme import LabelledSection
 
 _SIDE_PX = 448
@@ -30,7 +30,7 @@ def write_sheets(sections: Sequence[LabelledSection], folder: Path) -> list[Path
 
 
 def _tile(section: LabelledSection) -> np.ndarray:
-    crop = Crop.around(section.outline, _SIDE_PX)
+    crop = Patch.around(section.outline, _SIDE_PX)
     view = crop.cut(section.picture)
     # Dark fruits hide their gel, so each is shown equally bright.
     brightest = np.quantile(view[crop.mask([section.outline]) > 0].max(axis=1), 0.95)

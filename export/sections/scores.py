@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 from edge_app.sections.vision.tissue import Tissue
 from export.sections.labelme import LabelledSection
 
@@ -32,7 +32,7 @@ def score(section: LabelledSection, segment: Callable[[np.ndarray, np.ndarray], 
     tissue = segment(section.picture, section.outline)
     scars = [] if tissue.stem_scar is None else [tissue.stem_scar]
     outlines = scars if section.longitudinal else tissue.locules
-    crop = Crop.around(section.outline, _SIDE_PX)
+    crop = Patch.around(section.outline, _SIDE_PX)
     found, truth = crop.mask(outlines) > 0, crop.mask(section.structures or []) > 0
     axis_error_deg = None
     if section.stemward is not None:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from edge_app.sections.vision import geometry
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 from export.sections.labelme import STRUCTURES, LabelFile
 
 SAM = "facebook/sam2.1-hiera-tiny"
@@ -33,7 +33,7 @@ def trace_file(sketches: LabelFile, tracer: Tracer, out: Path) -> tuple[int, int
         if not polygons:
             continue
         # Framed by the sketches alone, so that a change to the finder changes no label.
-        crop = Crop.around(np.concatenate([mark.points for mark in marks]), _SIDE_PX)
+        crop = Patch.around(np.concatenate([mark.points for mark in marks]), _SIDE_PX)
         crop = replace(crop, span_px=1.25 * crop.span_px)
         masks = [crop.mask([mark.points]) for mark in polygons]
         proposals = tracer(crop.cut(sketches.picture), masks)

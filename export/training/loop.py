@@ -61,7 +61,7 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def save_whole(content: object, path: Path) -> None:
+def save_atomically(content: object, path: Path) -> None:
     """Save so that an interruption leaves the earlier file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     torch.save(content, partial := path.with_suffix(".partial"))
@@ -161,7 +161,7 @@ class _Learner:
                 "optimiser": self.optimiser.state_dict(),
                 "rounds_done": self.rounds_done,
             }
-            save_whole(state, self.job.checkpoint)
+            save_atomically(state, self.job.checkpoint)
         return loss
 
     def _run(self, batch: Batch) -> None:

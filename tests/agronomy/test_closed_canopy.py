@@ -17,7 +17,7 @@ def heads(day, weights_g):
 
 
 @pytest.mark.parametrize(
-    ("covers", "spells"),
+    ("covers", "periods"),
     [
         ([0.3, 0.6, 0.8], []),
         ([0.6, 0.9, 0.8, 1.0], [ClosedPeriod(1)]),
@@ -26,8 +26,8 @@ def heads(day, weights_g):
     ],
     ids=["open", "closed", "an arm in one picture", "thinned"],
 )
-def test_a_canopy_closes_and_opens(covers, spells):
-    assert closed_periods(range(len(covers)), covers) == spells
+def test_a_canopy_closes_and_opens(covers, periods):
+    assert closed_periods(range(len(covers)), covers) == periods
 
 
 def test_without_weighed_heads_growth_goes_on_and_grows_less_sure():

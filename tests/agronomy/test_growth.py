@@ -35,9 +35,9 @@ def test_missing_readings_are_passed_over():
 
 
 def test_the_harvest_date_lies_inside_its_interval():
-    arrival = harvest_date(fit_curve(HOURS, true_g(HOURS)), true_g(30))
-    assert arrival.day == pytest.approx(30, abs=0.2)
-    assert HOURS[-1] < arrival.earliest_day < arrival.day < arrival.latest_day
+    crossing = harvest_date(fit_curve(HOURS, true_g(HOURS)), true_g(30))
+    assert crossing.day == pytest.approx(30, abs=0.2)
+    assert HOURS[-1] < crossing.earliest_day < crossing.day < crossing.latest_day
 
 
 def test_the_band_widens_with_time():
@@ -61,8 +61,8 @@ def test_without_a_date_the_forecast_says_why(days, weights_g, outlook):
 
 
 def test_a_reached_target_has_the_day_it_was_reached():
-    arrival = harvest_date(fit_curve(HOURS, true_g(HOURS)), true_g(15))
-    assert (arrival.outlook, arrival.day) == (Outlook.REACHED, pytest.approx(15, abs=0.1))
+    crossing = harvest_date(fit_curve(HOURS, true_g(HOURS)), true_g(15))
+    assert (crossing.outlook, crossing.day) == (Outlook.REACHED, pytest.approx(15, abs=0.1))
 
 
 def test_the_date_to_respace_comes_nearer_as_the_canopy_closes():

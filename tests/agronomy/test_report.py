@@ -4,15 +4,21 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from edge_app.agronomy.forecast import LETTUCE
 from edge_app.agronomy.report import make_report
 from tests.support.records import crop, measurement, reading
 
+SLOPE = LETTUCE.slope
 START = datetime(2025, 3, 1, tzinfo=timezone.utc)
 
 
-def test_a_crop_whose_root_gains_a_half_a_day_reaches_its_target_on_time():
+def test_a_crop_that_grows_as_usual_reaches_its_target_on_time():
     series = [
-        reading(captured_at=START + timedelta(day), seen=3, fresh_weight_g=(5 + day / 2) ** 2)
+        reading(
+            captured_at=START + timedelta(day),
+            seen=3,
+            fresh_weight_g=(10 - SLOPE * (10 - day)) ** 2,
+        )
         for day in range(11)
     ]
     heads = [
@@ -21,7 +27,9 @@ def test_a_crop_whose_root_gains_a_half_a_day_reaches_its_target_on_time():
         )
         for g in (90, 100, 110)
     ]
-    report = make_report(crop(target_weight_g=144, head_count=50), series, heads, [], {"90": 7})
+    report = make_report(
+        crop(target_weight_g=(10 + 4 * SLOPE) ** 2, head_count=50), series, heads, [], {"90": 7}
+    )
     assert (report.fresh_weight_g, report.yield_kg) == (100, 5)
-    assert report.days_to_harvest == pytest.approx(4, abs=0.3)
+    assert report.days_to_harvest == pytest.approx(4, abs=0.1)
     assert {head.number for head in report.heads} == {7, None}

@@ -77,7 +77,7 @@ def test_capture_waits_for_the_one_that_is_running(rosette, station, plug_in, mo
     plug_in(ToyCamera())
     monkeypatch.setattr(running, "say", (said := []).append)
     with ThreadPoolExecutor(1) as pool:
-        with station.turn():
+        with station.capture_lock():
             capturing = pool.submit(rosette, "capture")
             assert wait_for(lambda: said) == ["another capture is running; waiting for it"]
             assert rows(station, tables.captures) == []

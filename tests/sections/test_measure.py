@@ -90,7 +90,7 @@ def test_the_shipped_model_is_small_and_its_card_names_it(segmenter):
 
 
 def test_a_missing_or_damaged_model_is_named(tmp_path, segmenter):
-    with pytest.raises(ModelError, match="cannot open the section model"):
+    with pytest.raises(ModelError, match=r"cannot read the model file .*model\.json: No such file"):
         Segmenter(tmp_path)
     (tmp_path / MANIFEST).write_text(segmenter.manifest.model_dump_json())
     (tmp_path / WEIGHTS).write_bytes(b"half a file")

@@ -94,7 +94,7 @@ def test_a_fruits_cuts_stay_together(labels):
 def test_a_run_that_was_cut_off_resumes_and_is_exported_and_scored(labels, tmp_path, monkeypatch):
     monkeypatch.setattr(fit, "_STEPS_A_ROUND", 2)
     command = ("fit", labels, "--out", tmp_path, "--side-px", 64, "--batch", 2, "--drawn", 2)
-    save, rounds_saved = loop.save_whole, []
+    save, rounds_saved = loop.save_atomically, []
 
     def save_then_stop(state, path):
         save(state, path)

@@ -4,7 +4,7 @@ import pytest
 
 from edge_app.store import captures, retention, tables
 from edge_app.store.pictures import Pictures
-from tests.support.toys import PLACES, dark_frame, rows, store_frame
+from tests.support.toys import PLACES, dark_frame, rows, store_frame, stored_captures
 
 UTC = ZoneInfo("UTC")
 HOURS = [3, 9, 13, 21, 27, 33, 37, 45]
@@ -16,7 +16,7 @@ def taken(station):
 
 
 def with_pictures(station, taken):
-    kept = {c.id for c in rows(station, tables.captures) if c.has_pictures}
+    kept = {c.id for c in stored_captures(station) if c.has_pictures}
     assert len(list(station.store.pictures.folder.rglob("*.png"))) == 2 * len(kept)
     return [hour for hour, capture in taken.items() if capture.id in kept]
 

@@ -39,9 +39,9 @@ def bench_frame(radii_px, bench_hidden=False, depth=True):
 
 def measure(frame, prior, **options):
     """The toy, which also knows the frame's edge and a frame without depth."""
-    survey = toy_measure(frame, prior, **options)
+    result = toy_measure(frame, prior, **options)
     plants = []
-    for plant in survey.plants:
+    for plant in result.plants:
         if plant.mask.left_px == 0:
             nothing = dict.fromkeys(TRAITS)
             plant = replace(plant, **nothing, intervals={}, flags=(Flag.CUT_BY_FRAME,))
@@ -50,7 +50,7 @@ def measure(frame, prior, **options):
                 plant, projected_area_cm2=0.09 * plant.mask.area_px, flags=(Flag.NO_DEPTH,)
             )
         plants.append(plant)
-    return replace(survey, plants=tuple(plants))
+    return replace(result, plants=tuple(plants))
 
 
 class Greenhouse:
@@ -65,7 +65,9 @@ class Greenhouse:
         frame, import_id = options.pop("frame", None), options.pop("import_id", None)
         frame = frame or bench_frame(radii(day) if radii_px is None else radii_px, **options)
         moment = self.start + timedelta(day)
-        return pipeline.take_in(self.station, camera, frame, moment, origin, import_id=import_id)
+        return pipeline.store_and_measure(
+            self.station, camera, frame, moment, origin, import_id=import_id
+        )
 
     def grow(self, days, **options):
         for day in days:

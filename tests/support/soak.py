@@ -116,4 +116,4 @@ def _capture(service):
 
 def _all(store, *where):
     with store.read() as connection:
-        return connection.execute(select(tables.captures).where(*where)).all()
+        return captures.CAPTURES.all(connection, *where)

@@ -15,6 +15,7 @@ from edge_app.records.frame import Frame, Intrinsics
 from edge_app.records.frame_result import TRAITS, Bench, Flag, FrameResult, Mask, MeasuredPlant
 from edge_app.station import measuring
 from edge_app.station.capturing import pipeline
+from edge_app.store import captures
 
 LENS = Intrinsics(160, 120, 150.0, 150.0, 79.5, 59.5)
 PLACES = ((30, 30), (80, 35), (130, 30), (35, 90), (85, 85), (125, 90))
@@ -107,8 +108,15 @@ class SlowCamera(ToyCamera):
 def store_frame(station, hours=0, frame=None, origin=Origin.SCHEDULE, camera="main", **values):
     """Stores a frame as taken so many hours after START."""
     moment = START + timedelta(hours=hours)
-    with station.turn():
-        return pipeline.take_in(station, camera, frame or toy_frame(), moment, origin, **values)
+    with station.capture_lock():
+        return pipeline.store_and_measure(
+            station, camera, frame or toy_frame(), moment, origin, **values
+        )
+
+
+def stored_captures(station):
+    with station.store.read() as connection:
+        return captures.CAPTURES.all(connection)
 
 
 def rows(station, table, *where):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from edge_app.vision.finder.inputs import finder_inputs
-from edge_app.vision.finder.instances import part_plants
-from edge_app.vision.finder.known_centres import deep_in_leaves, with_known_hearts
+from edge_app.vision.finder.instances import separate_plants
+from edge_app.vision.finder.known_centres import deep_in_leaves, with_known_centres
 from edge_app.vision.geometry.silhouette import silhouettes
 from export.edge.finder_targets import centre_targets
 from export.edge.fit_finder import THRESHOLDS
@@ -25,7 +25,7 @@ def touching_discs():
 def test_touching_plants_are_parted():
     labels, logits, centre_maps = touching_discs()
 
-    found = part_plants(logits, centre_maps, THRESHOLDS).labels
+    found = separate_plants(logits, centre_maps, THRESHOLDS).labels
 
     assert found.max() == 3
     for number, (x, y) in enumerate(PLACES, 1):
@@ -36,15 +36,15 @@ def test_touching_plants_are_parted():
 def test_a_second_peak_within_a_plant_does_not_split_it():
     _, logits, centre_maps = touching_discs()
     centre_maps[0, 18, 13] = 0.8
-    assert len(part_plants(logits, centre_maps, THRESHOLDS).windows) == 3
+    assert len(separate_plants(logits, centre_maps, THRESHOLDS).windows) == 3
 
 
 def test_leaves_without_a_centre_join_no_plant_and_lower_the_confidence():
     labels, logits, centre_maps = touching_discs()
-    whole = part_plants(logits, centre_maps, THRESHOLDS)
+    whole = separate_plants(logits, centre_maps, THRESHOLDS)
     centre_maps[0, :, 19:31] = 0
 
-    masks = part_plants(logits, centre_maps, THRESHOLDS)
+    masks = separate_plants(logits, centre_maps, THRESHOLDS)
 
     assert len(masks.windows) == 2
     assert np.mean(masks.labels[labels == 2] > 0) < 0.1
@@ -59,7 +59,7 @@ def test_known_places_are_marked_for_the_network_unless_outside_the_picture():
 def test_masks_are_enlarged_to_the_frame_without_overlapping():
     labels, logits, centre_maps = touching_discs()
 
-    shapes = silhouettes(part_plants(logits, centre_maps, THRESHOLDS), 3 * 224, 3 * 128)
+    shapes = silhouettes(separate_plants(logits, centre_maps, THRESHOLDS), 3 * 224, 3 * 128)
 
     owners = np.zeros((3 * 128, 3 * 224), int)
     for shape in shapes:
@@ -77,11 +77,11 @@ def closed_canopy():
 def test_a_faint_centre_counts_in_a_closed_canopy_and_not_in_the_open():
     logits, centre_maps = closed_canopy()
     centre_maps[0, 16:32, 16:32] *= 0.2
-    assert len(part_plants(logits, centre_maps, THRESHOLDS).windows) == 9
+    assert len(separate_plants(logits, centre_maps, THRESHOLDS).windows) == 9
 
     _, logits, centre_maps = touching_discs()
     centre_maps[0, :, :19] *= 0.2
-    assert len(part_plants(logits, centre_maps, THRESHOLDS).windows) == 2
+    assert len(separate_plants(logits, centre_maps, THRESHOLDS).windows) == 2
 
 
 def test_a_sliver_at_the_edge_counts_only_where_a_plant_is_known():
@@ -90,7 +90,7 @@ def test_a_sliver_at_the_edge_counts_only_where_a_plant_is_known():
     others = [(x, y) for x in (32, 96, 160) for y in (96, 160)]
 
     counts = [
-        len(part_plants(logits, centre_maps, THRESHOLDS, known).windows)
+        len(separate_plants(logits, centre_maps, THRESHOLDS, known).windows)
         for known in (others, [*others, (17, 32)])
     ]
 
@@ -101,8 +101,8 @@ GRID = [(x, y) for y in (32, 96, 160) for x in (32, 96, 160)]
 
 
 def count_with_known(logits, centre_maps, places):
-    maps = with_known_hearts(centre_maps, places, 36, THRESHOLDS.centre_score, 0.1)
-    return len(part_plants(logits, maps, THRESHOLDS, places).windows)
+    maps = with_known_centres(centre_maps, places, 36, THRESHOLDS.centre_score, 0.1)
+    return len(separate_plants(logits, maps, THRESHOLDS, places).windows)
 
 
 @pytest.mark.parametrize(("score", "plants"), [(0.12, 9), (0.02, 8)], ids=["leaning", "gone"])

@@ -26,25 +26,25 @@ def rendered(age_days=18, view=VIEW, crop=CROP):
     return render(crop, age_days, view)
 
 
-def plant_at(survey, truth, number):
+def plant_at(result, truth, number):
     y, x = np.argwhere(truth.labels == number).mean(axis=0)
-    return min(survey.plants, key=lambda p: np.hypot(p.centre_px[0] - x, p.centre_px[1] - y))
+    return min(result.plants, key=lambda p: np.hypot(p.centre_px[0] - x, p.centre_px[1] - y))
 
 
-def weights_g(survey):
-    return np.array([plant.fresh_weight_g for plant in survey.plants], float)
+def weights_g(result):
+    return np.array([plant.fresh_weight_g for plant in result.plants], float)
 
 
 def test_each_red_and_green_plant_gets_a_mask_traits_and_intervals(bundle):
     truth = rendered()
 
-    survey = measure(truth.frame, bundle)
+    result = measure(truth.frame, bundle)
 
-    assert len(survey.plants) == len(CROP)
-    assert survey.bench.distance_m == pytest.approx(1.2, abs=0.003)
-    assert survey.canopy_cover == pytest.approx(np.mean(truth.labels > 0), rel=0.1)
+    assert len(result.plants) == len(CROP)
+    assert result.bench.distance_m == pytest.approx(1.2, abs=0.003)
+    assert result.canopy_cover == pytest.approx(np.mean(truth.labels > 0), rel=0.1)
     for number in range(1, len(CROP) + 1):
-        plant = plant_at(survey, truth, number)
+        plant = plant_at(result, truth, number)
         true = truth.labels == number
         shared_px = (true[plant.mask.window] & plant.mask.pixels).sum()
         assert shared_px / (true.sum() + plant.mask.area_px - shared_px) > 0.85
@@ -88,10 +88,10 @@ def test_plants_stand_on_their_gutter_and_not_on_the_floor(bundle):
 
 def test_no_plant_is_lost_at_the_far_end_of_a_tilted_bench(bundle):
     view = replace(VIEW, height=640, distance_m=1.0, tilt_deg=22)
-    survey = measure(rendered(view=view, crop=plant_crop(5, 3, 0.22)).frame, bundle)
+    result = measure(rendered(view=view, crop=plant_crop(5, 3, 0.22)).frame, bundle)
 
-    assert np.count_nonzero(weights_g(survey) > 0) == 15
-    assert survey.bench.normal == pytest.approx(view.bench.normal, abs=0.01)
+    assert np.count_nonzero(weights_g(result) > 0) == 15
+    assert result.bench.normal == pytest.approx(view.bench.normal, abs=0.01)
 
 
 def test_a_plant_on_the_floor_gets_no_weight(bundle):
@@ -142,10 +142,10 @@ def test_depth_filled_in_from_the_bench_weighs_no_plant(bundle):
     truth = rendered(8)
     frame = replace(truth.frame, depth=truth.frame.depth * (truth.labels != 8))
 
-    survey = measure(frame, bundle)
+    result = measure(frame, bundle)
 
-    assert plant_at(survey, truth, 8).flags == (Flag.NO_DEPTH,)
-    assert np.isnan(weights_g(survey)).sum() == 1
+    assert plant_at(result, truth, 8).flags == (Flag.NO_DEPTH,)
+    assert np.isnan(weights_g(result)).sum() == 1
 
 
 def test_noisy_depth_widens_a_heads_interval_and_hides_a_seedling(bundle):
@@ -202,10 +202,10 @@ def test_six_plants_on_soil(bundle):
     soil = np.clip(np.array([105, 78, 55]) * (1 + 0.22 * grain), 0, 255).astype(np.uint8)
     colour = np.where(truth.labels[..., None] > 0, truth.frame.colour, soil)
 
-    survey = measure(replace(truth.frame, colour=colour), bundle)
+    result = measure(replace(truth.frame, colour=colour), bundle)
 
-    assert len(survey.plants) == 6
-    assert survey.canopy_cover == pytest.approx(np.mean(truth.labels > 0), rel=0.15)
+    assert len(result.plants) == 6
+    assert result.canopy_cover == pytest.approx(np.mean(truth.labels > 0), rel=0.15)
 
 
 @pytest.mark.parametrize(("age_days", "pitch_m"), [(0, 0.1), (5, 0.105), (20, 0.17)])
@@ -256,8 +256,8 @@ def test_a_sagging_bench_is_followed_and_remembered(bundle):
         sag_mm = 24 * (1 - (x_m / 0.6) ** 2)
         return replace(frame, depth=((frame.depth + sag_mm) * (frame.depth > 0)).astype(np.uint16))
 
-    def middle_against_ends(survey):
-        weighed = [plant for plant in survey.plants if plant.height_cm]
+    def middle_against_ends(result):
+        weighed = [plant for plant in result.plants if plant.height_cm]
         away_px = np.abs([plant.centre_px[0] - 320 for plant in weighed])
         heights_cm = np.array([plant.height_cm for plant in weighed])
         return heights_cm[away_px < 70].mean() - heights_cm[away_px > 200].mean()

@@ -144,7 +144,7 @@ def test_a_failed_capture_shows_in_health_until_the_next_one_works(make_station)
 
 
 def test_a_capture_asked_for_while_one_runs_is_refused_at_once(client, station):
-    with station.turn():
+    with station.capture_lock():
         refused = client.post("/api/v1/captures")
     assert (refused.status_code, refused.headers["Retry-After"]) == (409, "10")
 

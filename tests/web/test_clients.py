@@ -95,7 +95,7 @@ def test_a_poller_gets_every_write_once_while_all_kinds_go_on(house, make_statio
 
 
 def in_turn(station, show, *arguments, **options):
-    with station.turn():
+    with station.capture_lock():
         return show(*arguments, **options)
 
 

@@ -98,7 +98,7 @@ def test_cameras_stand_side_by_side(house):
     house.show(0)
     house.show(0, camera="north")
     frame = bench_frame(radii(3))
-    pipeline.take_in(house.station, "files", frame, START, Origin.IMPORT, standalone=True)
+    pipeline.store_and_measure(house.station, "files", frame, START, Origin.IMPORT, standalone=True)
     assert crawl(house)["/"].count('class="bench-map') == 3
 
 

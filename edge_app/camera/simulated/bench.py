@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_app.camera.simulated.raster import sight
+from edge_app.camera.simulated.raster import nearest_points
 from edge_app.camera.simulated.rosette import Leaves, Seedling, grow, leaf_colours
 from edge_app.camera.simulated.sensor import smooth_noise, stereo_depth
 from edge_app.records.frame import Frame, Intrinsics
@@ -81,7 +81,7 @@ def render(crop: Sequence[Seedling], age_days: float, view: View, seed: int = 0)
     heights_cm, diameters_cm = [], []
     for number, seedling in enumerate(crop, 1):
         leaves = grow(seedling, age_days, spacing_m=0.85 * view.distance_m / lens.fx)
-        seen = sight(*view.to_camera(leaves), lens)
+        seen = nearest_points(*view.to_camera(leaves), lens)
         on_top = seen.depth_m < depth_m[seen.rows, seen.columns]
         pixels = seen.rows[on_top], seen.columns[on_top]
         colour[pixels] = leaf_colours(seedling, leaves, seen.points[on_top])

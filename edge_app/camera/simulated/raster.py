@@ -14,7 +14,7 @@ _PINHOLE_DEPTH_M = 0.008
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class VisiblePoints:
     """The pixels that some points cover, and the point that is nearest in each."""
 
     rows: np.ndarray
@@ -23,7 +23,9 @@ class Sighting:
     depth_m: np.ndarray
 
 
-def sight(x_m: np.ndarray, y_m: np.ndarray, z_m: np.ndarray, lens: Intrinsics) -> Sighting:
+def nearest_points(
+    x_m: np.ndarray, y_m: np.ndarray, z_m: np.ndarray, lens: Intrinsics
+) -> VisiblePoints:
     """Project camera-frame points that sample a surface about one pixel apart."""
     z_m = z_m.ravel()
     columns = np.rint(x_m.ravel() / z_m * lens.fx + lens.ppx).astype(np.int32)
@@ -46,4 +48,4 @@ def sight(x_m: np.ndarray, y_m: np.ndarray, z_m: np.ndarray, lens: Intrinsics) -
     points = seen[rows, columns].astype(np.int64) & (2**_INDEX_BITS - 1)
     rows, columns = rows + top, columns + left
     inside = (rows >= 0) & (rows < lens.height) & (columns >= 0) & (columns < lens.width)
-    return Sighting(rows[inside], columns[inside], points[inside], z_m[points[inside]])
+    return VisiblePoints(rows[inside], columns[inside], points[inside], z_m[points[inside]])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge_app.records.frame import Frame
-from edge_app.store.files import whole_file
+from edge_app.store.files import atomic_write
 from edge_app.store.pictures import MissingPictureError, read_picture_file
 
 COLOUR, DEPTH, VIEW = "colour.png", "depth.png", "view.jpg"
@@ -24,7 +24,7 @@ class TrayPictures:
             view = cv2.resize(bgr, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         for name, picture in ((COLOUR, bgr), (DEPTH, frame.depth), (VIEW, view)):
             if picture is not None:
-                with whole_file(self.folder / name) as partial:
+                with atomic_write(self.folder / name) as partial:
                     partial.write_bytes(cv2.imencode(name, picture)[1].data)
 
     def read(self, name: str) -> bytes:

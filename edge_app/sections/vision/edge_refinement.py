@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edge_app.sections.vision import geometry
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 
 _SIDE_PX = 448
 _BAND_PX = 6
@@ -16,17 +16,17 @@ def trace_edge(colour: np.ndarray, rough: np.ndarray, neighbours: list[np.ndarra
 
     Both are local, so a dark rim next to its own shadow is placed as well as a bright one.
     """
-    crop = Crop.around(rough, _SIDE_PX)
-    view = crop.cut(colour).astype(np.float32)
+    patch = Patch.around(rough, _SIDE_PX)
+    view = patch.cut(colour).astype(np.float32)
     chroma = _chroma(view)
     near = [
         other
         for other in neighbours
-        if np.abs(other - crop.centre_px).max(axis=1).min() < crop.span_px / 2
+        if np.abs(other - patch.centre_px).max(axis=1).min() < patch.span_px / 2
     ]
-    taken = crop.mask(near)
+    taken = patch.mask(near)
     clear = 1 - cv2.dilate(taken, geometry.disc(3))
-    mask = crop.mask([rough])
+    mask = patch.mask([rough])
     # On black, which shows no shadows, the first pass reaches out for a pale or frosted rim.
     on_black = np.median(view[::4, ::4][mask[::4, ::4] == 0]) < 60
     for reach_px in (3 * _BAND_PX, _BAND_PX) if on_black else (_BAND_PX, _BAND_PX):
@@ -49,7 +49,7 @@ def trace_edge(colour: np.ndarray, rough: np.ndarray, neighbours: list[np.ndarra
     # A contour runs through the centres of the outermost pixels, half a pixel inside the edge.
     outward = outline - geometry.centroid(outline)
     outline += 0.5 * outward / np.linalg.norm(outward, axis=1, keepdims=True)
-    return crop.to_picture(outline)
+    return patch.to_picture(outline)
 
 
 def _without_well(view: np.ndarray, mask: np.ndarray) -> np.ndarray:

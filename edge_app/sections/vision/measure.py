@@ -13,7 +13,7 @@ from edge_app.sections.results import Flag, Fruit, Placement, Section, Traits
 from edge_app.sections.vision import geometry
 from edge_app.sections.vision.finder import find_fruits
 from edge_app.sections.vision.longitudinal import measure_longitudinal
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 from edge_app.sections.vision.scale import Face, locate_face
 from edge_app.sections.vision.tissue import Tissue
 from edge_app.sections.vision.transverse import measure_transverse
@@ -47,7 +47,7 @@ def measure_tray(
 
 def _touching(outlines: list[np.ndarray]) -> set[int]:
     """The numbers of the fruits with no tray to be seen between them and a neighbour."""
-    crops = [Crop.around(outline, 1) for outline in outlines]
+    crops = [Patch.around(outline, 1) for outline in outlines]
     numbers = set()
     for first, second in combinations(range(len(outlines)), 2):
         reach_px = (crops[first].span_px + crops[second].span_px) / 2

@@ -11,7 +11,7 @@ _MARGIN = 1.14
 
 
 @dataclass(frozen=True)
-class Crop:
+class Patch:
     """A square of the picture, centred on `centre_px`, resampled to `side_px` pixels."""
 
     centre_px: tuple[float, float]
@@ -19,7 +19,7 @@ class Crop:
     side_px: int
 
     @classmethod
-    def around(cls, outline: np.ndarray, side_px: int) -> "Crop":
+    def around(cls, outline: np.ndarray, side_px: int) -> "Patch":
         """Wide enough for the fruit to turn in it, so its size does not depend on how it lies."""
         centre, radius = cv2.minEnclosingCircle(outline.astype(np.float32))
         return cls((centre[0], centre[1]), 2 * radius * _MARGIN, side_px)
@@ -36,7 +36,7 @@ class Crop:
     def cut(self, picture: np.ndarray) -> np.ndarray:
         # Sampled at a multiple of the size and averaged down, since warping alone would alias.
         factor = max(1, round(self.span_px / self.side_px))
-        fine = Crop(self.centre_px, self.span_px, self.side_px * factor)
+        fine = Patch(self.centre_px, self.span_px, self.side_px * factor)
         step = fine.span_px / fine.side_px
         left, top = fine.to_picture(np.zeros(2))
         view = cv2.warpAffine(

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 from edge_app.sections.vision.tissue import Tissue, read_maps
 from edge_app.vision.manifest import Manifest
 from edge_app.vision.runtime import Network
@@ -33,11 +33,11 @@ class Segmenter:
         self._network = Network(folder / WEIGHTS, self.manifest.sha256, threads)
 
     def __call__(self, colour: np.ndarray, outline_px: np.ndarray) -> Tissue:
-        crop = Crop.around(outline_px, self.manifest.side_px)
-        view = crop.cut_out(colour, outline_px).transpose(2, 0, 1).astype(np.float32)
+        patch = Patch.around(outline_px, self.manifest.side_px)
+        view = patch.cut_out(colour, outline_px).transpose(2, 0, 1).astype(np.float32)
         # A second look, upside down, averages out some of the network's errors.
         logits = (self._logits(view) + self._logits(view[:, ::-1, ::-1])[:, ::-1, ::-1]) / 2
-        return read_maps(logits, crop, outline_px)
+        return read_maps(logits, patch, outline_px)
 
     def _logits(self, view: np.ndarray) -> np.ndarray:
         return self._network(colour=np.ascontiguousarray(view[None]))[0][0]

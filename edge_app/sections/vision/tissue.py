@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edge_app.sections.vision import geometry
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 
 MAPS = ("locule", "stem_scar", "longitudinal", "stem_half")
 
@@ -28,22 +28,22 @@ class Tissue:
     longitudinal_share: float
 
 
-def read_maps(logits: np.ndarray, crop: Crop, outline_px: np.ndarray) -> Tissue:
+def read_maps(logits: np.ndarray, patch: Patch, outline_px: np.ndarray) -> Tissue:
     """`logits` holds the MAPS, at any resolution."""
-    size = (crop.side_px, crop.side_px)
+    size = (patch.side_px, patch.side_px)
     locule, scar, longitudinal, stem_half = (
         0.5 + 0.5 * np.tanh(cv2.resize(plane, size) / 2) for plane in logits
     )
-    fruit = crop.mask([outline_px]) > 0
+    fruit = patch.mask([outline_px]) > 0
     places = np.argwhere(fruit)[:, ::-1]
-    offsets = (places - places.mean(axis=0)) / crop.side_px
+    offsets = (places - places.mean(axis=0)) / patch.side_px
     # Where the network cannot tell, the fruit is taken to lie upright.
     stemward = (stem_half[fruit] - 0.5) @ offsets / len(places) + (0, -0.003)
     scars = _blobs((scar > 0.5) & fruit, _MIN_SCAR_SHARE * len(places))
     locules = _blobs(_parted(locule * fruit, len(places)), _MIN_LOCULE_SHARE * len(places))
     return Tissue(
-        [crop.to_picture(outline) for outline in locules],
-        crop.to_picture(max(scars, key=geometry.area)) if scars else None,
+        [patch.to_picture(outline) for outline in locules],
+        patch.to_picture(max(scars, key=geometry.area)) if scars else None,
         stemward / np.linalg.norm(stemward),
         float(longitudinal[fruit].mean()),
     )

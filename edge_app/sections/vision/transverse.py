@@ -8,7 +8,7 @@ import numpy as np
 from edge_app.sections.results import Flag, Locule, Section, Traits
 from edge_app.sections.vision import geometry
 from edge_app.sections.vision.colour import mean_rgb, to_lab
-from edge_app.sections.vision.patch import Crop
+from edge_app.sections.vision.patch import Patch
 from edge_app.sections.vision.scale import Face
 
 _RAY_OFFSETS_RAD = np.radians([-12, 0, 12])
@@ -29,11 +29,11 @@ def measure_transverse(
     rays_px = mesocarp_rays(outline_px, locules_px)
     lengths = [np.linalg.norm(np.subtract(*face.flatten(ray))) for ray in rays_px]
 
-    crop = Crop.around(outline_px, _COLOUR_SIDE_PX)
-    view = crop.cut(colour)
-    gel = crop.mask(locules_px)
+    patch = Patch.around(outline_px, _COLOUR_SIDE_PX)
+    view = patch.cut(colour)
+    gel = patch.mask(locules_px)
     locule_rgb = mean_rgb(view[gel > 0])
-    mesocarp_rgb = mean_rgb(view[_wall(crop.mask([outline_px]), gel)])
+    mesocarp_rgb = mean_rgb(view[_wall(patch.mask([outline_px]), gel)])
     return Traits(
         Section.TRANSVERSE,
         transverse_diameter_mm=diameter_mm,
@@ -50,7 +50,7 @@ def measure_transverse(
                 number,
                 geometry.for_output(one),
                 face.in_mm(area, 1),
-                mean_rgb(view[crop.mask([one]) > 0]),
+                mean_rgb(view[patch.mask([one]) > 0]),
             )
             for number, (one, area) in enumerate(zip(locules_px, areas, strict=True), 1)
         ),

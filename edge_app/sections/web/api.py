@@ -13,7 +13,7 @@ from edge_app.sections.store import export, queries
 from edge_app.sections.store.pictures import DEPTH, VIEW, TrayPictures
 from edge_app.sections.trays import capture_tray, labels_for
 from edge_app.sections.vision.overlay import draw_overlay
-from edge_app.sections.web import schemas as shapes
+from edge_app.sections.web import schemas
 from edge_app.sections.web.upload import OPENAPI, Upload, import_upload
 from edge_app.station.station import Station
 from edge_app.store.database import Connection
@@ -53,32 +53,32 @@ async def _paged(
 Paged = Annotated[Selection, Depends(_paged)]
 
 
-@router.post("/trays/capture", status_code=201, response_model=shapes.WholeTray)
-def capture(station: ThisStation, labels: shapes.TrayLabels | None = None) -> Response:
+@router.post("/trays/capture", status_code=201, response_model=schemas.WholeTray)
+def capture(station: ThisStation, labels: schemas.TrayLabels | None = None) -> Response:
     """Measures and stores the tray under the station's camera."""
     return _answer_tray(station, capture_tray(station, labels.samples if labels else ""), 201)
 
 
-@router.post("/trays", status_code=201, response_model=shapes.WholeTray, openapi_extra=OPENAPI)
+@router.post("/trays", status_code=201, response_model=schemas.WholeTray, openapi_extra=OPENAPI)
 def upload(station: ThisStation, form: Upload) -> Response:
     """Measures and stores a picture or a scan. The files may take 100 MB together."""
     return _answer_tray(station, import_upload(station, form), 201)
 
 
-@router.get("/trays", response_model=paging.Listing[shapes.Tray])
+@router.get("/trays", response_model=paging.Listing[schemas.Tray])
 def list_trays(station: ThisStation, selection: Paged, search: Search = "") -> Response:
     with station.store.read() as connection:
         page = queries.list_trays(connection, selection, search)
         return paging.listing(tray_records(connection, page.rows), page.next)
 
 
-@router.get("/trays/{tray_id}", response_model=shapes.WholeTray)
+@router.get("/trays/{tray_id}", response_model=schemas.WholeTray)
 def get_tray(station: ThisStation, tray_id: str) -> Response:
     return _answer_tray(station, tray_id)
 
 
-@router.patch("/trays/{tray_id}", response_model=shapes.WholeTray)
-def label_tray(station: ThisStation, tray_id: str, labels: shapes.TrayLabels) -> Response:
+@router.patch("/trays/{tray_id}", response_model=schemas.WholeTray)
+def label_tray(station: ThisStation, tray_id: str, labels: schemas.TrayLabels) -> Response:
     """Labels all of its fruits anew."""
     with station.store.write() as connection:
         fruits = whole_tray(connection, tray_id)["fruits"]
@@ -119,7 +119,7 @@ def get_file(
     return Response(pictures.read(name), media_type="image/jpeg" if name == VIEW else "image/png")
 
 
-@router.get("/fruits", response_model=paging.Listing[shapes.Fruit])
+@router.get("/fruits", response_model=paging.Listing[schemas.Fruit])
 def list_fruits(
     station: ThisStation,
     selection: Paged,
@@ -137,8 +137,8 @@ def download_fruits(station: ThisStation, selection: Period, search: Search = ""
     return _download("fruits.csv", export.fruits_csv(station.store, selection, search))
 
 
-@router.patch("/fruits/{fruit_id}", response_model=shapes.Fruit)
-def edit_fruit(station: ThisStation, fruit_id: str, changes: shapes.FruitChanges) -> Response:
+@router.patch("/fruits/{fruit_id}", response_model=schemas.Fruit)
+def edit_fruit(station: ThisStation, fruit_id: str, changes: schemas.FruitChanges) -> Response:
     """Labels it, overrules its kind of section, or corrects its locule count."""
     with station.store.write() as connection:
         fruit = _found(queries.get_fruit(connection, fruit_id), "fruit")
@@ -154,7 +154,7 @@ def delete_fruit(station: ThisStation, fruit_id: str) -> None:
         queries.delete_fruit(connection, fruit_id)
 
 
-@router.get("/samples", response_model=paging.Listing[shapes.Sample])
+@router.get("/samples", response_model=paging.Listing[schemas.Sample])
 def list_samples(
     station: ThisStation,
     search: Search = "",
@@ -176,7 +176,7 @@ def download_samples(station: ThisStation, search: Search = "") -> Response:
 def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Record]:
     labels = queries.labels_on(connection, [tray.id for tray in trays])
     records = (vars(tray) | {"samples": labels[tray.id]} for tray in trays)
-    return [{name: record[name] for name in shapes.Tray.model_fields} for record in records]
+    return [{name: record[name] for name in schemas.Tray.model_fields} for record in records]
 
 
 def whole_tray(connection: Connection, tray_id: str) -> Record:

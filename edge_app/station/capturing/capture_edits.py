@@ -130,7 +130,7 @@ def _is_ahead(capture: Capture) -> bool:
 
 @contextmanager
 def _changing(station: Station) -> Iterator[Connection]:
-    with station.turn(_LOCK_WAIT_S), station.store.write() as connection:
+    with station.capture_lock(_LOCK_WAIT_S), station.store.write() as connection:
         yield connection
         review_station(station, connection, utc_now())
 
@@ -184,7 +184,9 @@ def _recompute(
         retracking.refresh_plants(connection, camera, {p.id for p in owners if p.camera == camera})
         retracking.close_gaps(connection, [c for c in own if c.failure == Failure.EXCLUDED])
         for capture in own:
-            recompute.restate_capture(connection, capture, assignment.crops_in(connection, capture))
+            recompute.recompute_capture(
+                connection, capture, assignment.crops_in(connection, capture)
+            )
         earliest = min(own[0].captured_at, since or own[0].captured_at)
         harvests.reconsider(connection, camera, earliest, zone)
         for capture in own:

@@ -61,7 +61,7 @@ def ingest(station: Station, sources: list[Source], wanted: Import) -> Iterator[
     yield from run.store_all(sources)
     # Together, since a series is in disorder while only part of it has moved.
     if run.new_times:
-        with station.turn():
+        with station.capture_lock():
             moved = capture_edits.redate(station, run.new_times)
         yield from (Outcome(capture.source or "", capture, corrected=True) for capture in moved)
     if run.misplaced:
@@ -104,7 +104,7 @@ class _Run:
                     else:
                         moment = start + step * (wanted.every or timedelta())
                     _check_plausible(moment, f"{source.path}: its time")
-                    with self.station.turn():
+                    with self.station.capture_lock():
                         outcome = self._store(source, frame, moment)
                     yield from filter(None, [outcome])
             except InputError as error:
@@ -124,7 +124,7 @@ class _Run:
         """The same pixels or, failing that, the same colour imported without its depth."""
         with self.station.store.read() as connection:
             twins = captures.with_same_colour(connection, fingerprint)
-        twins = [twin for twin in twins if twin.has_verdict]
+        twins = [twin for twin in twins if twin.was_examined]
         same = (twin for twin in twins if twin.fingerprint == fingerprint)
         flat = (twin for twin in twins if twin.origin == Origin.IMPORT and not twin.has_depth)
         return next(same, None) or next(flat, None)
@@ -153,7 +153,7 @@ class _Run:
             camera = camera or _series_of(connection, frame)
         given: dict[str, Any] = {"standalone": source.standalone, "given_distance_m": distance_m}
         given["import_id"] = old.import_id if old else self.import_id
-        capture = pipeline.take_in(station, camera, frame, moment, Origin.IMPORT, **given)
+        capture = pipeline.store_and_measure(station, camera, frame, moment, Origin.IMPORT, **given)
         return Outcome(frame.source, capture, corrected=old is not None)
 
     def _correct(

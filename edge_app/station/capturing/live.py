@@ -8,7 +8,7 @@ from edge_app.records.capture import Capture, Failure, Origin
 from edge_app.records.frame import Frame
 from edge_app.station import clock, hooks
 from edge_app.station.capturing import capture_edits, failures, pipeline
-from edge_app.station.station import TURN_WAIT_S, Station
+from edge_app.station.station import CAPTURE_WAIT_S, Station
 from edge_app.store import captures
 from edge_app.store.columns import utc_now
 from edge_app.store.errors import StoreError
@@ -23,14 +23,14 @@ def capture_now(
     station: Station,
     origin: Origin = Origin.REQUEST,
     camera: str | None = None,
-    wait_s: float = TURN_WAIT_S,
+    wait_s: float = CAPTURE_WAIT_S,
 ) -> Capture:
     """The stored capture, measured or failed. By default it is the first camera's.
 
     Raises BusyError when another one outlasts `wait_s`, and StoreError when nothing can be stored.
     """
     camera = station.live_camera(camera)
-    with station.turn(max(wait_s, _PEEK_HOLDS_S)):
+    with station.capture_lock(max(wait_s, _PEEK_HOLDS_S)):
         try:
             pipeline.finish_pending(station)
             synchronised = clock.is_synchronised()
@@ -44,11 +44,11 @@ def capture_now(
     return capture
 
 
-def peek(station: Station, camera: str) -> Frame:
+def preview_frame(station: Station, camera: str) -> Frame:
     """A frame that is not stored, for aiming the camera. Raises BusyError or CameraError."""
     with ExitStack() as held:
         # The capture lock is let go at once: a capture that comes now waits only for this frame.
-        with station.turn(0):
+        with station.capture_lock(0):
             held.enter_context(station.camera_lock(0))
         return station.cameras[camera].grab()[0]
 
@@ -65,7 +65,9 @@ def _capture(station: Station, origin: Origin, camera: str, unconfirmed: bool) -
         hooks.after_capture(station, capture)
         return capture
     stamp = clock.stamp() if unconfirmed else {}
-    return pipeline.take_in(station, camera, frame, utc_now(), origin, warning=warning, **stamp)
+    return pipeline.store_and_measure(
+        station, camera, frame, utc_now(), origin, warning=warning, **stamp
+    )
 
 
 def _grab_or_retry(station: Station, camera: str) -> tuple[Frame, str | None]:

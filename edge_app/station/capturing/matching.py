@@ -107,8 +107,8 @@ def _follow(
         followed.append(replace(row, plant_id=name, crop_id=crop_id))
     for name, memory in matching.missed.items():
         plants.change(connection, name, memory=memory)
-    for name, ending in matching.closed.items():
-        plants.change(connection, name, closed_at=now, closed_reason=ending)
+    for name, reason in matching.closed.items():
+        plants.change(connection, name, closed_at=now, closed_reason=reason)
     captures.change(connection, capture.id, shift_px=abs(complex(*matching.shift_px)))
     for crop in standing:
         own = [plant for plant in known.values() if plant.crop_id == crop.id]

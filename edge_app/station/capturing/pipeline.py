@@ -1,4 +1,4 @@
-"""A frame's way into the store. Callers hold the station's turn.
+"""A frame's way into the store. The caller holds the capture lock.
 
 The row comes first, then the pictures, then all measurements in one transaction. Wherever a
 crash cuts this short it leaves a pending capture, which `finish_pending` takes up.
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _GB = 1e9
 
 
-def take_in(
+def store_and_measure(
     station: Station, camera: str, frame: Frame, moment: datetime, origin: Origin, **values: Any
 ) -> Capture:
     """Stores and measures a frame. Raises StoreError only if not even a failure can be stored."""
@@ -55,7 +55,7 @@ def make_room(station: Station) -> bool:
     """Thins pictures, and says whether the disk has room for more."""
     settings, store = station.settings, station.store
     min_free_bytes = settings.min_free_gb * _GB
-    # Aims above the floor, so that there is no turn at which pictures cannot be kept.
+    # Aims above the floor, so that there is no capture whose pictures cannot be kept.
     aim_bytes = 1.1 * min_free_bytes
     backup.release_pruned(store, settings.backup_folder, aim_bytes)
     if retention.thin_pictures(store, settings.picture_budget_gb * _GB, aim_bytes, settings.zone):
@@ -76,23 +76,23 @@ def measure_stored(station: Station, capture: Capture, frame: Frame) -> Capture:
     return capture
 
 
-def survey_frame(
+def measure_frame(
     station: Station, frame: Frame, prior: Prior
 ) -> tuple[FrameResult, dict[str, Any]]:
-    """The survey, and the columns that it gives its capture."""
+    """The result, and the columns that it gives its capture."""
     corrected, applied = correct_depth(frame, station.settings.depth_correction)
-    survey = station.measure(corrected, prior)
-    return survey, {
+    result = station.measure(corrected, prior)
+    return result, {
         "status": Status.MEASURED,
         "failure": None,
         "cause": None,
-        "model": survey.model,
+        "model": result.model,
         "prior": scene.prior_to_json(prior) | {"depth_correction": applied},
-        "bench": scene.bench_to_json(survey.bench),
-        "mm_per_px": survey.mm_per_px and float(survey.mm_per_px),
-        "canopy_cover": round(float(survey.canopy_cover), 4),
-        "plant_count": len(survey.plants),
-        "stage_seconds": {name: round(s, 3) for name, s in survey.stage_seconds.items()},
+        "bench": scene.bench_to_json(result.bench),
+        "mm_per_px": result.mm_per_px and float(result.mm_per_px),
+        "canopy_cover": round(float(result.canopy_cover), 4),
+        "plant_count": len(result.plants),
+        "stage_seconds": {name: round(s, 3) for name, s in result.stage_seconds.items()},
     }
 
 
@@ -100,15 +100,15 @@ def _measure(station: Station, capture: Capture, frame: Frame) -> Capture:
     with station.store.read() as connection:
         known = scene.recall(connection, capture, frame)
         centres_px = matching.known_centres_px(connection, capture) if known.same_plants else ()
-    survey, values = survey_frame(station, frame, Prior(known.bench, centres_px))
+    result, values = measure_frame(station, frame, Prior(known.bench, centres_px))
     rows = [
-        OutlinedMeasurement.of(plant, capture, survey.model, new_id()) for plant in survey.plants
+        OutlinedMeasurement.of(plant, capture, result.model, new_id()) for plant in result.plants
     ]
     with station.store.write() as connection:
-        measurements.add(connection, matching.assign(connection, capture, survey, rows))
-        values["scene"] = known.after(survey.bench, frame)
+        measurements.add(connection, matching.assign(connection, capture, result, rows))
+        values["scene"] = known.after(result.bench, frame)
         capture = captures.change(connection, capture.id, **values)
-        if survey.bench is not None:
+        if result.bench is not None:
             _forget_typed_distance(connection, capture)
     return capture
 

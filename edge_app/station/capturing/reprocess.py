@@ -69,7 +69,7 @@ def _is_worth_measuring(station: Station, capture: Capture) -> bool:
         return False
     with station.store.read() as connection:
         twins = captures.with_same_colour(connection, capture.fingerprint)
-    return not any(twin.has_verdict for twin in twins)
+    return not any(twin.was_examined for twin in twins)
 
 
 def _reprocess(station: Station, capture: Capture) -> Outcome:
@@ -77,7 +77,7 @@ def _reprocess(station: Station, capture: Capture) -> Outcome:
         return Outcome(capture, Result.PRUNED)
     try:
         frame = station.store.pictures.load(capture)
-        with station.turn():
+        with station.capture_lock():
             with station.store.read() as connection:
                 # It may have been excluded or deleted since it was listed.
                 capture = captures.get(connection, capture.id) or capture
@@ -94,9 +94,9 @@ def measure_again(
     station: Station, capture: Capture, frame: Frame, prior: Prior, **described: Any
 ) -> Capture:
     """Measurements keep their identifiers and plants. The caller holds the capture lock."""
-    survey, values = pipeline.survey_frame(station, frame, prior)
+    result, values = pipeline.measure_frame(station, frame, prior)
     rows = [
-        OutlinedMeasurement.of(plant, capture, survey.model, new_id()) for plant in survey.plants
+        OutlinedMeasurement.of(plant, capture, result.model, new_id()) for plant in result.plants
     ]
     with station.store.write() as connection:
         before = measurements.of_capture(connection, capture.id)
@@ -113,7 +113,7 @@ def measure_again(
             rows[index] = replace(
                 rows[index], id=old.id, plant_id=old.plant_id, revision=old.revision
             )
-        rows = matching.assign(connection, capture, survey, rows, again=True)
+        rows = matching.assign(connection, capture, result, rows, again=True)
         new, new_ids = [rows[index] for index in unpaired], {row.id for row in rows}
         lost = [old for old in before if old.id not in new_ids]
         measurements.rewrite(connection, [row for row in rows if row.id in old_ids])

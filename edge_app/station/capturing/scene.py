@@ -28,7 +28,7 @@ _LONGEST_GAP = timedelta(days=21)
 
 
 @dataclass(frozen=True)
-class Recollection:
+class RememberedScene:
     """`bench` may stand in for a hidden one. `same_plants` says that known places may hold."""
 
     bench: Bench | None
@@ -44,7 +44,7 @@ class Recollection:
 
 def recall(
     connection: Connection, capture: Capture, frame: Frame, distance_m: float | None = None
-) -> Recollection:
+) -> RememberedScene:
     """Goes by the capture before this one in time, so back-dated frames get their own past."""
     depths_m = _depth_deciles_m(frame)
     scene: dict[str, Any] = {"bench": None, "depths_m": depths_m}
@@ -63,7 +63,7 @@ def recall(
         bench = Bench(distance_m)
     elif camera is not None and camera.typed_distance_m and not capture.standalone:
         bench = Bench(camera.typed_distance_m)
-    return Recollection(bench, same_plants, scene)
+    return RememberedScene(bench, same_plants, scene)
 
 
 def same_view(capture: Capture, frame: Frame) -> bool:

@@ -17,7 +17,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from edge_app.station.care.tls import AUTHORITY_NAME, CERTIFICATE_NAME, Certificate
 from edge_app.store.columns import new_id, utc_now
-from edge_app.store.files import disk_errors, whole_file
+from edge_app.store.files import atomic_write, disk_errors
 
 # Apple's devices take no certificate that lasts over 825 days.
 _LIFE = timedelta(days=820)
@@ -105,7 +105,7 @@ def _issue(
     pair = _Pair(draft.sign(signer, hashes.SHA256()), key)
     pem = serialization.Encoding.PEM
     secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         partial.touch(0o600)
         partial.write_bytes(pair.certificate.public_bytes(pem) + secret)
     return pair

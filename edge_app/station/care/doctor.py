@@ -1,4 +1,4 @@
-"""Checks a station from camera to disk, and says what to do about each finding."""
+"""Checks a station from camera to disk, and says what to do about each fault."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ from edge_app.station import clock, measuring
 from edge_app.station.capturing import scene
 from edge_app.station.care import hardware
 from edge_app.station.measuring import Measurer
-from edge_app.station.station import TURN_WAIT_S, Station, open_cameras, open_station
+from edge_app.station.station import CAPTURE_WAIT_S, Station, open_cameras, open_station
 from edge_app.store import backup, cameras, captures, credentials, retention
 from edge_app.store.columns import utc_now
 
@@ -46,7 +46,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Check:
     """`camera` says which one it is about, on a station that has several."""
 
     check: str
@@ -55,7 +55,7 @@ class Finding:
     camera: str | None = None
 
 
-def examine(settings: Settings) -> Iterator[Finding]:
+def run_checks(settings: Settings) -> Iterator[Check]:
     """Takes one frame with each camera, in turn with a running service, and stores nothing."""
     yield check_clock(settings)
     with ExitStack() as held:
@@ -68,79 +68,79 @@ def examine(settings: Settings) -> Iterator[Finding]:
                 yield from _about(settings, camera, [_check_schedule(station, camera)])
                 remembered[camera] = _bench_in_use(station, camera)
         except RosetteError as error:
-            yield Finding("database", Verdict.FAIL, str(error))
+            yield Check("database", Verdict.FAIL, str(error))
         try:
             name, measure = measuring.load_measurer(settings.model, settings.threads)
-            yield Finding("model", Verdict.OK, name)
+            yield Check("model", Verdict.OK, name)
         except ModelError as error:
             advice = "check the model setting" if settings.model else "install Rosette again"
-            yield Finding("model", Verdict.FAIL, f"{error}; {advice}")
+            yield Check("model", Verdict.FAIL, f"{error}; {advice}")
         if settings.depth_correction is not None:
             yield _check_depth_correction(settings.depth_correction)
         if station is not None:
-            held.enter_context(station.turn())
-            held.enter_context(station.camera_lock(TURN_WAIT_S))
+            held.enter_context(station.capture_lock())
+            held.enter_context(station.camera_lock(CAPTURE_WAIT_S))
         for camera, device in open_cameras(settings).items():
-            findings = _check_camera(device, measure, remembered.get(camera))
-            yield from _about(settings, camera, findings)
+            checks = _check_camera(device, measure, remembered.get(camera))
+            yield from _about(settings, camera, checks)
 
 
-def _about(settings: Settings, camera: str, findings: Iterable[Finding]) -> Iterator[Finding]:
-    for finding in findings:
-        yield replace(finding, camera=camera) if len(settings.cameras) > 1 else finding
+def _about(settings: Settings, camera: str, checks: Iterable[Check]) -> Iterator[Check]:
+    for check in checks:
+        yield replace(check, camera=camera) if len(settings.cameras) > 1 else check
 
 
-def check_clock(settings: Settings) -> Finding:
+def check_clock(settings: Settings) -> Check:
     try:
         shown = f"{clock.trusted_now().astimezone(settings.zone):%Y-%m-%d %H:%M} {settings.zone}"
     except clock.ClockError as error:
-        return Finding("clock", Verdict.FAIL, str(error))
+        return Check("clock", Verdict.FAIL, str(error))
     if clock.is_synchronised():
-        return Finding("clock", Verdict.OK, f"{shown}, kept by a time server")
+        return Check("clock", Verdict.OK, f"{shown}, kept by a time server")
     advice = "no time server confirms it; after a power cut it needs one, or a clock battery"
-    return Finding("clock", Verdict.WARN, f"{shown}, but {advice}")
+    return Check("clock", Verdict.WARN, f"{shown}, but {advice}")
 
 
-def _check_store(station: Station) -> Iterator[Finding]:
+def _check_store(station: Station) -> Iterator[Check]:
     settings, store = station.settings, station.store
     with store.read() as connection:
         pictures_gb = retention.picture_bytes(connection) / 1e9
         has_password = credentials.password_hash(connection) is not None
         is_copy = hardware.has_changed(connection)
-    yield Finding("database", Verdict.OK, f"{store.database.path} is intact")
+    yield Check("database", Verdict.OK, f"{store.database.path} is intact")
     if is_copy:
-        yield Finding("hardware", Verdict.FAIL, hardware.QUESTION)
+        yield Check("hardware", Verdict.FAIL, hardware.QUESTION)
     if damaged := backup.damaged_pictures(store):
         advice = "ingest their originals again, or restore a backup; the card may be failing"
         which = f"{len(damaged)} are missing or cut short, such as {damaged[0]}"
-        yield Finding("pictures", Verdict.WARN, f"{which}; {advice}")
+        yield Check("pictures", Verdict.WARN, f"{which}; {advice}")
 
     free_gb = store.free_bytes() / 1e9
     use = f"{free_gb:.1f} GB free; pictures take {pictures_gb:.1f} of "
     use += f"{settings.picture_budget_gb:g} GB"
     if free_gb < settings.min_free_gb:
-        yield Finding("disk", Verdict.FAIL, f"{use}; no new ones are kept until you free space")
+        yield Check("disk", Verdict.FAIL, f"{use}; no new ones are kept until you free space")
     elif free_gb - settings.min_free_gb < settings.picture_budget_gb - pictures_gb:
-        yield Finding("disk", Verdict.WARN, f"{use}; free space, or they will be thinned early")
+        yield Check("disk", Verdict.WARN, f"{use}; free space, or they will be thinned early")
     else:
-        yield Finding("disk", Verdict.OK, use)
+        yield Check("disk", Verdict.OK, use)
 
     yield _check_backups(settings)
     if has_password:
-        yield Finding("password", Verdict.OK, "set")
+        yield Check("password", Verdict.OK, "set")
     else:
-        yield Finding("password", Verdict.WARN, "nobody can sign in; run `rosette password`")
+        yield Check("password", Verdict.WARN, "nobody can sign in; run `rosette password`")
 
 
-def _check_schedule(station: Station, name: str) -> Finding:
+def _check_schedule(station: Station, name: str) -> Check:
     with station.store.read() as connection:
         camera = cameras.get(connection, name)
     schedule = station.settings.schedule_of(name)
     words = schedule.in_words()
     if schedule.is_off or (camera and camera.due_at and camera.due_at > utc_now() - _LATE):
-        return Finding("schedule", Verdict.OK, words)
+        return Check("schedule", Verdict.OK, words)
     advice = "start the service with `sudo systemctl start rosette`, or `rosette serve`"
-    return Finding("schedule", Verdict.WARN, f"{words}, but nothing keeps to it; {advice}")
+    return Check("schedule", Verdict.WARN, f"{words}, but nothing keeps to it; {advice}")
 
 
 def _bench_in_use(station: Station, camera: str) -> Bench | None:
@@ -151,86 +151,86 @@ def _bench_in_use(station: Station, camera: str) -> Bench | None:
     return scene.bench_from_json(last.bench) or scene.prior_from_json(last.prior).bench
 
 
-def _check_backups(settings: Settings) -> Finding:
+def _check_backups(settings: Settings) -> Check:
     snapshots = backup.snapshots_in(settings.backup_folder)
     if not snapshots:
-        return Finding("backup", Verdict.WARN, "there is none yet; run `rosette backup`")
+        return Check("backup", Verdict.WARN, "there is none yet; run `rosette backup`")
     days = (utc_now().timestamp() - snapshots[-1].stat().st_mtime) / 86_400
     if days > _STALE_BACKUP_DAYS:
         advice = "run `rosette backup` to see what stops it"
-        return Finding("backup", Verdict.WARN, f"the newest is {days:.0f} days old; {advice}")
+        return Check("backup", Verdict.WARN, f"the newest is {days:.0f} days old; {advice}")
     if backup.same_disk(snapshots[-1], settings.data_dir):
         advice = "plug in a USB stick named ROSETTE, or set backup_dir to a network share"
-        return Finding("backup", Verdict.WARN, f"it is on the same disk as the data; {advice}")
-    return Finding("backup", Verdict.OK, str(snapshots[-1]))
+        return Check("backup", Verdict.WARN, f"it is on the same disk as the data; {advice}")
+    return Check("backup", Verdict.OK, str(snapshots[-1]))
 
 
-def _check_depth_correction(path: Path) -> Finding:
+def _check_depth_correction(path: Path) -> Check:
     try:
-        return Finding("depth", Verdict.OK, f"corrected by {DepthCorrection.load(path).name}")
+        return Check("depth", Verdict.OK, f"corrected by {DepthCorrection.load(path).name}")
     except InputError as error:
-        return Finding("depth", Verdict.FAIL, f"{error}; check the depth_correction setting")
+        return Check("depth", Verdict.FAIL, f"{error}; check the depth_correction setting")
 
 
 def _check_camera(
     camera: Camera, measure: Measurer | None, remembered: Bench | None
-) -> Iterator[Finding]:
+) -> Iterator[Check]:
     try:
         frame, slow_link = camera.grab()
     except CameraError as error:
-        yield Finding("camera", Verdict.FAIL, str(error))
+        yield Check("camera", Verdict.FAIL, str(error))
         for check in ("usb", "light", "mounting"):
-            yield Finding(check, Verdict.SKIP, "needs the camera")
+            yield Check(check, Verdict.SKIP, "needs the camera")
         return
     if frame.simulated:
-        yield Finding("camera", Verdict.WARN, 'simulated; set camera = "realsense" for real plants')
-        yield Finding("usb", Verdict.SKIP, "needs a real camera")
+        yield Check("camera", Verdict.WARN, 'simulated; set camera = "realsense" for real plants')
+        yield Check("usb", Verdict.SKIP, "needs a real camera")
     else:
-        yield Finding("camera", Verdict.OK, f"{frame.source}, {frame.width}x{frame.height}")
-        yield Finding("usb", Verdict.WARN if slow_link else Verdict.OK, slow_link or "USB 3")
+        yield Check("camera", Verdict.OK, f"{frame.source}, {frame.width}x{frame.height}")
+        yield Check("usb", Verdict.WARN if slow_link else Verdict.OK, slow_link or "USB 3")
     try:
-        survey = measure(frame, Prior()) if measure else None
+        result = measure(frame, Prior()) if measure else None
     except DarkFrameError:
         advice = "run this in daylight or under the lamps, and schedule captures for those hours"
-        yield Finding("light", Verdict.FAIL, f"too dark to measure; {advice}")
-        yield Finding("mounting", Verdict.SKIP, "needs light")
+        yield Check("light", Verdict.FAIL, f"too dark to measure; {advice}")
+        yield Check("mounting", Verdict.SKIP, "needs light")
         return
     except UnreadableFrameError as error:
         yield check_light(frame)
-        yield Finding("mounting", Verdict.FAIL, str(error))
+        yield Check("mounting", Verdict.FAIL, str(error))
         return
     yield check_light(frame)
-    if survey is None:
-        yield Finding("mounting", Verdict.SKIP, "needs the model")
+    if result is None:
+        yield Check("mounting", Verdict.SKIP, "needs the model")
     else:
-        yield check_mounting(survey, remembered)
+        yield check_mounting(result, remembered)
 
 
-def check_light(frame: Frame) -> Finding:
+def check_light(frame: Frame) -> Check:
     brightness = frame.colour[::4, ::4].max(axis=2)
     glare = float(np.mean(brightness >= 254))
     holes = 0.0 if frame.depth is None else float(np.mean(frame.depth == 0))
     if brightness.mean() < _DIM:
-        return Finding("light", Verdict.WARN, "dim; schedule captures for brighter hours")
+        return Check("light", Verdict.WARN, "dim; schedule captures for brighter hours")
     if glare > _MOST_GLARE:
         message = f"{glare:.0%} of the picture is burnt out; shade the bench, or avoid direct sun"
-        return Finding("light", Verdict.WARN, message)
+        return Check("light", Verdict.WARN, message)
     if holes > _MOST_HOLES:
         advice = "direct sun, wet surfaces, a dirty lens or leaves nearer than 0.45 m do that"
-        return Finding("light", Verdict.WARN, f"{holes:.0%} of the view has no depth; {advice}")
-    return Finding("light", Verdict.OK, f"good, with depth in {1 - holes:.0%} of the view")
+        return Check("light", Verdict.WARN, f"{holes:.0%} of the view has no depth; {advice}")
+    return Check("light", Verdict.OK, f"good, with depth in {1 - holes:.0%} of the view")
 
 
-def check_mounting(survey: FrameResult, remembered: Bench | None = None) -> Finding:
-    bench = survey.bench or remembered
+def check_mounting(result: FrameResult, remembered: Bench | None = None) -> Check:
+    bench = result.bench or remembered
     if bench is None:
         advice = "clear a patch of it, or type its distance on the dashboard"
-        return Finding("mounting", Verdict.WARN, f"the bench is not visible; {advice}")
+        return Check("mounting", Verdict.WARN, f"the bench is not visible; {advice}")
     distance_m = bench.distance_m
     tilt = math.degrees(math.acos(min(1.0, abs(bench.normal[2]))))
-    which = "the bench" if survey.bench else "the remembered bench"
+    which = "the bench" if result.bench else "the remembered bench"
     seen = f"{distance_m:.2f} m above {which}, tilted {tilt:.0f}°"
-    seen += f", plants in view: {len(survey.plants)}"
+    seen += f", plants in view: {len(result.plants)}"
     if distance_m < LOWEST_M:
         advice = f"raise it to {LOWEST_M} m or more, or grown heads come too near for depth"
     elif distance_m > HIGHEST_M:
@@ -238,5 +238,5 @@ def check_mounting(survey: FrameResult, remembered: Bench | None = None) -> Find
     elif tilt > _MOST_TILT_DEGREES:
         advice = "point it straight down"
     else:
-        return Finding("mounting", Verdict.OK, seen)
-    return Finding("mounting", Verdict.WARN, f"{seen}; {advice}")
+        return Check("mounting", Verdict.OK, seen)
+    return Check("mounting", Verdict.WARN, f"{seen}; {advice}")

@@ -54,4 +54,4 @@ def start_new_station(store: Store) -> Path:
     with store.read() as connection:
         if not has_changed(connection):
             raise InputError("this station is on its own hardware, so nothing was changed")
-    return identity.start_afresh(store, own_ids())
+    return identity.reset_station(store, own_ids())

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from itertools import islice
 
 from edge_app.records.alert import AlertKey, AlertKind
-from edge_app.records.capture import VERDICTS, Capture
+from edge_app.records.capture import PICTURE_FAILURES, Capture
 from edge_app.station import clock
 from edge_app.station.care import hardware
 from edge_app.station.station import Station
@@ -86,7 +86,7 @@ def check_health(
         problems.append(f"the last capture could not be stored: {station.unrecorded}")
     for last in filter(None, newest.values()):
         if not any(AlertKey(kind, last.camera) in alerted for kind in _CAPTURES_FAIL):
-            problems += _troubles(last, several=len(newest) > 1)
+            problems += _problems_of(last, several=len(newest) > 1)
     if free_bytes < settings.min_free_gb * 1e9 and AlertKey(AlertKind.DISK_LOW) not in alerted:
         problems.append(f"the disk has only {free_bytes / 1e9:.1f} GB free")
     problems += list(station.undelivered.values())
@@ -123,9 +123,9 @@ def _camera_health(
     )
 
 
-def _troubles(last: Capture, several: bool) -> Iterator[str]:
+def _problems_of(last: Capture, several: bool) -> Iterator[str]:
     which = f"the last capture with {last.camera}" if several else "the last capture"
-    if last.failure not in (None, *VERDICTS):
+    if last.failure not in (None, *PICTURE_FAILURES):
         yield f"{which} failed: {last.cause}"
     if last.warning:
         yield f"{which} had trouble: {last.warning}"

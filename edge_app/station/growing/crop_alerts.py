@@ -13,9 +13,9 @@ def review_crops(connection: Connection, camera: str | None = None) -> None:
     """Judges the last picture with plants in it, so a dark or failed capture changes nothing."""
     _follow_moved_plants(connection)
     opened = {
-        subject: alert
-        for subject, alert in alerts.still_open(connection).items()
-        if subject.crop_id and camera in (None, subject.camera)
+        key: alert
+        for key, alert in alerts.still_open(connection).items()
+        if key.crop_id and camera in (None, key.camera)
     }
     for crop in crops.every(connection) if camera is None else crops.of_camera(connection, camera):
         own = {s: opened.pop(s) for s in list(opened) if s.crop_id == crop.id}

@@ -34,7 +34,7 @@ def create(connection: Connection, camera: str | None, values: dict[str, Any]) -
     _check_place_is_free(standing, values.get("zone"))
     started_at = whole.started_at if whole else assignment.last_end(connection, camera)
     crop = crops.add(connection, camera, **values, started_at=started_at, automatic=False)
-    return settled(connection, crop, crop.started_at)
+    return recomputed(connection, crop, crop.started_at)
 
 
 def change(connection: Connection, crop: Crop, values: dict[str, Any]) -> Crop:
@@ -44,7 +44,7 @@ def change(connection: Connection, crop: Crop, values: dict[str, Any]) -> Crop:
         _check_place_is_free([c for c in others if c.ended_at is None], values["zone"])
     crop = crops.change(connection, crop.id, **values, automatic=False)
     if rezoned:
-        recompute.restate(connection, crop.camera, crop.started_at)
+        recompute.recompute_since(connection, crop.camera, crop.started_at)
     recalibrate(connection)
     return crops.get(connection, crop.id) or crop
 
@@ -54,7 +54,7 @@ def delete(connection: Connection, crop: Crop) -> None:
     crops.change(connection, crop.id, deleted_at=utc_now())
     if crop.camera is not None:
         assignment.ensure_crop(connection, crop.camera)
-    settled(connection, crop, crop.harvested_at or crop.started_at)
+    recomputed(connection, crop, crop.harvested_at or crop.started_at)
 
 
 def restore(connection: Connection, crop: Crop) -> Crop:
@@ -69,7 +69,7 @@ def restore(connection: Connection, crop: Crop) -> Crop:
             crops.move_notes(connection, other.id, crop.id)
             crops.remove(connection, other.id)
     crop = crops.change(connection, crop.id, deleted_at=None)
-    return settled(connection, crop, crop.started_at)
+    return recomputed(connection, crop, crop.started_at)
 
 
 def listed(connection: Connection) -> list[Crop]:
@@ -101,9 +101,9 @@ def overlapping(connection: Connection, crop: Crop) -> list[Crop]:
     ]
 
 
-def settled(connection: Connection, crop: Crop, since: datetime | None) -> Crop:
+def recomputed(connection: Connection, crop: Crop, since: datetime | None) -> Crop:
     """Brings the measurements into line with a crop whose bounds have changed from `since` on."""
-    recompute.restate(connection, crop.camera, since)
+    recompute.recompute_since(connection, crop.camera, since)
     recalibrate(connection)
     return crops.get(connection, crop.id) or crop
 

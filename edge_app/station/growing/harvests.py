@@ -14,7 +14,7 @@ from edge_app.records.capture import Capture
 from edge_app.records.crop import Crop, Note, NoteKind, Reading
 from edge_app.records.days import to_day
 from edge_app.station.growing import assignment
-from edge_app.station.growing.crop_edits import settled
+from edge_app.station.growing.crop_edits import recomputed
 from edge_app.store import captures, crops, histories, measurements, plants, readings, stale
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
@@ -59,7 +59,7 @@ def mark(connection: Connection, crop: Crop, day: date | None, zone: tzinfo) -> 
     if crop.ended_at is None:
         _succeed(connection, crop, series[-1].captured_at + _JUST_AFTER)
     _follow_mark(connection, crops.get(connection, crop.id) or crop, zone)
-    return settled(connection, crop, marked_at)
+    return recomputed(connection, crop, marked_at)
 
 
 def take_back(connection: Connection, crop: Crop) -> Crop:
@@ -80,7 +80,7 @@ def successor(connection: Connection, crop: Crop) -> Crop | None:
 
 
 def follow(connection: Connection, capture: Capture, zone: tzinfo) -> None:
-    """Takes in what a capture shows of harvests and new plants."""
+    """Acts on what a capture shows of harvests and new plants."""
     for crop in crops.owners(connection, capture.camera):
         if crop.harvest_marked_at and _is_unsettled(connection, crop):
             _follow_mark(connection, crop, zone)
@@ -100,10 +100,10 @@ def reconsider(connection: Connection, camera: str, since: datetime, zone: tzinf
             if is_last or (crop.ended_at and since <= crop.ended_at):
                 _follow_mark(connection, crop, zone)
         elif is_last and not crop.deleted_at:
-            course = _course(connection, crop, crop.harvested_at - timedelta.resolution)
+            times = _harvest_times(connection, crop, crop.harvested_at - timedelta.resolution)
             newest = captures.newest_in_series(connection, camera)
             unseen = newest is None or newest.captured_at < crop.harvested_at
-            if unseen or (course and course.heads_at == course.newest_at):
+            if unseen or (times and times.heads_at == times.newest_at):
                 _reopen(connection, crop)
 
 
@@ -115,21 +115,23 @@ def _is_unsettled(connection: Connection, crop: Crop) -> bool:
 
 
 def _follow_mark(connection: Connection, crop: Crop, zone: tzinfo) -> None:
-    course = _course(connection, crop, crop.harvest_marked_at) if crop.harvest_marked_at else None
-    if course is None or crop.ended_at is None:
+    times = (
+        _harvest_times(connection, crop, crop.harvest_marked_at) if crop.harvest_marked_at else None
+    )
+    if times is None or crop.ended_at is None:
         return
-    ended_at = course.new_plants_at or course.newest_at + _JUST_AFTER
+    ended_at = times.new_plants_at or times.newest_at + _JUST_AFTER
     limits = [_end_of(crop.harvested_on, zone)] if crop.harvested_on else []
-    harvested_at = min(course.heads_at + _JUST_AFTER, ended_at, *limits)
+    harvested_at = min(times.heads_at + _JUST_AFTER, ended_at, *limits)
     if (harvested_at, ended_at) != (crop.harvested_at, crop.ended_at):
         _set_harvested(connection, crop, harvested_at, "Marked as harvested.")
         for other in _followers(connection, crop):
             crops.change(connection, other.id, started_at=ended_at)
         crops.change(connection, crop.id, ended_at=ended_at)
-        settled(connection, crop, min(ended_at, crop.ended_at))
+        recomputed(connection, crop, min(ended_at, crop.ended_at))
 
 
-def _course(connection: Connection, crop: Crop, cut_by: datetime) -> HarvestTimes | None:
+def _harvest_times(connection: Connection, crop: Crop, cut_by: datetime) -> HarvestTimes | None:
     """None if there is no picture of the crop up to `cut_by`."""
     in_place = {each.id for each in (crop, *_followers(connection, crop))}
     rows = [row for name in in_place for row in readings.newest(connection, name, None)]
@@ -170,7 +172,7 @@ def _notice_turnover(connection: Connection, crop: Crop, until: datetime, zone: 
             _set_harvested(connection, crop, start)
         following = _succeed(connection, crop, start, planted_on=start.astimezone(zone).date())
         crops.add_note(connection, following.id, start, "New plants were seen.", NoteKind.REPLANTED)
-        settled(connection, following, start)
+        recomputed(connection, following, start)
     elif crop.harvested_at is None and (emptied := harvested_from(days, rows)) is not None:
         _set_harvested(connection, crop, rows[emptied].captured_at)
 
@@ -222,7 +224,7 @@ def _reopen(connection: Connection, crop: Crop) -> Crop:
             crops.remove(connection, following.id)
     _set_harvested(connection, crop, None)
     crops.change(connection, crop.id, ended_at=None, harvest_marked_at=None, harvested_on=None)
-    return settled(connection, crop, crop.harvested_at)
+    return recomputed(connection, crop, crop.harvested_at)
 
 
 def _was_set_up(following: Crop, crop: Crop, notes: Sequence[Note]) -> bool:

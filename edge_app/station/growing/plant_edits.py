@@ -29,7 +29,7 @@ def join(connection: Connection, one: Plant, other: Plant) -> str:
 def split(connection: Connection, plant: Plant, since: datetime) -> str:
     """Makes a new plant of what was seen from `since` on, and returns its identifier."""
     new = plants.add(connection, camera=plant.camera, first_seen_at=since, last_seen_at=since)
-    if not part(connection, plant, new, ClosedReason.CORRECTED):
+    if not split_off(connection, plant, new, ClosedReason.CORRECTED):
         raise InputError("the plant must have been seen both before and after that time")
     if crop := crops.get(connection, plant.crop_id, even_deleted=True):
         assignment.number_plants(connection, crop)
@@ -40,23 +40,23 @@ def split(connection: Connection, plant: Plant, since: datetime) -> str:
 def merge(connection: Connection, older: Plant, newer: Plant, without: str | None = None) -> None:
     """`without` is the capture that had parted them."""
     last = max(older, newer, key=lambda plant: plant.last_seen_at)
-    measurements.hand_over(connection, newer.id, older.id, None)
+    measurements.reassign_plant(connection, newer.id, older.id, None)
     plants.change(connection, older.id, **{name: getattr(last, name) for name in _STATE})
     plants.change(connection, newer.id, hidden=True, joined_to=older.id, joined_without=without)
 
 
-def part(connection: Connection, plant: Plant, later: Plant, ending: ClosedReason) -> bool:
+def split_off(connection: Connection, plant: Plant, later: Plant, reason: ClosedReason) -> bool:
     """Gives `later` the history from its `first_seen_at` on. False unless there is some of both."""
     last = histories.last(connection, plant.id, before=later.first_seen_at)
     first = histories.first(connection, plant.id, since=later.first_seen_at)
     if last is None or first is None:
         return False
-    measurements.hand_over(connection, plant.id, later.id, later.first_seen_at)
+    measurements.reassign_plant(connection, plant.id, later.id, later.first_seen_at)
     own = {"first_seen_at": first.captured_at, "joined_to": None, "joined_without": None}
     plants.change(
         connection, later.id, **own, hidden=False, **{n: getattr(plant, n) for n in _STATE}
     )
-    closed = {"closed_at": first.captured_at, "closed_reason": ending}
+    closed = {"closed_at": first.captured_at, "closed_reason": reason}
     plants.change(
         connection, plant.id, crop_id=last.crop_id, last_seen_at=last.captured_at, **closed
     )

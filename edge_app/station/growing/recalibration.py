@@ -19,20 +19,22 @@ def fit(
 ) -> Iterator[tuple[list[CropWeighing], Corrections]]:
     """For each crop its heads, and the corrections that those not `replaced` give."""
     every_head, known = weighed_heads.every(connection), crops.owners(connection)
-    spells: dict[str | None, list[ClosedPeriod]] = {}
+    periods: dict[str | None, list[ClosedPeriod]] = {}
     for crop in wanted:
         heads = heads_for(crop, known, every_head)
         used = [head for head in heads if not head.replaced]
         if not used:
             yield heads, Corrections()
             continue
-        involved = {crop.id, *(head.crop_id for head in used)} - spells.keys()
-        spells |= {each.id: spells_of(connection, each) for each in known if each.id in involved}
-        closings = [_closing(connection, crop, period) for period in spells[crop.id]]
-        yield heads, fit_crop(crop, used, spells, closings)
+        involved = {crop.id, *(head.crop_id for head in used)} - periods.keys()
+        periods |= {
+            each.id: closed_periods_of(connection, each) for each in known if each.id in involved
+        }
+        closings = [_closing(connection, crop, period) for period in periods[crop.id]]
+        yield heads, fit_crop(crop, used, periods, closings)
 
 
-def spells_of(connection: Connection, crop: Crop) -> list[ClosedPeriod]:
+def closed_periods_of(connection: Connection, crop: Crop) -> list[ClosedPeriod]:
     """When the crop's canopy was closed, and the model could not weigh it."""
     series = readings.without_model_weights(connection, crop)
     return closed_periods([to_day(r.captured_at) for r in series], [r.canopy_cover for r in series])
@@ -42,13 +44,13 @@ def follow_canopy(connection: Connection, crop: Crop) -> None:
     """Refits when a calibrated crop's canopy has just closed, or opened again."""
     corrections = Corrections.of(crop)
     if BY_AREA in corrections.calibrations or corrections.projections:
-        projected = [projection.spell for projection in corrections.projections]
-        if projected != spells_of(connection, crop):
+        projected = [projection.period for projection in corrections.projections]
+        if projected != closed_periods_of(connection, crop):
             recalibrate(connection)
 
 
 def recalibrate(connection: Connection) -> bool:
-    """Fits every crop afresh and restates those that changed. Returns whether any did."""
+    """Fits every crop afresh and recomputes those that changed. Returns whether any did."""
     weighed_heads.link_outdated(connection)
     known = crops.owners(connection)
     changed: dict[str | None, list[datetime | None]] = {}
@@ -58,7 +60,9 @@ def recalibrate(connection: Connection) -> bool:
             crops.change(connection, crop.id, calibrations=fitted)
             changed.setdefault(crop.camera, []).append(crop.started_at)
     for camera, starts in changed.items():
-        recompute.restate(connection, camera, min(filter(None, starts)) if all(starts) else None)
+        recompute.recompute_since(
+            connection, camera, min(filter(None, starts)) if all(starts) else None
+        )
     return bool(changed)
 
 

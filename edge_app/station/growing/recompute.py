@@ -26,7 +26,7 @@ _PAUSE_S = 0.15
 _DERIVED = ("crop_id", "fresh_weight_g", "intervals", "flags")
 
 
-def restate(connection: Connection, camera: str | None, since: datetime | None) -> None:
+def recompute_since(connection: Connection, camera: str | None, since: datetime | None) -> None:
     last = camera and captures.latest(connection, camera, measured=True)
     if not camera or not last:
         return
@@ -52,17 +52,17 @@ def catch_up(store: Store, limit_s: float = 120) -> None:
 
 
 def _step(connection: Connection, camera: str) -> int:
-    """Restates the newest few stale captures, and returns how many measurements they hold."""
+    """Recomputes the newest few stale captures, and returns how many measurements they hold."""
     batch = stale.take_newest(connection, camera, _CAPTURES_A_STEP)
     known = crops.owners(connection, camera)
     return sum(
-        restate_capture(connection, capture, zones.standing_at(known, capture.captured_at))
+        recompute_capture(connection, capture, zones.standing_at(known, capture.captured_at))
         for capture in batch
         if capture.status == Status.MEASURED and not capture.standalone
     )
 
 
-def restate_capture(connection: Connection, capture: Capture, standing: list[Crop]) -> int:
+def recompute_capture(connection: Connection, capture: Capture, standing: list[Crop]) -> int:
     """Returns how many measurements it holds."""
     rows = measurements.of_capture(connection, capture.id)
     owners = plants.with_ids(connection, {row.plant_id for row in rows})

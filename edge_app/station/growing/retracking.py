@@ -56,7 +56,7 @@ def reopen_gap(connection: Connection, capture: Capture) -> set[str | None]:
     parted: set[str | None] = set()
     for later in plants.joined_without(connection, capture.camera, capture.id):
         plant = plants.after_joins(connection, later.id)
-        if plant and plant_edits.part(connection, plant, later, ClosedReason.REARRANGED):
+        if plant and plant_edits.split_off(connection, plant, later, ClosedReason.REARRANGED):
             parted |= {plant.id, later.id}
     return parted
 

@@ -32,7 +32,7 @@ class Entry:
 
     head: SheetRow
     number: int | None
-    sighting: Measurement
+    measurement: Measurement
     weighed_at: datetime
     earlier_g: float | None
 
@@ -56,7 +56,7 @@ def read_sheet(connection: Connection, crop: Crop, data: bytes, zone: tzinfo) ->
             entry = _entry(connection, head, ids.get(head.plant, ""), zone)
         except InputError as error:
             raise InputError(f"{head.row}: {error}") from error
-        key = entry.sighting.plant_id, entry.weighed_at.astimezone(zone).date()
+        key = entry.measurement.plant_id, entry.weighed_at.astimezone(zone).date()
         if (first := entries.setdefault(key, entry).head).weight_g != head.weight_g:
             raise two_weights(first, head)
     _check_unit(list(entries.values()))
@@ -72,7 +72,7 @@ def record_sheet(connection: Connection, entries: Sequence[Entry], name: str) ->
     new = [entry for entry in entries if entry.earlier_g != entry.head.weight_g]
     for entry in new:
         weighed_at = entry.weighed_at if entry.head.weighed_on else None
-        weighing.record(connection, entry.sighting, entry.head.weight_g, weighed_at, **upload)
+        weighing.record(connection, entry.measurement, entry.head.weight_g, weighed_at, **upload)
     return upload["upload_id"] if new else None
 
 
@@ -80,22 +80,22 @@ def _entry(connection: Connection, head: SheetRow, plant_id: str, zone: tzinfo) 
     plant = plants.after_joins(connection, plant_id)
     if plant is None:
         raise InputError(f'this crop has no plant "{head.plant[:40]}"')
-    sighting = weighing.measurement_on(connection, plant, head.weighed_on, zone)
-    weighing.check_weighable(connection, sighting)
-    at = weighing.time_of(sighting, head.weighed_on, zone)
+    measurement = weighing.measurement_on(connection, plant, head.weighed_on, zone)
+    weighing.check_weighable(connection, measurement)
+    at = weighing.time_of(measurement, head.weighed_on, zone)
     earlier_g = (
         each.weight_g
         for each in weighed_heads.of_plants(connection, {plant.id})
         if not each.replaced and abs(each.weighed_at - at) <= ONE_WEIGHING
     )
-    return Entry(head, plant.number, sighting, at, next(earlier_g, None))
+    return Entry(head, plant.number, measurement, at, next(earlier_g, None))
 
 
 def _check_unit(entries: Sequence[Entry]) -> None:
     """Each day by itself, since a tab or a day in another unit can be the smaller part."""
     ratios: dict[date, list[float]] = {}
     for entry in entries:
-        if estimate_g := rough_weight_g(entry.sighting):
+        if estimate_g := rough_weight_g(entry.measurement):
             ratios.setdefault(entry.weighed_at.date(), []).append(entry.head.weight_g / estimate_g)
     for day, ratio in ((day, median(each)) for day, each in ratios.items()):
         if not 1 / MOST_TIMES_OFF < ratio < MOST_TIMES_OFF:

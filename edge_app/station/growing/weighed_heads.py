@@ -96,7 +96,7 @@ def _at_place(connection: Connection, capture: Capture, weighing: Weighing) -> M
 
 
 def _in_another_picture(connection: Connection, weighing: Weighing) -> Measurement | None:
-    """The plant's nearest sighting or, if the plant is no more, the last one in its place."""
+    """The plant's nearest measurement or, if the plant is no more, the last one in its place."""
     at = weighing.captured_at
     plant = plants.after_joins(connection, weighing.plant_id or "")
     if plant is None:

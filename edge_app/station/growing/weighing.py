@@ -10,7 +10,7 @@ from edge_app.records.frame_result import Flag
 from edge_app.records.measurement import Measurement
 from edge_app.records.plant import Plant
 from edge_app.station.growing import weighed_heads
-from edge_app.station.growing.recalibration import spells_of
+from edge_app.station.growing.recalibration import closed_periods_of
 from edge_app.store import captures, crops, histories, weighings
 from edge_app.store.database import Connection
 
@@ -20,7 +20,7 @@ _DAY = timedelta(days=1)
 def measurement_on(
     connection: Connection, plant: Plant, day: date | None, zone: tzinfo
 ) -> Measurement:
-    """The plant's last whole sighting up to the end of the day; without a day, its last of all."""
+    """Its last whole measurement up to the end of the day, or without one its very last."""
     end = plant.last_seen_at + timedelta(seconds=1)
     if day is not None:
         end = datetime.combine(day, time.max, zone)
@@ -81,4 +81,6 @@ def _in_closed_canopy(connection: Connection, measurement: Measurement) -> bool:
     """There a weight is compared with the crop's growth, and not with the plant's picture."""
     crop, day = crops.get(connection, measurement.crop_id), to_day(measurement.captured_at)
     on_bench = Flag.OFF_BENCH not in measurement.flags
-    return bool(crop and on_bench and any(s.covers(day) for s in spells_of(connection, crop)))
+    return bool(
+        crop and on_bench and any(s.covers(day) for s in closed_periods_of(connection, crop))
+    )

@@ -7,10 +7,10 @@ from edge_app.records.frame_result import TRAITS, MeasuredPlant
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.edge.canopy_maps import bench_colour, canopy_maps
 from edge_app.vision.finder.instances import InstanceMasks
-from edge_app.vision.geometry.bench import Footing
+from edge_app.vision.geometry.bench import BenchFit
 from edge_app.vision.geometry.working_view import WorkingView
 from edge_app.vision.intervals import intervals_of
-from edge_app.vision.quality_flags import cautions, outside_training_range
+from edge_app.vision.quality_flags import outside_training_range, warning_flags
 
 # Familiarity is about 0.5 for the plant at the 70th percentile of oddness in its own variety.
 NAMING_FAMILIARITY = 0.8
@@ -23,24 +23,24 @@ def estimate_traits(
     plants: list[MeasuredPlant],
     view: WorkingView,
     masks: InstanceMasks,
-    footing: Footing,
+    bench_fit: BenchFit,
     bundle: Bundle,
 ) -> list[MeasuredPlant]:
     """Estimate every plant that has no flag against it."""
     assert view.depth is not None
     assert view.intrinsics is not None
-    bench, plants = footing.bench, list(plants)
+    bench, plants = bench_fit.bench, list(plants)
     canopy = canopy_maps(
         view.colour,
         view.depth.depth_m,
         masks.labels,
         view.intrinsics,
         bench.normal,
-        footing.distances_m,
+        bench_fit.distances_m,
         bench_colour(view, masks.labels, bench),
     )
     areas_cm2 = (canopy.projected_areas_m2 * 1e4).tolist()
-    all_flags = cautions(masks, bench)
+    all_flags = warning_flags(masks, bench)
     measurable = [index for index, plant in enumerate(plants) if not plant.flags]
     # Batches keep the network's memory the same for any number of plants.
     for first in range(0, len(measurable), _PLANTS_A_BATCH):

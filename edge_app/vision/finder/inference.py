@@ -5,8 +5,8 @@ import numpy as np
 
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.finder.inputs import SIZE_MULTIPLE_PX, STRIDE_PX, Places, finder_inputs
-from edge_app.vision.finder.instances import InstanceMasks, Thresholds, part_plants
-from edge_app.vision.finder.known_centres import deep_in_leaves, with_known_hearts
+from edge_app.vision.finder.instances import InstanceMasks, Thresholds, separate_plants
+from edge_app.vision.finder.known_centres import deep_in_leaves, with_known_centres
 from edge_app.vision.geometry.working_view import WorkingView
 
 _MOST_ZOOMS = 2
@@ -21,13 +21,13 @@ def find_plants(view: WorkingView, bundle: Bundle, known_centres_px: Places) -> 
     """One look, unless the heads are too large to take in, or hard to tell apart."""
     limits = bundle.thresholds
     logits, centre_maps = _predict(view, bundle, (), 1.0)
-    masks, zoom = part_plants(logits, centre_maps, limits, known_centres_px), 1.0
+    masks, zoom = separate_plants(logits, centre_maps, limits, known_centres_px), 1.0
     radius_px = _radius_px(masks, centre_maps, limits)
     for _ in range(_MOST_ZOOMS):
         if zoom * radius_px > limits.largest_radius_px:
             zoom = limits.best_radius_px / radius_px
             _, centre_maps = _predict(view, bundle, (), zoom)
-            masks = part_plants(logits, centre_maps, limits, known_centres_px)
+            masks = separate_plants(logits, centre_maps, limits, known_centres_px)
             radius_px = _radius_px(masks, centre_maps, limits)
     places_px = deep_in_leaves(known_centres_px, logits, limits.grown_radius_px)
     if not places_px and (masks.confidence >= limits.sure_confidence or not masks.cover):
@@ -50,8 +50,8 @@ def find_plants(view: WorkingView, bundle: Bundle, known_centres_px: Places) -> 
     centre_maps[3] *= min(radius_px / max(_estimated_radius_px(logits, centre_maps), 1), 1)
     if places_px:
         scores = limits.centre_score, limits.faint_score
-        centre_maps = with_known_hearts(centre_maps, places_px, radius_px, *scores)
-    return part_plants(logits, centre_maps, limits, known_centres_px)
+        centre_maps = with_known_centres(centre_maps, places_px, radius_px, *scores)
+    return separate_plants(logits, centre_maps, limits, known_centres_px)
 
 
 def _predict(

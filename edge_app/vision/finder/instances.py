@@ -69,7 +69,7 @@ class InstanceMasks:
         return float(np.count_nonzero(self.logits > 0) / self.logits.size)
 
 
-def part_plants(
+def separate_plants(
     logits: np.ndarray, centre_maps: np.ndarray, limits: Thresholds, known_centres_px: Places = ()
 ) -> InstanceMasks:
     """Give each plant pixel to a centre.

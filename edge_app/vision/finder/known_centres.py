@@ -18,7 +18,7 @@ def deep_in_leaves(places_px: Places, logits: np.ndarray, reach_px: float) -> Pl
     return [(x, y) for x, y in inside if cover[int(y), int(x)] > 0.5]
 
 
-def with_known_hearts(
+def with_known_centres(
     centre_maps: np.ndarray, places_px: Places, radius_px: float, clear: float, faint: float
 ) -> np.ndarray:
     """Maps in which each known plant has a `clear` centre, and nothing else a fainter one.

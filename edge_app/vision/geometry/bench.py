@@ -26,7 +26,7 @@ _MOST_COVER_IN_NOISE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Footing:
+class BenchFit:
     """The bench in use, and how each plant stands on it.
 
     `seen` is False when the bench is hidden, and is only remembered. For each plant there is the
@@ -56,10 +56,10 @@ class _Canopies:
     def lifts_m(self, bench: Bench) -> np.ndarray:
         return np.nan_to_num(bench.lifts_m(self.middles_m))
 
-    def footing(self, bench: Bench, seen: bool, lifts_m: np.ndarray) -> Footing:
+    def bench_fit(self, bench: Bench, seen: bool, lifts_m: np.ndarray) -> BenchFit:
         on_bench = self.could_stand_on(bench, lifts_m)
         heights_m = bench.heights_m(self.middles_m) - lifts_m
-        return Footing(bench, seen, bench.distance_m - lifts_m, on_bench, heights_m, self.widths_m)
+        return BenchFit(bench, seen, bench.distance_m - lifts_m, on_bench, heights_m, self.widths_m)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +71,9 @@ class _Ring:
     area_m2: float
 
 
-def find_footing(
+def fit_bench(
     depth: CompletedDepth, lens: Intrinsics, masks: InstanceMasks, remembered: Bench | None
-) -> Footing | None:
+) -> BenchFit | None:
     """None when the bench is neither seen nor remembered."""
     canopies = _canopies(depth, lens, masks)
     ring = _ring(depth, lens, masks.labels)
@@ -90,7 +90,7 @@ def find_footing(
             seen = None
     if seen is not None or remembered is None:
         return seen
-    return canopies.footing(remembered, False, canopies.lifts_m(remembered))
+    return canopies.bench_fit(remembered, False, canopies.lifts_m(remembered))
 
 
 def _levelled(remembered: Bench, ring: _Ring, noise_m: float) -> Bench:
@@ -101,13 +101,13 @@ def _levelled(remembered: Bench, ring: _Ring, noise_m: float) -> Bench:
     return replace(remembered, distance_m=remembered.distance_m - risen_m, noise_m=noise_m)
 
 
-def _seen_footing(ring: _Ring, canopies: _Canopies, remembered: Bench | None) -> Footing | None:
+def _seen_footing(ring: _Ring, canopies: _Canopies, remembered: Bench | None) -> BenchFit | None:
     if len(ring.points_m) < LEAST_BARE_POINTS:
         return None
     plane = dominant_plane(ring.points_m)
     count = len(canopies.widths_m)
     if count == 0:
-        return canopies.footing(bent(plane, ring.points_m, ring.area_m2, None), True, np.zeros(0))
+        return canopies.bench_fit(bent(plane, ring.points_m, ring.area_m2, None), True, np.zeros(0))
 
     thickness_m = max(tolerance_m(plane.distance_m), 1.5 * plane.noise_m)
     heights_m = plane.heights_m(ring.points_m)
@@ -148,7 +148,7 @@ def _seen_footing(ring: _Ring, canopies: _Canopies, remembered: Bench | None) ->
         np.bincount(ring.plants, close, count) + 10 * max(bench.noise_m / QUIET_BENCH_M, 1) ** 4
     )
     plant_lifts_m += np.bincount(ring.plants, errors_m * close, count) / nearby
-    return canopies.footing(bench, True, plant_lifts_m)
+    return canopies.bench_fit(bench, True, plant_lifts_m)
 
 
 def _surrounding_shares(ring: _Ring, member: np.ndarray, canopies: _Canopies) -> np.ndarray:

@@ -13,13 +13,13 @@ from edge_app.records.frame import Frame, Intrinsics
 from edge_app.records.frame_result import TRAITS, Flag, Mask, MeasuredPlant
 from edge_app.vision.bundle import Bundle
 from edge_app.vision.finder.instances import InstanceMasks
-from edge_app.vision.geometry.bench import Footing
+from edge_app.vision.geometry.bench import BenchFit
 from edge_app.vision.geometry.silhouette import Silhouette
 from edge_app.vision.geometry.working_view import WorkingView
 from edge_app.vision.intervals import intervals_of
 from edge_app.vision.paper.detections import Detection, detect, overlap
 from edge_app.vision.paper.tiles import Subject, Tiler, TrainingCamera
-from edge_app.vision.quality_flags import cautions, outside_training_range
+from edge_app.vision.quality_flags import outside_training_range, warning_flags
 
 MOST_PLANTS = 100
 LEAST_OVERLAP = 0.6
@@ -34,7 +34,7 @@ def estimate_traits(
     plants: list[MeasuredPlant],
     _view: WorkingView,
     masks: InstanceMasks,
-    footing: Footing,
+    bench_fit: BenchFit,
     bundle: Bundle,
 ) -> list[MeasuredPlant]:
     """Estimate every plant that has no flag against it."""
@@ -48,11 +48,11 @@ def estimate_traits(
             f"{len(measurable)}; use the shipped model"
         )
     tiler = Tiler(frame, [plant.mask for plant in plants], camera)
-    all_flags = cautions(masks, footing.bench)
-    heights_m = np.clip(footing.heights_m, 0, min(footing.bench.distance_m, camera.bench_m) / 2)
+    all_flags = warning_flags(masks, bench_fit.bench)
+    heights_m = np.clip(bench_fit.heights_m, 0, min(bench_fit.bench.distance_m, camera.bench_m) / 2)
     for index in measurable:
         plant = plants[index]
-        bench = replace(footing.bench, distance_m=float(footing.distances_m[index]))
+        bench = replace(bench_fit.bench, distance_m=float(bench_fit.distances_m[index]))
         subject = Subject(index, plant.centre_px, bench, float(heights_m[index]))
         tile = tiler.tile(subject)
         detections = detect(

@@ -3,7 +3,7 @@
 import numpy as np
 from fastapi import APIRouter, HTTPException, Response
 
-from edge_app.station.capturing.live import peek
+from edge_app.station.capturing.live import preview_frame
 from edge_app.web.context import ThisStation
 from edge_app.web.rendering import encode_jpeg
 
@@ -21,7 +21,7 @@ def take_view(station: ThisStation, camera: str) -> Response:
     """Takes a picture and stores nothing. `Distance-M` is the depth at its middle, if known."""
     if camera not in station.cameras:
         raise HTTPException(404, "there is no such camera")
-    frame = peek(station, camera)
+    frame = preview_frame(station, camera)
     headers = {}
     if frame.depth is not None and frame.intrinsics is not None:
         middle = frame.depth[

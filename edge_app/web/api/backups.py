@@ -41,5 +41,5 @@ def answer_hardware(station: ThisStation, change: Hardware) -> None:
     if change.answer == "replacement":
         hardware.accept_replacement(station.store)
     else:
-        with station.turn(_LOCK_WAIT_S):
+        with station.capture_lock(_LOCK_WAIT_S):
             hardware.start_new_station(station.store)

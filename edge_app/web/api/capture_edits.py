@@ -19,7 +19,7 @@ class Exclusion(Body):
     reason: str = Field(min_length=1, max_length=capture_edits.MAX_REASON_LENGTH)
 
 
-class Amended(BaseModel):
+class EditedCaptures(BaseModel):
     captures: int = Field(description="How many it changed.")
 
 
@@ -41,15 +41,17 @@ def _add_routes(noun: Literal["capture", "import"]) -> None:
         return identifier
 
     @router.post(f"/{noun}s/{{identifier}}/exclude", name=f"exclude_{noun}")
-    def exclude(station: ThisStation, identifier: str, exclusion: Exclusion) -> Amended:
+    def exclude(station: ThisStation, identifier: str, exclusion: Exclusion) -> EditedCaptures:
         """Its measurements are withdrawn, in `/changes` too. Its `failure` becomes `excluded`."""
         changed = capture_edits.exclude(station, checked(station, identifier), exclusion.reason)
-        return Amended(captures=len(changed))
+        return EditedCaptures(captures=len(changed))
 
     @router.post(f"/{noun}s/{{identifier}}/include", name=f"include_{noun}")
-    def include(station: ThisStation, identifier: str) -> Amended:
+    def include(station: ThisStation, identifier: str) -> EditedCaptures:
         """Its measurements come back under their identifiers."""
-        return Amended(captures=len(capture_edits.include(station, checked(station, identifier))))
+        return EditedCaptures(
+            captures=len(capture_edits.include(station, checked(station, identifier)))
+        )
 
     @router.delete(f"/{noun}s/{{identifier}}", status_code=204, name=f"delete_{noun}")
     def delete(station: ThisStation, identifier: str) -> None:

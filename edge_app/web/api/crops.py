@@ -15,7 +15,7 @@ from edge_app.store import cameras, crops
 from edge_app.store.albums import crop_album
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
-from edge_app.web.api import crop_schemas as shapes
+from edge_app.web.api import crop_schemas
 from edge_app.web.api.crop_schemas import found, page_of
 from edge_app.web.api.paging import Cursor, Limit, Listing
 from edge_app.web.context import ThisStation
@@ -28,15 +28,15 @@ router = APIRouter(prefix="/crops", tags=["crops"])
 @router.get("")
 def list_crops(
     station: ThisStation, deleted: bool = False, limit: Limit = 100, cursor: Cursor = None
-) -> Listing[shapes.Crop]:
+) -> Listing[crop_schemas.Crop]:
     """Standing and past crops, or the `deleted` ones, oldest first."""
     with station.store.read() as connection:
         wanted = crops.deleted(connection) if deleted else crop_edits.listed(connection)
-    return page_of(list(map(shapes.Crop.model_validate, wanted)), limit, cursor)
+    return page_of(list(map(crop_schemas.Crop.model_validate, wanted)), limit, cursor)
 
 
 @router.post("", status_code=201)
-def create_crop(station: ThisStation, wanted: shapes.NewCrop) -> shapes.WholeCrop:
+def create_crop(station: ThisStation, wanted: crop_schemas.NewCrop) -> crop_schemas.WholeCrop:
     """It takes over what has been captured of its plants so far."""
     values = wanted.model_dump(exclude_unset=True, exclude={"camera"})
     with station.store.write() as connection:
@@ -46,7 +46,7 @@ def create_crop(station: ThisStation, wanted: shapes.NewCrop) -> shapes.WholeCro
 
 
 @router.get("/{crop_id}")
-def get_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
+def get_crop(station: ThisStation, crop_id: str) -> crop_schemas.WholeCrop:
     """Its settings, and in `report` its weight, figures and dates."""
     with station.store.read() as connection:
         return _whole(connection, find_crop(connection, crop_id))
@@ -54,8 +54,8 @@ def get_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
 
 @router.patch("/{crop_id}")
 def change_crop(
-    station: ThisStation, crop_id: str, wanted: shapes.CropSettings
-) -> shapes.WholeCrop:
+    station: ThisStation, crop_id: str, wanted: crop_schemas.CropSettings
+) -> crop_schemas.WholeCrop:
     with station.store.write() as connection:
         crop = find_crop(connection, crop_id)
         values = wanted.model_dump(exclude_unset=True)
@@ -71,7 +71,7 @@ def delete_crop(station: ThisStation, crop_id: str) -> None:
 
 
 @router.post("/{crop_id}/restore")
-def restore_crop(station: ThisStation, crop_id: str) -> shapes.WholeCrop:
+def restore_crop(station: ThisStation, crop_id: str) -> crop_schemas.WholeCrop:
     """Brings a deleted crop back, with its notes."""
     with station.store.write() as connection:
         crop = found(crops.get(connection, crop_id, even_deleted=True), "crop")
@@ -109,25 +109,27 @@ def download_growth(station: ThisStation, crop_id: str) -> Response:
 @router.get("/{crop_id}/pictures")
 def list_crop_pictures(
     station: ThisStation, crop_id: str, limit: Limit = 100, cursor: Cursor = None
-) -> Listing[shapes.DailyPicture]:
+) -> Listing[crop_schemas.DailyPicture]:
     """A picture a day, for a time-lapse."""
     with station.store.read() as connection:
         album = crop_album(connection, find_crop(connection, crop_id).id, station.settings.zone)
     address = "/api/v1/captures/{}/pictures/colour"
-    return page_of([shapes.DailyPicture.of(picture, address) for picture in album], limit, cursor)
+    return page_of(
+        [crop_schemas.DailyPicture.of(picture, address) for picture in album], limit, cursor
+    )
 
 
 @router.get("/{crop_id}/notes")
 def list_notes(
     station: ThisStation, crop_id: str, limit: Limit = 100, cursor: Cursor = None
-) -> Listing[shapes.Note]:
+) -> Listing[crop_schemas.Note]:
     with station.store.read() as connection:
         notes = crops.notes_of(connection, find_crop(connection, crop_id).id)
-    return page_of(list(map(shapes.Note.model_validate, notes)), limit, cursor)
+    return page_of(list(map(crop_schemas.Note.model_validate, notes)), limit, cursor)
 
 
 @router.post("/{crop_id}/notes", status_code=201)
-def add_note(station: ThisStation, crop_id: str, note: shapes.NewNote) -> shapes.Note:
+def add_note(station: ThisStation, crop_id: str, note: crop_schemas.NewNote) -> crop_schemas.Note:
     """Sending the same note for the same time again adds nothing."""
     at = note.at or utc_now()
     at = at.replace(tzinfo=at.tzinfo or station.settings.zone)
@@ -136,7 +138,7 @@ def add_note(station: ThisStation, crop_id: str, note: shapes.NewNote) -> shapes
         if len(notes) >= MAX_NOTES:
             raise InputError(f"a crop can have {MAX_NOTES:,} notes")
         same = next((each for each in notes if (each.at, each.text) == (at, note.text)), None)
-        return shapes.Note.model_validate(
+        return crop_schemas.Note.model_validate(
             same or crops.add_note(connection, crop_id, at, note.text)
         )
 
@@ -152,12 +154,12 @@ def find_crop(connection: Connection, crop_id: str | None) -> Crop:
     return found(crops.get(connection, crop_id), "crop")
 
 
-def reviewed(connection: Connection, crop: Crop) -> shapes.WholeCrop:
+def reviewed(connection: Connection, crop: Crop) -> crop_schemas.WholeCrop:
     review_crops(connection, crop.camera)
     return _whole(connection, crop)
 
 
-def _whole(connection: Connection, crop: Crop) -> shapes.WholeCrop:
-    settings = shapes.Crop.model_validate(crop).model_dump()
+def _whole(connection: Connection, crop: Crop) -> crop_schemas.WholeCrop:
+    settings = crop_schemas.Crop.model_validate(crop).model_dump()
     overlaps = [other.id for other in crop_edits.overlapping(connection, crop)]
-    return shapes.WholeCrop(**settings, overlaps=overlaps, report=report_on(connection, crop))
+    return crop_schemas.WholeCrop(**settings, overlaps=overlaps, report=report_on(connection, crop))

@@ -116,13 +116,13 @@ def preview_weights(station: ThisStation, crop_id: str, file: UploadFile) -> Lis
     rows = [
         SheetRow(
             row=entry.head.row,
-            plant_id=entry.sighting.plant_id,
+            plant_id=entry.measurement.plant_id,
             number=entry.number,
             weight_g=entry.head.weight_g,
             weighed_on=entry.weighed_at.astimezone(zone).date(),
             dated=entry.head.weighed_on is not None,
-            captured_at=entry.sighting.captured_at,
-            estimate_g=entry.sighting.fresh_weight_g,
+            captured_at=entry.measurement.captured_at,
+            estimate_g=entry.measurement.fresh_weight_g,
             earlier_g=entry.earlier_g,
         )
         for entry in entries

@@ -41,8 +41,8 @@ class Bench:
 def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
     local = local_time(request)
     with station.store.read() as connection:
-        by_subject = alerts.still_open(connection)
-        opened = sorted(by_subject.values(), key=lambda a: (list(AlertKind).index(a.kind), a.id))
+        by_key = alerts.still_open(connection)
+        opened = sorted(by_key.values(), key=lambda a: (list(AlertKind).index(a.kind), a.id))
         lagging = {alert.plant_id for alert in opened if alert.plant_id}
         standing = [crop for crop in crop_edits.listed(connection) if crop.ended_at is None]
         names = camera_names(station, connection)
@@ -53,7 +53,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         outgrown = [crop for crop, _ in reports if wants_more_heads(connection, crop)]
         alone = len(benches) == len(reports) == 1
         chart = _growth_chart(connection, *reports[0], local) if alone else None
-    alerted = [subject for subject, alert in by_subject.items() if not alert.dismissed_at]
+    alerted = [key for key, alert in by_key.items() if not alert.dismissed_at]
     health = check_health(station, scheduler_alive, alerted)
     return render(
         request,

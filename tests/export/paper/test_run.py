@@ -112,9 +112,9 @@ def test_the_exported_bundle_measures_a_frame(fitted, tmp_path):
     train("export", fitted[0], "--to", tmp_path)
     bundle = load_bundle(tmp_path, threads=1)
     assert bundle.settings["bench_m"] == pytest.approx(VIEW.distance_m, abs=0.01)
-    survey = measure(render([Seedling()], 20, View(640, 360, 0.9)).frame, bundle)
-    assert survey.model.startswith("paper-")
-    assert [plant.flags for plant in survey.plants] == [("outside_training_range",)]
+    result = measure(render([Seedling()], 20, View(640, 360, 0.9)).frame, bundle)
+    assert result.model.startswith("paper-")
+    assert [plant.flags for plant in result.plants] == [("outside_training_range",)]
 
 
 @pytest.mark.parametrize(

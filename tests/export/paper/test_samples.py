@@ -11,8 +11,8 @@ from edge_app.records.frame_result import TRAITS, Mask
 from edge_app.vision.paper.detections import Detection, detect
 from edge_app.vision.paper.inputs import centre_crop, complete_like_ku
 from export.paper.fit import with_validation
-from export.paper.precision import Sighting, precisions
-from export.paper.samples import Deck, Sample
+from export.paper.precision import HeldOutDetections, precisions
+from export.paper.samples import BatchSampler, Sample
 
 VARIETIES = ("Lugano", "Satine")
 
@@ -45,8 +45,8 @@ def test_the_crop_is_the_middle_of_the_frame():
 
 
 def test_the_four_copies_keep_colour_depth_mask_and_box_together():
-    deck = Deck([sample()], VARIETIES, torch.device("cpu"))
-    colour, depth_m, masks, boxes, _, _ = next(deck.batches(4, np.random.default_rng(0)))
+    sampler = BatchSampler([sample()], VARIETIES, torch.device("cpu"))
+    colour, depth_m, masks, boxes, _, _ = next(sampler.batches(4, np.random.default_rng(0)))
     assert torch.equal(boxes, masks_to_boxes(masks) + torch.tensor([0, 0, 1, 1]))
     assert torch.equal(depth_m < 0.85, masks > 0)
     assert torch.equal(colour[..., 0] > 0, masks > 0)
@@ -73,17 +73,17 @@ def test_a_mask_is_pasted_where_its_tile_lies():
     assert not found.mask.pixels[:, 29:].any()
 
 
-def sighting(variety, split, called, shift_px=0):
+def detected(variety, split, called, shift_px=0):
     mask = Mask(25 + shift_px, 10, np.ones((40, 40), bool))
     box_px = np.array([25.0 + shift_px, 10, 65 + shift_px, 50])
     found = [Detection(box_px, 0.9, VARIETIES.index(called), mask, np.ones(5))] if called else []
-    return Sighting(sample(variety=variety), split, found, VARIETIES)
+    return HeldOutDetections(sample(variety=variety), split, found, VARIETIES)
 
 
 @pytest.mark.parametrize("kind", ["box", "mask"])
 def test_precision_falls_with_overlap(kind):
     # 8 px off leaves an overlap of two thirds, which passes 4 of COCO's 10 thresholds.
-    figures = precisions([sighting("Lugano", "a", "Lugano"), sighting("Satine", "b", "Satine", 8)])
+    figures = precisions([detected("Lugano", "a", "Lugano"), detected("Satine", "b", "Satine", 8)])
     assert figures[kind]["AP50:95"] == pytest.approx(0.7)
     assert figures["by_split"]["a"][kind]["AP50:95"] == pytest.approx(1)
     assert figures["by_variety"]["Satine"][kind] == pytest.approx(
@@ -93,5 +93,5 @@ def test_precision_falls_with_overlap(kind):
 
 @pytest.mark.parametrize("called", ["Satine", None])
 def test_a_wrong_variety_or_no_detection_scores_nothing(called):
-    figures = precisions([sighting("Lugano", "a", called), sighting("Satine", "a", None)])
+    figures = precisions([detected("Lugano", "a", called), detected("Satine", "a", None)])
     assert set(figures["mask"].values()) == {0}

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from edge_app.camera.live import CameraHungError
-from edge_app.station.capturing.live import capture_now, peek
+from edge_app.station.capturing.live import capture_now, preview_frame
 from edge_app.store import tables
 from tests.support.service import wait_for
 from tests.support.software_device import SoftwareDevice
@@ -103,7 +103,7 @@ def test_a_capture_wins_over_the_aiming_view(make_station, tmp_path):
     station = make_station(SlowCamera(tmp_path / "grabbing"))
     client = with_token(station)
     with ThreadPoolExecutor(2) as pool:
-        viewing = pool.submit(peek, station, "main")
+        viewing = pool.submit(preview_frame, station, "main")
         wait_for((tmp_path / "grabbing").exists)
         (tmp_path / "grabbing").unlink()
         capturing = pool.submit(client.post, "/api/v1/captures")

@@ -9,11 +9,11 @@ import pytest
 
 from edge_app.settings import values
 from edge_app.station.capturing.live import capture_now
-from edge_app.store import backup, captures, tables
+from edge_app.store import backup
 from edge_app.store.errors import DiskFullError
 from tests.support.service import Service, wait_for
 from tests.support.soak import check_store
-from tests.support.toys import LENS, PLACES, rows, store_frame, toy_frame
+from tests.support.toys import LENS, PLACES, store_frame, stored_captures, toy_frame
 from tests.support.web import with_token
 
 LARGE = LENS.resized(800, 600)
@@ -46,7 +46,7 @@ def test_pictures_are_thinned_before_the_disk_fills(make_station):
     station = make_station(min_free_gb=0.004)
     taken = [store_frame(station, n / 4, toy_frame(lens=LARGE)) for n in range(36)]
     assert sum(capture.picture_bytes for capture in taken) > 16e6
-    assert all(map(captures.has_pictures, taken))
+    assert all(capture.has_pictures for capture in taken)
     assert station.store.free_bytes() > 3e6
     check_store(station.store, {capture.id for capture in taken})
 
@@ -57,8 +57,8 @@ def test_a_backup_on_the_same_disk_does_not_hold_the_room_that_pruning_frees(mak
         store_frame(station, n / 4, toy_frame(lens=LARGE))
     backup.back_up(station.store, station.settings.backup_folder, 3, None)
     fill(disk, leave_bytes=1_500_000)
-    assert captures.has_pictures(store_frame(station, 3))
-    assert sum(map(captures.has_pictures, rows(station, tables.captures))) >= 7
+    assert store_frame(station, 3).has_pictures
+    assert sum(capture.has_pictures for capture in stored_captures(station)) >= 7
 
 
 def test_below_the_floor_measuring_goes_on_without_pictures(make_station, disk):

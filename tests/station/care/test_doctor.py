@@ -19,19 +19,19 @@ FRAME = toy_frame()
 
 
 @pytest.fixture
-def examine(rosette, monkeypatch):
-    def examine(camera=None):
+def run_checks(rosette, monkeypatch):
+    def run_checks(camera=None):
         monkeypatch.setattr(doctor, "open_cameras", lambda _: {"main": camera or ToyCamera()})
         result = rosette("doctor", "--json")
-        findings = [json.loads(line) for line in result.out.splitlines()]
-        assert result.code == any(finding["verdict"] == "fail" for finding in findings)
-        return {f["check"]: f"{f['verdict']}: {f['message']}" for f in findings}
+        checks = [json.loads(line) for line in result.out.splitlines()]
+        assert result.code == any(check["verdict"] == "fail" for check in checks)
+        return {f["check"]: f"{f['verdict']}: {f['message']}" for f in checks}
 
-    return examine
+    return run_checks
 
 
-def test_a_good_station_passes_and_nothing_is_stored(examine, toy_model, station, tmp_path):
-    found = examine(SoftwareDevice(tmp_path / "device").show(FRAME).camera())
+def test_a_good_station_passes_and_nothing_is_stored(run_checks, toy_model, station, tmp_path):
+    found = run_checks(SoftwareDevice(tmp_path / "device").show(FRAME).camera())
     for check in ("camera", "usb", "light", "mounting", "model", "database"):
         assert found[check].startswith("ok"), found[check]
     assert "1.00 m above the bench" in found["mounting"]
@@ -46,8 +46,8 @@ def test_a_good_station_passes_and_nothing_is_stored(examine, toy_model, station
         ({"fault": "unplugged"}, "camera", "fail: .*cable"),
     ],
 )
-def test_camera_faults(examine, toy_model, tmp_path, plan, check, advice):
-    found = examine(SoftwareDevice(tmp_path / "device").show(FRAME, **plan).camera())
+def test_camera_faults(run_checks, toy_model, tmp_path, plan, check, advice):
+    found = run_checks(SoftwareDevice(tmp_path / "device").show(FRAME, **plan).camera())
     assert re.match(advice, found[check])
 
 
@@ -63,35 +63,35 @@ def test_camera_faults(examine, toy_model, tmp_path, plan, check, advice):
         (toy_frame(bench_hidden=True), "mounting", "warn: .*not visible"),
     ],
 )
-def test_light_and_mounting(examine, toy_model, frame, check, advice):
-    assert re.match(advice, examine(ToyCamera(frame))[check])
+def test_light_and_mounting(run_checks, toy_model, frame, check, advice):
+    assert re.match(advice, run_checks(ToyCamera(frame))[check])
 
 
-def test_a_closed_canopy_over_a_known_bench_is_no_fault(examine, toy_model, station):
+def test_a_closed_canopy_over_a_known_bench_is_no_fault(run_checks, toy_model, station):
     store_frame(station)
-    found = examine(ToyCamera(toy_frame(bench_hidden=True)))
+    found = run_checks(ToyCamera(toy_frame(bench_hidden=True)))
     assert found["mounting"].startswith("ok: 1.00 m above the remembered bench")
 
 
-def test_a_schedule_that_no_service_keeps(examine, toy_model, tmp_path):
-    assert "start the service" in examine()["schedule"]
+def test_a_schedule_that_no_service_keeps(run_checks, toy_model, tmp_path):
+    assert "start the service" in run_checks()["schedule"]
     with Service(tmp_path, schedule="0 0 29 2 *"):
-        assert examine()["schedule"].startswith("ok")
+        assert run_checks()["schedule"].startswith("ok")
 
 
 def test_a_tilted_camera():
     bench = Bench(1, (0, math.sin(0.4), math.cos(0.4)))
-    finding = doctor.check_mounting(replace(toy_measure(FRAME, Prior()), bench=bench))
-    assert "tilted 23°" in finding.message
-    assert "point it straight down" in finding.message
+    check = doctor.check_mounting(replace(toy_measure(FRAME, Prior()), bench=bench))
+    assert "tilted 23°" in check.message
+    assert "point it straight down" in check.message
 
 
-def test_one_fault_does_not_hide_the_others(examine, station, monkeypatch, tmp_path):
+def test_one_fault_does_not_hide_the_others(run_checks, station, monkeypatch, tmp_path):
     monkeypatch.setenv("ROSETTE_MODEL", str(tmp_path / "absent"))
     monkeypatch.setenv("ROSETTE_MIN_FREE_GB", "1e6")
     monkeypatch.setenv("ROSETTE_DEPTH_CORRECTION", str(tmp_path / "absent.json"))
     with time_machine.travel(3600):
-        found = examine()
+        found = run_checks()
     assert re.match("fail: .*1970.*time server", found["clock"])
     assert re.match("fail: .*free space", found["disk"])
     assert re.match("fail: .*check the model setting", found["model"])
@@ -99,17 +99,17 @@ def test_one_fault_does_not_hide_the_others(examine, station, monkeypatch, tmp_p
     assert found["camera"].startswith("ok")
 
 
-def test_a_damaged_database(examine, toy_model, station):
+def test_a_damaged_database(run_checks, toy_model, station):
     station.store.close()
     station.store.database.path.write_bytes(b"ruined")
-    found = examine()
+    found = run_checks()
     assert re.match("fail: .*rosette restore", found["database"])
     assert found["mounting"].startswith("ok")
 
 
-def test_backups_that_are_missing_on_the_same_disk_or_old(examine, toy_model, rosette):
-    assert "none yet" in examine()["backup"]
+def test_backups_that_are_missing_on_the_same_disk_or_old(run_checks, toy_model, rosette):
+    assert "none yet" in run_checks()["backup"]
     rosette("backup")
-    assert "same disk" in examine()["backup"]
+    assert "same disk" in run_checks()["backup"]
     with time_machine.travel(utc_now() + timedelta(days=9)):
-        assert "9 days old" in examine()["backup"]
+        assert "9 days old" in run_checks()["backup"]

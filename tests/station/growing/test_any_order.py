@@ -26,8 +26,8 @@ UNDONE = st.booleans()
 
 def careless(frame, prior):
     """Another model, which misses every third head."""
-    survey = measure(frame, prior, model="careless", grams_a_px=0.07)
-    return replace(survey, plants=tuple(p for n, p in enumerate(survey.plants) if n % 3))
+    result = measure(frame, prior, model="careless", grams_a_px=0.07)
+    return replace(result, plants=tuple(p for n, p in enumerate(result.plants) if n % 3))
 
 
 MODELS = {"toy": measure, "careless": careless}

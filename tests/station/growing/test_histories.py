@@ -32,8 +32,8 @@ def test_a_late_frame_of_the_crop_before_joins_no_history(house):
 
 def test_measuring_again_keeps_histories_and_takes_in_a_missed_plant(house):
     def overlooks_one(frame, prior):
-        survey = measure(frame, prior)
-        return type(survey)(**vars(survey) | {"plants": survey.plants[1:]})
+        result = measure(frame, prior)
+        return type(result)(**vars(result) | {"plants": result.plants[1:]})
 
     for day, measurer in enumerate((measure, overlooks_one, measure)):
         house.station.measure = measurer

@@ -176,9 +176,9 @@ def test_weights_of_two_days_both_count_though_one_picture_serves_them(house):
 
 def test_heads_that_a_model_misses_stay_listed_and_return_with_the_old_model(house):
     def careless(frame, prior):
-        survey = measure(frame, prior, model="careless")
+        result = measure(frame, prior, model="careless")
         return replace(
-            survey, plants=tuple(p for p in survey.plants if p.centre_px not in HOLES[:3])
+            result, plants=tuple(p for p in result.plants if p.centre_px not in HOLES[:3])
         )
 
     house.grow((8, 9))
