@@ -102,7 +102,7 @@ def test_a_run_that_was_cut_off_resumes_and_is_exported_and_scored(labels, tmp_p
         if rounds_saved == [1]:
             raise SystemExit(1)
 
-    monkeypatch.setattr(loop, "save_whole", save_then_stop)
+    monkeypatch.setattr(loop, "save_atomically", save_then_stop)
     train(*command, "--steps", 4)
     with pytest.raises(InputError, match="other fruits or options"):
         train(*command, "--steps", 6)
