@@ -46,10 +46,10 @@ def main() -> None:
             crop = f"/crops/{seen['crop_id']}"
             own = [f"/plants/{seen['plant_id']}", f"/captures/{capture['id']}"]
             pages = ["/", "/crops", crop, f"{crop}/calibration", *own, "/captures", "/station"]
-            _time_pages(service, pages)
+            time_pages(service, pages)
 
 
-def _time_pages(service: Service, addresses: list[str]) -> None:
+def time_pages(service: Service, addresses: list[str]) -> None:
     token = {"Authorization": service.client.headers["Authorization"]}
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))

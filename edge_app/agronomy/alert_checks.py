@@ -47,6 +47,8 @@ TITLES = {
     AlertKind.PLANTS_UNREADABLE: "The plants cannot be made out",
     AlertKind.CLOCK_WAS_AHEAD: "The clock was ahead",
     AlertKind.BENCH_UNKNOWN: "The camera cannot see the bench",
+    AlertKind.PLANTS_EXCHANGED: "Which crop is in view?",
+    AlertKind.WEEK_SHORT: "A week falls short",
     AlertKind.READY_TO_HARVEST: "Ready to harvest",
     AlertKind.GROWTH_STALLED: "Growth has stalled",
     AlertKind.TIME_TO_RESPACE: "Time to respace",

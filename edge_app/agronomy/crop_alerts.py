@@ -37,6 +37,9 @@ def crop_messages(
 
     if report.as_of is None:
         return {}
+    if report.exchanged:
+        advice = "Say which crop it is: by hand, by a rule for the line, or by a marker."
+        return {about(AlertKind.PLANTS_EXCHANGED): f"The plants in view keep changing. {advice}"}
     messages = {}
     weight_g, cover = report.fresh_weight_g, report.canopy_cover or 0
     ready = checks.ready_to_harvest(

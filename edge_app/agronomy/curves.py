@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_app.agronomy.corrections import Corrections
 from edge_app.agronomy.figures import is_weighable
-from edge_app.agronomy.forecast import Z_90, Outlook, harvest_date, project_weight
+from edge_app.agronomy.forecast import Z_90, GrowthPrior, Outlook, harvest_date, project_weight
 from edge_app.agronomy.growth import Curve, fit_curve
 from edge_app.agronomy.report import Forecast
 from edge_app.records.crop import Crop, Reading
@@ -42,7 +42,9 @@ class Growth:
     harvest: Forecast
 
 
-def crop_curves(crop: Crop, series: Sequence[Reading], weight_g: float | None) -> Growth:
+def crop_curves(
+    crop: Crop, series: Sequence[Reading], weight_g: float | None, prior: GrowthPrior
+) -> Growth:
     """`weight_g` is the mean head now, from which the forecast starts."""
     days = [to_day(reading.captured_at) for reading in series]
     weight = fit_curve(days, [reading.fresh_weight_g for reading in series])
@@ -55,10 +57,12 @@ def crop_curves(crop: Crop, series: Sequence[Reading], weight_g: float | None) -
     for trait in _CROP_TRAITS:
         curves[trait] = _points(fit_curve(days, [getattr(r, trait) for r in series]), days)
     growing = crop.harvested_at is None and weight_g is not None
-    return _with_forecast(curves, weight if growing else None, crop, weight_g)
+    return _with_forecast(curves, weight if growing else None, crop, prior, weight_g)
 
 
-def plant_curves(plant: Plant, crop: Crop | None, rows: Sequence[Measurement]) -> Growth:
+def plant_curves(
+    plant: Plant, crop: Crop | None, rows: Sequence[Measurement], prior: GrowthPrior
+) -> Growth:
     """`rows` are its whole history, oldest first."""
     days = [to_day(row.captured_at) for row in rows]
     curves, weight = {}, None
@@ -72,7 +76,7 @@ def plant_curves(plant: Plant, crop: Crop | None, rows: Sequence[Measurement]) -
     whole = rows and is_weighable(rows[-1].flags)
     if not crop or crop.harvested_at or plant.closed_at or not whole:
         return Growth(curves, [], Forecast())
-    return _with_forecast(curves, weight, crop)
+    return _with_forecast(curves, weight, crop, prior)
 
 
 def _points(
@@ -91,11 +95,12 @@ def _with_forecast(
     curves: dict[str, list[Point]],
     weight: Curve | None,
     crop: Crop,
+    prior: GrowthPrior,
     now_g: float | None = None,
 ) -> Growth:
     spread = Corrections.of(crop).spread_on(weight.days[-1]) if weight else 0.0
-    crossing = harvest_date(weight, crop.target_weight_g, now_g, spread)
-    projection = weight and project_weight(weight, weight_g=now_g, spread=spread)
+    crossing = harvest_date(weight, crop.target_weight_g, now_g, spread, prior)
+    projection = weight and project_weight(weight, prior, now_g, spread)
     forecast = []
     if projection and not isinstance(projection, Outlook):
         until_days = max((crossing.day or np.inf) - projection.day, 0) * 1.3 + 4

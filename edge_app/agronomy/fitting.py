@@ -48,14 +48,21 @@ class Closing:
 def heads_for(
     crop: Crop, known: Sequence[Crop], heads: Sequence[CropWeighing]
 ) -> list[CropWeighing]:
-    """Those of its variety, under its camera, up to its end."""
-    kind = crop.camera, crop.variety.casefold()
-    alike = {other.id for other in known if (other.camera, other.variety.casefold()) == kind}
-    return [
-        head
-        for head in heads
-        if head.crop_id in alike and (crop.ended_at is None or head.captured_at < crop.ended_at)
-    ][-NEWEST_HEADS:]
+    """Those of its variety, up to its end.
+
+    One under another camera counts only by the weight that depth gave it, since an area does not
+    carry from view to view, and only if the variety has a name.
+    """
+    alike = {other.id for other in known if other.variety.casefold() == crop.variety.casefold()}
+    found = []
+    for head in heads:
+        if head.crop_id not in alike or (crop.ended_at and head.captured_at >= crop.ended_at):
+            continue
+        if head.crop_id == crop.id or head.camera == crop.camera:
+            found.append(head)
+        elif crop.variety and head.raw_weight_g:
+            found.append(replace(head, projected_area_cm2=None))
+    return found[-NEWEST_HEADS:]
 
 
 def fit_crop(

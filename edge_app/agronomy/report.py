@@ -7,8 +7,16 @@ from typing import Any
 
 from edge_app.agronomy.alert_checks import NO_RESPACING_DAYS, History
 from edge_app.agronomy.corrections import Corrections
+from edge_app.agronomy.exchange import keeps_being_exchanged
 from edge_app.agronomy.figures import WEIGHT_PROJECTED, is_weighable, weigh_heads, yield_kg
-from edge_app.agronomy.forecast import Crossing, Outlook, harvest_date, respace_date
+from edge_app.agronomy.forecast import (
+    LETTUCE,
+    Crossing,
+    GrowthPrior,
+    Outlook,
+    harvest_date,
+    respace_date,
+)
 from edge_app.agronomy.growth import Curve, fit_curve
 from edge_app.records.crop import Crop, Reading
 from edge_app.records.days import to_day, to_moment
@@ -74,6 +82,11 @@ class Report:
     heads: list[Head] = field(default_factory=list)
 
     @property
+    def exchanged(self) -> bool:
+        """Its view shows one planting after another, so it has no growth of its own."""
+        return self.harvest.outlook is Outlook.PLANTS_EXCHANGED
+
+    @property
     def days_to_harvest(self) -> float | None:
         return (self.harvest.at - self.as_of) / _DAY if self.harvest.at and self.as_of else None
 
@@ -91,21 +104,26 @@ def make_report(
     rows: Sequence[Measurement],
     histories: Sequence[History],
     numbers: Mapping[str | None, int | None],
+    prior: GrowthPrior = LETTUCE,
+    arrivals: Sequence[datetime] = (),
 ) -> Report:
-    """`series` goes back by FORECAST_HISTORY, and `rows` are the plants of its last reading."""
+    """`series` goes back by FORECAST_HISTORY, and `rows` are the plants of its last reading.
+
+    `arrivals` are the recent times at which most of the plants in view were new.
+    """
     last, days = series[-1], [to_day(reading.captured_at) for reading in series]
     weight = fit_curve(days, [reading.fresh_weight_g for reading in series])
     cover = fit_curve(days, [reading.canopy_cover for reading in series])
     heads = _heads(rows, histories, numbers)
     weights_g = [head.fresh_weight_g for head in heads if head.fresh_weight_g is not None]
-    figures: dict[str, Any] = {}
+    figures: dict[str, Any] = {"respace": Forecast.of(respace_date(cover))}
     if crop.head_count:
         figures["yield_at_target_kg"] = yield_kg(
             crop.target_weight_g, crop.head_count, crop.trim_loss
         )
     if whole := weigh_heads(weights_g, crop.target_weight_g):
         spread = Corrections.of(crop).spread_on(to_day(last.captured_at))
-        crossing = harvest_date(weight, crop.target_weight_g, whole.mean_g, spread)
+        crossing = harvest_date(weight, crop.target_weight_g, whole.mean_g, spread, prior)
         figures |= {
             "fresh_weight_g": whole.mean_g,
             "projected": any(WEIGHT_PROJECTED in head.flags for head in heads),
@@ -117,6 +135,9 @@ def make_report(
             "yield_kg": crop.head_count and yield_kg(whole.mean_g, crop.head_count, crop.trim_loss),
             "harvest": Forecast.of(crossing),
         }
+    if keeps_being_exchanged(crop, weight, arrivals):
+        unknown = Forecast(Outlook.PLANTS_EXCHANGED)
+        figures |= {"gain_g_per_day": None, "harvest": unknown, "respace": unknown}
     return Report(
         as_of=last.captured_at,
         capture_id=last.capture_id,
@@ -125,7 +146,6 @@ def make_report(
         cut_by_frame=last.cut_by_frame,
         canopy_cover=_cover_now(cover, last.canopy_cover),
         plants_per_m2=last.plants_per_m2,
-        respace=Forecast.of(respace_date(cover)),
         heads=heads,
         **figures,
     )

@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 from edge_app.agronomy import zones
 from edge_app.agronomy.figures import is_whole
 from edge_app.agronomy.growth import fit_curve
+from edge_app.agronomy.locating import Locator
 from edge_app.errors import InputError
-from edge_app.records.crop import Crop
+from edge_app.records.capture import Marker
 from edge_app.records.days import to_day
 from edge_app.records.measurement import Measurement
 from edge_app.records.plant import Plant
@@ -25,18 +26,24 @@ ESTIMATED_OVER = timedelta(days=2.9)
 
 
 def place_in_crops(
-    found: Sequence[Weighing], owners: Mapping[str | None, Plant], known: Sequence[Crop]
+    found: Sequence[Weighing],
+    owners: Mapping[str | None, Plant],
+    locator: Locator,
+    markers: Mapping[str, list[Marker]],
 ) -> list[CropWeighing]:
+    """`markers` are by capture."""
     by_head: dict[object, list[Weighing]] = {}
     for weighing in found:
         by_head.setdefault(_who(weighing), []).append(weighing)
-    heads = []
+    heads, standing = [], {}
     for weighing in found:
         plant, size_px = owners.get(weighing.plant_id), (weighing.width, weighing.height)
         place_px = place_in_view(plant.memory, size_px) if plant else (weighing.x_px, weighing.y_px)
-        under_camera = [crop for crop in known if crop.camera == weighing.camera]
-        standing = zones.standing_at(under_camera, weighing.captured_at)
-        crop = zones.crop_at(standing, size_px, place_px)
+        view = weighing.capture_id, weighing.captured_at
+        if view not in standing:
+            marked = markers.get(weighing.capture_id, ())
+            standing[view] = locator.in_view(weighing.camera, weighing.captured_at, marked, size_px)
+        crop = zones.crop_at(standing[view], size_px, place_px)
         later = (other for other in by_head[_who(weighing)] if other.id > weighing.id)
         heads.append(
             CropWeighing(

@@ -1,11 +1,12 @@
 """The whole service on a simulated bench, in a folder that is thrown away afterwards."""
 
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edge_app.cli.output import say, with_progress
 from edge_app.settings.schema import MAIN_CAMERA, Settings
-from edge_app.station import demo
+from edge_app.station import demo, demo_sales
 from edge_app.station.measuring import load_measurer
 from edge_app.station.station import Station
 from edge_app.store.folder import Store
@@ -19,8 +20,12 @@ def run_demo(port: int | None) -> None:
         camera = demo.demo_camera(settings.zone)
         with listen("127.0.0.1", port or settings.port) as listener, Store(Path(folder)) as store:
             station = Station(settings, store, {MAIN_CAMERA: camera}, load_measurer(None, None)[1])
-            say("Measuring five weeks of a simulated crop...")
+            say("Measuring three months of simulated crops...")
             moments = demo.capture_times(camera)
-            for _ in with_progress(demo.grow(station, camera, moments), "Growing", len(moments)):
+            steps = chain(
+                demo_sales.grow_earlier_crop(station, camera), demo.grow(station, camera, moments)
+            )
+            for _ in with_progress(steps, "Growing", len(demo_sales.EARLIER_AGES) + len(moments)):
                 pass
+            demo_sales.plan_sales(station, camera)
             run_service(station, listener, open_to_all=True)

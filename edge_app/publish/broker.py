@@ -94,11 +94,11 @@ class Broker:
     def subscribe(self, topic: str) -> None:
         self._client.subscribe(topic)
 
-    def listen(self, wait_s: float) -> list[bytes]:
-        """What has been published to the subscriptions, but for old, retained messages."""
-        self._turn(wait_s)
+    def listen(self, wait_s: float) -> list[tuple[str, bytes]]:
+        """Each topic and payload that has come, but for old, retained ones."""
+        self._run_loop(0 if self._heard else wait_s)
         heard, self._heard = self._heard, []
-        return [bytes(message.payload) for message in heard if not message.retain]
+        return [(each.topic, bytes(each.payload)) for each in heard if not each.retain]
 
     def _note_answer(
         self, _client: Client, _data: Any, _which: Any, answer: ReasonCode, properties: Any
@@ -111,10 +111,10 @@ class Broker:
         while not self._answers:
             if time.monotonic() > deadline:
                 raise DeliveryError(f"it gave no answer in {ANSWER_S} s")
-            self._turn(1)
+            self._run_loop(1)
         return self._answers.pop()
 
-    def _turn(self, wait_s: float) -> None:
+    def _run_loop(self, wait_s: float) -> None:
         connected = self._client.is_connected()
         if self._client.loop(wait_s) and not self._answers:
             advice = "check mqtt:// against mqtts://, the port, and whether it wants a certificate"

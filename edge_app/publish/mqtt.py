@@ -6,10 +6,12 @@ import orjson
 
 from edge_app.publish import home_assistant, sender
 from edge_app.publish.broker import Broker, RefusedError
+from edge_app.publish.climate_sensors import ClimateSensors
 from edge_app.station.care import hardware
 from edge_app.station.station import Station
 from edge_app.station.updates import ALERT, BROKER
 from edge_app.store import outbox
+from edge_app.store.columns import utc_now
 from edge_app.store.identity import station_id
 from edge_app.store.outbox import Message
 
@@ -22,6 +24,7 @@ class MqttSender(sender.OutboxSender):
     def __init__(self, station: Station) -> None:
         super().__init__(station, BROKER, "the MQTT broker")
         self._topic = ""
+        self._sensors = ClimateSensors(station)
         prefix = station.settings.mqtt_discovery_prefix
         self._discovery_prefix = None if prefix.lower() == "off" else prefix
         # By subject, the discovery message of each state that the broker is known to retain.
@@ -38,15 +41,22 @@ class MqttSender(sender.OutboxSender):
         with Broker(self.station.settings, f"rosette-{identifier}", availability) as broker:
             if self._discovery_prefix:
                 broker.subscribe(f"{self._discovery_prefix}/status")
+            for topic in self._sensors.topics:
+                broker.subscribe(topic)
             broker.publish(availability, "online", retain=True)
             while not self.stopping.is_set():
                 # The broker, or Home Assistant, has just started and may know nothing.
                 self._retained.clear()
                 self._catch_up(broker, repeat_states=True)
                 self.recovered()
-                while b"online" not in broker.listen(sender.POLL_S) and not self.stopping.is_set():
+                while not (self._hears_a_restart(broker) or self.stopping.is_set()):
                     if self.may_have_news():
                         self._catch_up(broker)
+
+    def _hears_a_restart(self, broker: Broker) -> bool:
+        heard = broker.listen(sender.POLL_S)
+        self._sensors.note(heard, utc_now())
+        return (f"{self._discovery_prefix}/status", b"online") in heard
 
     def _may_be_a_copy(self) -> bool:
         """Two stations with one identifier would keep pushing each other off the broker."""

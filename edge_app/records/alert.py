@@ -1,7 +1,7 @@
 """Something that needs the grower. It opens once, and closes when its cause has gone."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from edge_app.records.enums import StrEnum
@@ -17,6 +17,8 @@ class AlertKind(StrEnum):
     PLANTS_UNREADABLE = "plants_unreadable"
     CLOCK_WAS_AHEAD = "clock_was_ahead"
     BENCH_UNKNOWN = "bench_unknown"
+    PLANTS_EXCHANGED = "plants_exchanged"
+    WEEK_SHORT = "week_short"
     READY_TO_HARVEST = "ready_to_harvest"
     GROWTH_STALLED = "growth_stalled"
     TIME_TO_RESPACE = "time_to_respace"
@@ -31,6 +33,7 @@ class AlertKey(NamedTuple):
     camera: str | None = None
     crop_id: str | None = None
     plant_id: str | None = None
+    week: date | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Alert:
     camera: str | None
     crop_id: str | None
     plant_id: str | None
+    week: date | None
     message: str
     opened_at: datetime
     closed_at: datetime | None
@@ -47,4 +51,4 @@ class Alert:
 
     @property
     def key(self) -> AlertKey:
-        return AlertKey(self.kind, self.camera, self.crop_id, self.plant_id)
+        return AlertKey(self.kind, self.camera, self.crop_id, self.plant_id, self.week)

@@ -6,6 +6,9 @@ from typing import Any
 
 from edge_app.records.enums import StrEnum
 
+# A printed marker's number, and its place as shares of the picture's width and height.
+Marker = tuple[int, float, float]
+
 
 class Origin(StrEnum):
     SCHEDULE = "schedule"
@@ -84,6 +87,7 @@ class Capture(CaptureFiles):
     intrinsics: dict[str, Any] | None
     given_mm_per_px: float | None
     given_distance_m: float | None
+    markers: list[Marker] | None
     pictures_pruned_at: datetime | None
     model: str | None
     prior: dict[str, Any] | None

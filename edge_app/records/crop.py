@@ -1,10 +1,13 @@
 """A planting, the notes on its time line, and its figures in each capture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
 from edge_app.records.enums import StrEnum
+
+Zone = Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -12,14 +15,14 @@ class Crop:
     """It owns what was captured from `started_at` until `ended_at`; None is no bound."""
 
     id: str
-    # None until the first frame arrives, for a crop that was set up before it.
+    # None for one that `moves`, and until the first frame for one that was set up before it.
     camera: str | None
     name: str
     variety: str
     planted_on: date | None
     target_weight_g: float
     # Corners as shares of the picture's width and height; None for the whole view.
-    zone: list[tuple[float, float]] | None
+    zone: Zone | None
     figures_only: bool
     head_count: int | None
     trim_loss: float
@@ -37,6 +40,10 @@ class Crop:
     # The grower's word that it still stood then, against a harvest that the station had noticed.
     standing_at: datetime | None
     deleted_at: datetime | None
+    sown_on: date | None
+    # It has no place of its own: moves, line rules and its marker say where it lies.
+    moves: bool
+    marker: int | None
 
     @property
     def place(self) -> str:

@@ -120,6 +120,10 @@ class Settings(BaseSettings):
     mqtt_key: Path | None = None
     mqtt_topic: Topic | None = None
     mqtt_discovery_prefix: Topic = "homeassistant"
+    mqtt_light_topic: Topic | None = None
+    mqtt_temperature_topic: Topic | None = None
+    mqtt_humidity_topic: Topic | None = None
+    mqtt_co2_topic: Topic | None = None
     notify_urls: Annotated[tuple[SecretStr, ...], NoDecode] = ()
 
     sections_enabled: bool = False

@@ -25,6 +25,7 @@ from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
 
 AGE_DAYS = 35
+NURSERY = timedelta(days=10)
 
 _DAY = timedelta(days=1)
 _VIEW = View(width=960, height=540, distance_m=1.36)
@@ -62,7 +63,7 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
             day = (moment - camera.planted_at) // _DAY if moment < moments[-1] else AGE_DAYS
             with station.store.write() as connection:
                 for index in _WEIGHED.get(day, ()):
-                    _weigh(connection, capture, _CROP[index], day)
+                    weigh(connection, capture, _CROP[index], day)
                 if day in _NOTES:
                     crops.add_note(connection, green.id, moment, _NOTES[day])
             if day == _NIGHT_CAPTURE_DAY:
@@ -79,7 +80,8 @@ def grow(station: Station, camera: SimulatedCamera, moments: Sequence[datetime])
 
 
 def _set_up(connection: Connection, camera: SimulatedCamera) -> Crop:
-    both = {"planted_on": camera.planted_at.date(), "trim_loss": 0.08}
+    planted_on = camera.planted_at.date()
+    both = {"planted_on": planted_on, "sown_on": planted_on - NURSERY, "trim_loss": 0.08}
     green = {"name": "Green butterhead", "target_weight_g": 250, "head_count": 1200}
     red = {"name": "Red oak leaf", "target_weight_g": 220, "head_count": 480, "zone": _RED_ZONE}
     first = crop_edits.create(connection, MAIN_CAMERA, both | green | {"variety": "Butterhead"})
@@ -87,7 +89,7 @@ def _set_up(connection: Connection, camera: SimulatedCamera) -> Crop:
     return first
 
 
-def _weigh(connection: Connection, capture: Capture, seedling: Seedling, age_days: int) -> None:
+def weigh(connection: Connection, capture: Capture, seedling: Seedling, age_days: int) -> None:
     lens = _VIEW.intrinsics
     place_px = complex(lens.ppx, lens.ppy)
     place_px += complex(seedling.x_m, seedling.y_m) * lens.fx / _VIEW.distance_m

@@ -4,16 +4,26 @@ import logging
 from collections.abc import Callable
 
 from edge_app.records.capture import Capture
-from edge_app.station.growing import maintenance
+from edge_app.station.growing import climate_log, maintenance
+from edge_app.station.growing.planning import review_supply
 from edge_app.station.station import Station
 from edge_app.station.updates import announce
 
 log = logging.getLogger(__name__)
 
 # After each capture is committed, measured or failed.
-AFTER_CAPTURE: list[Callable[[Station, Capture], None]] = [maintenance.follow_crops, announce]
+AFTER_CAPTURE: list[Callable[[Station, Capture], None]] = [
+    maintenance.follow_crops,
+    review_supply,
+    announce,
+]
 # When the service starts, and every ten minutes from then on.
-RECURRING: list[Callable[[Station], None]] = [maintenance.keep_crops_current, announce]
+RECURRING: list[Callable[[Station], None]] = [
+    maintenance.keep_crops_current,
+    climate_log.follow_time_zone,
+    review_supply,
+    announce,
+]
 
 
 def after_capture(station: Station, capture: Capture) -> None:
@@ -23,7 +33,8 @@ def after_capture(station: Station, capture: Capture) -> None:
 
 def after_request(station: Station) -> None:
     """After somebody has changed something through the API."""
-    _attempt(announce, station)
+    for step in (review_supply, announce):
+        _attempt(step, station)
 
 
 def recurring(station: Station) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import date
 
 from edge_app.camera.live import Camera
 from edge_app.camera.realsense import RealSense
@@ -11,6 +12,7 @@ from edge_app.records.frame import Frame
 from edge_app.settings.schema import Settings
 from edge_app.station.care import hardware
 from edge_app.station.measuring import IsolatedMeasurer, Measurer
+from edge_app.store.columns import utc_now
 from edge_app.store.errors import DiskFullError
 from edge_app.store.folder import Store
 
@@ -34,6 +36,10 @@ class Station:
     undelivered: dict[str, str] = field(default_factory=dict)
     announced: object = None
     tested: object = None
+
+    @property
+    def today(self) -> date:
+        return utc_now().astimezone(self.settings.zone).date()
 
     def live_camera(self, name: str | None = None) -> str:
         """That name, or the first camera's. Raises InputError."""

@@ -92,7 +92,9 @@ def _station_state(station: Station, health: Health, opened: list[Alert]) -> Pay
 def _crop_news(
     connection: Connection, opened: list[Alert], told: Mapping[str, Payload], after: Capture | None
 ) -> tuple[dict[str, Payload], list[str]]:
-    standing = [c for c in crops.standing(connection) if after is None or c.camera == after.camera]
+    standing = [
+        c for c in crops.standing(connection) if after is None or c.camera in (None, after.camera)
+    ]
     states = {
         CROP + crop.place: _crop_state(crop, report, opened)
         for crop, report in shown_crops(connection, standing)

@@ -54,7 +54,7 @@ def settle(
             _change(connection, alert.id, closed_at=max(at, alert.opened_at))
         elif messages[key] != alert.message:
             _change(connection, alert.id, message=messages[key])
-    for key in messages.keys() - judged.keys():
+    for key in [key for key in messages if key not in judged]:
         values = {"id": new_id(), "message": messages[key], "opened_at": at}
         connection.execute(insert(alerts), key._asdict() | values)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, literal, select, tuple_
 
-from edge_app.records.capture import Capture, CaptureFiles, Failure, Origin, Status
+from edge_app.records.capture import Capture, CaptureFiles, Failure, Marker, Origin, Status
 from edge_app.records.frame import Frame
 from edge_app.store import cameras
 from edge_app.store.columns import UtcTime, new_id, utc_now
@@ -163,6 +163,11 @@ def written_between(
     while page := CAPTURES.run(connection, query.where(_COLUMNS.id > after_id)):
         yield from page
         after_id = page[-1].id
+
+
+def markers_in(connection: Connection, capture_ids: Collection[str]) -> dict[str, list[Marker]]:
+    query = select(_COLUMNS.id, _COLUMNS.markers).where(_COLUMNS.id.in_(capture_ids))
+    return {id_: markers for id_, markers in connection.execute(query) if markers}
 
 
 def of_unconfirmed_time(connection: Connection, boot_id: str) -> list[Capture]:

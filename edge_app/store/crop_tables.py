@@ -30,6 +30,9 @@ crops = Table(
     Column("harvested_on", Date),
     Column("standing_at", UtcTime),
     Column("deleted_at", UtcTime),
+    Column("sown_on", Date),
+    Column("moves", Boolean, nullable=False, server_default="0"),
+    Column("marker", Integer),
 )
 
 crop_readings = Table(
@@ -94,6 +97,7 @@ alerts = Table(
     Column("camera", String(40)),
     Column("crop_id", Id),
     Column("plant_id", Id),
+    Column("week", Date),
     Column("message", Text, nullable=False),
     Column("opened_at", UtcTime, nullable=False),
     Column("closed_at", UtcTime, index=True),

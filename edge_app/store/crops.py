@@ -6,9 +6,11 @@ from typing import Any
 from sqlalchemy import Connection, delete, exists, func, select, update
 
 from edge_app.records.crop import Crop, Note, NoteKind
+from edge_app.store import forecasts
 from edge_app.store.columns import new_id
 from edge_app.store.crop_tables import crop_readings, crops, notes
 from edge_app.store.mapping import Mapper
+from edge_app.store.planning_tables import cuts, scores
 
 DEFAULT_TARGET_G = 250.0
 
@@ -33,6 +35,10 @@ def add(connection: Connection, camera: str | None, **values: Any) -> Crop:
 
 
 def change(connection: Connection, crop_id: str, **values: Any) -> Crop:
+    forecasts.drop_summaries(connection, [crop_id])
+    if values.keys() & {"harvested_at", "deleted_at"}:
+        # Their forecasts lean on the finished crops.
+        forecasts.drop_growing_summaries(connection)
     return _CROPS.update(connection, crop_id, values)
 
 
@@ -54,7 +60,9 @@ def standing(connection: Connection) -> list[Crop]:
 
 
 def of_camera(connection: Connection, camera: str | None, even_deleted: bool = False) -> list[Crop]:
-    return _CROPS.all(connection, crops.c.camera == camera, *([] if even_deleted else [_LIVE]))
+    """Those that have their own place under it."""
+    live = [] if even_deleted else [_LIVE]
+    return _CROPS.all(connection, crops.c.camera == camera, ~crops.c.moves, *live)
 
 
 def deleted(connection: Connection) -> list[Crop]:
@@ -65,6 +73,11 @@ def owners(connection: Connection, camera: str | None = None) -> list[Crop]:
     """Those that measurements belong to. Cut heads stay with their crop when it is deleted."""
     wanted = [] if camera is None else [crops.c.camera == camera]
     return _CROPS.all(connection, _LIVE | crops.c.harvested_at.is_not(None), *wanted)
+
+
+def moving(connection: Connection) -> list[Crop]:
+    """The `owners` that move."""
+    return _CROPS.all(connection, _LIVE | crops.c.harvested_at.is_not(None), crops.c.moves)
 
 
 def add_note(
@@ -82,10 +95,18 @@ def notes_of(connection: Connection, crop_id: str) -> list[Note]:
     return _NOTES.all(connection, notes.c.crop_id == crop_id, shown)
 
 
-def move_notes(connection: Connection, crop_id: str, to_id: str) -> None:
-    """Only those that a person wrote."""
+def move_entries(connection: Connection, crop_id: str, to_id: str) -> None:
+    """All that a person entered on a crop: notes, cuts and scores."""
     typed = notes.c.crop_id == crop_id, notes.c.kind == NoteKind.NOTE
     connection.execute(update(notes).where(*typed).values(crop_id=to_id))
+    for table in (cuts, scores):
+        connection.execute(update(table).where(table.c.crop_id == crop_id).values(crop_id=to_id))
+
+
+def with_entries(connection: Connection) -> set[str]:
+    """The crops on which a person has written a note or recorded a cut."""
+    typed = select(notes.c.crop_id).where(notes.c.kind == NoteKind.NOTE)
+    return set(connection.scalars(typed.union(select(cuts.c.crop_id))))
 
 
 def remove_note(connection: Connection, crop_id: str, note_id: str) -> bool:

@@ -17,7 +17,7 @@ DATABASE_NAME = "rosette.db"
 PICTURES_NAME = "pictures"
 TLS_NAME = "tls"
 # Those whose files no row of `captures` names.
-OTHER_FOLDERS = ("sections",)
+OTHER_FOLDERS = ("sections", "scouting")
 IN_USE_LOCK = "in-use.lock"
 
 _UPGRADE_S = 600

@@ -1,9 +1,10 @@
 """Turns a table's rows into records."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from sqlalchemy import Connection, Executable, Select, Table, insert, select, update
+from sqlalchemy import Connection, Executable, Select, Table, delete, insert, select, update
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -41,6 +42,14 @@ class Mapper(Generic[Record]):
 
     def insert(self, connection: Connection, values: dict[str, Any]) -> Record:
         return self.run(connection, insert(self._table).values(values).returning(*self.columns))[0]
+
+    def insert_all(self, connection: Connection, records: Sequence[Record]) -> None:
+        if records:
+            rows = [{name: getattr(record, name) for name in self.names} for record in records]
+            connection.execute(insert(self._table), rows)
+
+    def delete(self, connection: Connection, *where: Any) -> list[Record]:
+        return self.run(connection, delete(self._table).where(*where).returning(*self.columns))
 
     def update(self, connection: Connection, id_: str, values: dict[str, Any]) -> Record:
         statement = update(self._table).where(self._table.c.id == id_).values(values)

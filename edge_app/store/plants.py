@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, select, update
+from sqlalchemy import Connection, delete, exists, func, select, update
 
 from edge_app.records.plant import Plant
 from edge_app.store.columns import new_id
@@ -98,3 +98,10 @@ def never_seen_with(connection: Connection, plant: Plant) -> list[Plant]:
 
 def _by_id(connection: Connection, *conditions: Any) -> dict[str, Plant]:
     return {plant.id: plant for plant in PLANTS.all(connection, *conditions)}
+
+
+def arrivals(connection: Connection, crop_id: str, after: datetime, least: float) -> list[datetime]:
+    """The times at which at least so many of a crop's plants were first seen."""
+    time = plants.c.first_seen_at
+    query = select(time).where(plants.c.crop_id == crop_id, time > after, VISIBLE).group_by(time)
+    return list(connection.scalars(query.having(func.count() >= least)))

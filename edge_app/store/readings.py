@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection, select
 
 from edge_app.records.crop import Crop, Reading
+from edge_app.store import forecasts
 from edge_app.store.crop_tables import crop_readings
 from edge_app.store.mapping import Mapper
+from edge_app.store.tables import captures
 
 _COLUMNS = crop_readings.c
 _READINGS = Mapper(Reading, crop_readings, "captured_at")
@@ -16,9 +18,9 @@ _READINGS = Mapper(Reading, crop_readings, "captured_at")
 
 def write(connection: Connection, capture_id: str, found: Sequence[Reading]) -> None:
     """In place of those that the capture had."""
-    connection.execute(delete(crop_readings).where(_COLUMNS.capture_id == capture_id))
-    for reading in found:
-        connection.execute(insert(crop_readings), vars(reading))
+    before = _READINGS.delete(connection, _COLUMNS.capture_id == capture_id)
+    _READINGS.insert_all(connection, found)
+    forecasts.drop_summaries(connection, {each.crop_id for each in {*before} ^ {*found}})
 
 
 def newest(
@@ -26,6 +28,10 @@ def newest(
 ) -> list[Reading]:
     bound = [] if until is None else [_COLUMNS.captured_at <= until]
     return _READINGS.last(connection, count, _COLUMNS.crop_id == crop_id, *bound)[::-1]
+
+
+def first(connection: Connection, crop_id: str) -> Reading | None:
+    return _READINGS.first(connection, _COLUMNS.crop_id == crop_id, _COLUMNS.seen > 0)
 
 
 def last_with_plants(connection: Connection, crop: Crop) -> Reading | None:
@@ -39,6 +45,11 @@ def with_plants(
     bounds = [_COLUMNS.captured_at >= since] if since else []
     bounds += [_COLUMNS.captured_at <= until] if until else []
     return _READINGS.all(connection, *_while_standing(crop), *bounds)
+
+
+def cameras_of(connection: Connection, crop_id: str) -> set[str]:
+    query = select(captures.c.camera).join(crop_readings).where(_COLUMNS.crop_id == crop_id)
+    return set(connection.scalars(query.distinct()))
 
 
 def without_model_weights(connection: Connection, crop: Crop) -> list[Reading]:

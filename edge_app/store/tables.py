@@ -76,6 +76,7 @@ captures = Table(
     Column("intrinsics", Json),
     Column("given_mm_per_px", Float),
     Column("given_distance_m", Float),
+    Column("markers", Json),
     Column("has_depth", Boolean, nullable=False, default=False),
     Column("picture_bytes", Integer, nullable=False, default=0),
     Column("pictures_pruned_at", UtcTime),

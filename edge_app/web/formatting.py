@@ -7,8 +7,11 @@ from edge_app.agronomy.alert_checks import TITLES
 from edge_app.agronomy.calibration import OUTSIDE_WEIGHED_RANGE, WEIGHT_FROM_AREA
 from edge_app.agronomy.figures import WEIGHT_PROJECTED
 from edge_app.agronomy.forecast import Outlook
+from edge_app.agronomy.plans import PlanBasis
+from edge_app.records.climate import QUANTITIES
 from edge_app.records.frame_result import Flag
 from edge_app.records.plant import ClosedReason
+from edge_app.records.sales import RejectCause
 
 MISSING = "\N{EN DASH}"
 
@@ -68,8 +71,20 @@ ENDINGS = {
 OUTLOOKS = {
     Outlook.TOO_LITTLE_HISTORY: ("Too early to say", "A date needs four days of weights."),
     Outlook.NOT_GROWING: ("No date", "There has been too little growth lately to forecast from."),
+    Outlook.PLANTS_EXCHANGED: ("No date", "The plants in view keep changing."),
     Outlook.FAR_OFF: ("Months away", "At this rate it takes more than 90 days."),
 }
+
+PLAN_BASES = {
+    PlanBasis.OWN_GROWTH: "From its own growth",
+    PlanBasis.USUAL_GROWTH: "From its weight and the usual growth",
+    PlanBasis.EARLIER_CROPS: "Not seen yet: from earlier crops",
+    PlanBasis.NONE: "No forecast yet, so not counted",
+}
+
+REJECTS = {cause.value: cause.value.replace("_", " ").capitalize() for cause in RejectCause}
+
+QUANTITY_NAMES = dict(zip(QUANTITIES, ("light", "temperature", "humidity", "CO₂"), strict=True))
 
 
 def number(value: float | None) -> str:
@@ -78,6 +93,10 @@ def number(value: float | None) -> str:
         return MISSING
     decimals = 0 if abs(value) >= 9.95 or value == 0 else 1 if abs(value) >= 0.995 else 2
     return f"{value:,.{decimals}f}".replace(",", "\N{NARROW NO-BREAK SPACE}")
+
+
+def whole(count: int) -> str:
+    return f"{count:,}".replace(",", "\N{NARROW NO-BREAK SPACE}")
 
 
 def percent(share: float | None) -> str:

@@ -35,7 +35,10 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.filters.update(
-    number=formatting.number, percent=formatting.percent, counted=formatting.counted
+    number=formatting.number,
+    whole=formatting.whole,
+    percent=formatting.percent,
+    counted=formatting.counted,
 )
 _environment.globals.update(words=formatting)
 _templates = Jinja2Templates(env=_environment)

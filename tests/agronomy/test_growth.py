@@ -72,3 +72,15 @@ def test_the_date_to_respace_comes_nearer_as_the_canopy_closes():
     assert 20 < late.day < 27
     assert late.latest_day - late.earliest_day < early.latest_day - early.earliest_day
     assert respace_date(fit_curve([0, 1], [0.96, 0.97])).outlook is Outlook.REACHED
+
+
+def test_the_forecast_bends_only_once_growth_has_slowed():
+    days = np.arange(25.0)
+    roots = 2 + 0.4 * days
+    steady, slowed = (
+        project_weight(fit_curve(days, (roots - lost * np.maximum(days - 19, 0)) ** 2))
+        for lost in (0, 0.2)
+    )
+    assert steady.bend == pytest.approx(0, abs=0.01)
+    assert slowed.bend > 0.7
+    assert slowed.weights_g(7) == pytest.approx((2 + 0.4 * 19 + 0.2 * 12) ** 2, rel=0.06)

@@ -10,12 +10,18 @@ from edge_app.agronomy.forecast import LETTUCE
 
 def test_the_forecast_beats_the_square_root_baseline(shared_data):
     compartments = forecast.read_compartments(shared_data / "growth-series")
-    scores = forecast.back_test(compartments).values()
+    scores = forecast.score(forecast.each_left_out(compartments)).values()
     for score, published in zip(scores, (0.17, 0.24, 0.30), strict=True):
         assert np.abs(score.baseline_errors).mean() == pytest.approx(published, abs=0.01)
         assert np.abs(score.errors).mean() <= np.abs(score.baseline_errors).mean()
     assert np.mean([inside for score in scores for inside in score.covered]) >= 0.8
-    assert vars(forecast.fit_habit(compartments.values())) == pytest.approx(vars(LETTUCE), abs=0.01)
+    assert vars(forecast.fit_prior(compartments.values())) == pytest.approx(vars(LETTUCE), abs=0.01)
+
+
+def test_the_forecast_follows_davis_as_it_slows(shared_data):
+    week = forecast.score([(forecast.read_davis(shared_data / "davis-gutters"), LETTUCE)])[7]
+    assert np.abs(week.errors).mean() <= 0.11
+    assert max(week.errors[-3:]) <= 0.24
 
 
 def test_curves_are_steadier_than_real_readings(shared_data):

@@ -2,17 +2,20 @@
 
 import signal
 import subprocess
+from datetime import timedelta
 
 import pytest
 from jinja2 import StrictUndefined, Template
 
 from edge_app.publish import sender
 from edge_app.publish.broker import Broker
+from edge_app.publish.climate_sensors import ClimateSensors
 from edge_app.publish.service import publishing
 from edge_app.station import hooks
 from edge_app.station.care import hardware
 from edge_app.store import outbox
-from edge_app.store.columns import new_id
+from edge_app.store.climate_tables import climate_samples
+from edge_app.store.columns import new_id, utc_now
 from edge_app.store.outbox_tables import outbox as outbox_table
 from tests.support.greenhouse import LEFT_HALF, Greenhouse
 from tests.support.mosquitto import Reader
@@ -317,3 +320,21 @@ def test_a_copied_card_keeps_off_the_broker_until_it_is_told_what_it_is(
         assert reader.messages == []
         hardware.accept_replacement(station.store)
         wait_for(lambda: reader.on("availability") == ["online"])
+
+
+def test_sensors_on_their_topics_are_stored(make_station, broker, reader):
+    topics = {"mqtt_temperature_topic": "house/air", "mqtt_co2_topic": "house/co2"}
+    station = make_station(mqtt_url=broker.url, **topics)
+    with publishing(station):
+        wait_for(lambda: reader.on("/availability"))
+        reader.client.publish("house/air", '{"battery": 80, "Temperature": 21.5}')
+        (sample,) = wait_for(lambda: rows(station, climate_samples))
+    assert (sample.temperature_c, sample.co2_ppm) == (21.5, None)
+
+
+def test_sensor_values_are_averaged_and_nonsense_is_left_out(make_station):
+    station, start = make_station(mqtt_co2_topic="co2"), utc_now()
+    sensors = ClimateSensors(station)
+    for minute, payload in enumerate([b"400", b"500", b"unavailable", b"-9999", b"[1]", b'"700"']):
+        sensors.note([("co2", payload), ("other", b"1")], start + timedelta(minutes=minute))
+    assert [sample.co2_ppm for sample in rows(station, climate_samples)] == [400, 600]

@@ -1,6 +1,6 @@
 import pytest
 
-from edge_app.station import demo
+from edge_app.station import demo, demo_sales
 from edge_app.station.measuring import load_measurer
 from tests.support.web import all_pages, with_token
 
@@ -18,3 +18,18 @@ def test_the_demo_grows_two_crops_with_one_lagging_plant(make_station):
         assert report["measured"] == report["seen"]
         assert report["fresh_weight_g"] == pytest.approx(180, rel=0.25)
         assert report["harvest"]["outlook"] == "expected"
+
+
+def test_the_demo_has_a_finished_crop_and_sowings_against_orders(make_station):
+    station = make_station(measure=load_measurer(None, None)[1])
+    camera = demo.demo_camera(station.settings.zone)
+    list(demo_sales.grow_earlier_crop(station, camera))
+    demo_sales.plan_sales(station, camera)
+    client = with_token(station)
+    finished, *sowings = (
+        client.get(f"/api/v1/crops/{crop['id']}").json()
+        for crop in all_pages(client, "/api/v1/crops")
+    )
+    assert client.get(f"/api/v1/crops/{finished['id']}/harvest").json()["from_scale"]
+    assert [crop["plan"]["basis"] for crop in sowings] == ["earlier_crops"] * 5
+    assert all_pages(client, "/api/v1/supply")[4]["shortfall"] > 0

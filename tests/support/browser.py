@@ -57,3 +57,20 @@ def page(chromium):
         page.on("dialog", lambda question: question.accept())
         yield page
     assert not faults
+
+
+def press(phone, name):
+    phone.get_by_role("button", name=name).click()
+
+
+def follow(phone, name):
+    phone.get_by_role("link", name=name).first.click()
+    phone.wait_for_load_state()
+
+
+def see(phone, text):
+    pytest.importorskip("playwright.sync_api").expect(phone.get_by_text(text).first).to_be_visible()
+
+
+def fits(phone):
+    return phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

@@ -87,6 +87,18 @@ class Greenhouse:
     def crop(self, index=-1):
         return self.get(f"/crops/{self.items('/crops')[index]['id']}")
 
+    def day(self, day):
+        return str((self.start + timedelta(day)).date())
+
+    def sow(self, day, **values):
+        """Gives the address of a crop that moves."""
+        values = {"variety": "Rex", "head_count": 1000, "sown_on": self.day(day)} | values
+        return "/crops/" + self.send("POST", "/crops", moves=True, **values)["id"]
+
+    def move(self, crop, day, camera="main", **values):
+        since = (self.start + timedelta(day)).isoformat()
+        return self.send("POST", f"{crop}/moves", camera=camera, since=since, **values)
+
     def set_crop(self, **values):
         return self.send("PATCH", f"/crops/{self.crop()['id']}", **values)
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from edge_app.store.columns import utc_now
-from tests.support.browser import PHONE, chromium, page, serve  # noqa: F401 - fixtures
+from tests.support.browser import PHONE, chromium, fits, follow, page, press, see, serve  # noqa: F401 - fixtures
 from tests.support.greenhouse import HOLES, Greenhouse, bench_frame, radii
 from tests.support.toys import ToyCamera
 from tests.support.web import PASSWORD, set_password
@@ -27,23 +27,6 @@ def phone(page, house):  # noqa: F811
     with serve(house.station) as address:
         page.goto(address)
         yield page
-
-
-def press(phone, name):
-    phone.get_by_role("button", name=name).click()
-
-
-def follow(phone, name):
-    phone.get_by_role("link", name=name).first.click()
-    phone.wait_for_load_state()
-
-
-def see(phone, text):
-    expect(phone.get_by_text(text).first).to_be_visible()
-
-
-def fits(phone):
-    return phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
 def test_the_three_answers_are_on_the_first_screen_and_every_page_fits(phone):

@@ -12,6 +12,7 @@ from edge_app.errors import InputError
 MIN_WEIGHT_G, MAX_WEIGHT_G = 0.01, 5_000.0
 GRAMS = {"g": 1.0, "kg": 1000.0, "oz": 28.3495, "lb": 453.592}
 GRAMS |= dict(zip(("gram", "kilogram", "ounce", "pound"), GRAMS.values(), strict=True))
+SUMMARY_ROW = re.compile(r"(?:grand )?totals?|sum|mean|average|avg|median")
 
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _WEIGHT = re.compile(r"'?\+?(?P<number>[\d.,]*\d)(?P<power>e[+-]?\d{1,2})?(?P<unit>[a-z]*)\.?")
@@ -71,7 +72,11 @@ def date_in(cell: object) -> object:
 
 
 def read_dates(
-    cells: Mapping[int, object], first_day: date, last_day: date, day_first: bool | None = None
+    cells: Mapping[int, object],
+    first_day: date,
+    last_day: date,
+    day_first: bool | None = None,
+    why: str = "",
 ) -> dict[int, date]:
     """Unless told, takes the order of day and month that puts every date between the two days."""
     starts = [re.match(r"\s*(\d\d?)[/-](\d\d?)\b", str(cell)) for cell in cells.values()]
@@ -85,8 +90,7 @@ def read_dates(
     if all(strays):
         row = min(strays, key=len)[0]
         raise InputError(
-            f'row {row}: "{cells[row]}" is not between {first_day} and {last_day}, '
-            "when this crop was in view"
+            f'row {row}: "{cells[row]}" is not between {first_day} and {last_day}{why}'
         )
     if not any(strays) and orders[0] != orders[1]:
         row = next(row for row in cells if orders[0][row] != orders[1][row])

@@ -6,13 +6,17 @@ Whatever looks like a date, a unit or a crop is used or asked about, and never p
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 
-from edge_app.agronomy.sheets.cells import date_in, read_dates, read_weights_g
-from edge_app.agronomy.sheets.spreadsheets import Row, Table, read_tables
+from edge_app.agronomy.sheets.cells import SUMMARY_ROW, date_in, read_dates, read_weights_g
+from edge_app.agronomy.sheets.spreadsheets import (
+    HEADER_WITHIN_ROWS,
+    Row,
+    Table,
+    read_tables,
+    words_of,
+)
 from edge_app.errors import InputError
-
-HEADER_WITHIN_ROWS = 30
 
 _UNITS = r"(?P<unit>g|grams?|kg|kilograms?|oz|ounces?|lbs?|pounds?)"
 _UNIT = rf"(?: (?:in )?{_UNITS})?"
@@ -23,7 +27,6 @@ _PLANT = re.compile(r"(?:plant|head)(?: ?(?:number|no|nr|id))?|number|no|nr|id")
 _CROP = re.compile(r"(?:crop|variety|cultivar)(?: name| id)?")
 _DATE = re.compile(r"date|datum|\bday\b|\bweighed(?: on| at|$)|\bwhen\b")
 _OTHER_DATE = re.compile(r"\b(?:sow|seed|planted|planting|transplant|germinat)")
-_SUMMARY = re.compile(r"(?:grand )?totals?|sum|mean|average|avg|median")
 _EXAMPLE = 'a row that names a "plant" and a "weight (g)" column'
 
 Column = dict[int, object]
@@ -95,9 +98,9 @@ class _Sheet:
     @classmethod
     def of(cls, table: Table) -> "_Sheet | None":
         for index, row in enumerate(table.rows[:HEADER_WITHIN_ROWS]):
-            names = [_words(cell) for cell in row]
+            names = [words_of(cell) for cell in row]
             if any(map(_PLANT.fullmatch, names)) and any(map(_WEIGHT.fullmatch, names)):
-                titles = [cell for above in table.rows[:index] for cell in above if _words(cell)]
+                titles = [cell for above in table.rows[:index] for cell in above if words_of(cell)]
                 body = dict(enumerate(table.rows[index + 1 :], start=index + 2))
                 return cls(table.name, titles, names, body)
         return None
@@ -112,7 +115,7 @@ class _Sheet:
         units = self._column(_UNIT_COLUMN)
         weights_g = read_weights_g(
             {row: weights[row] for row in entries},
-            {row: _words(units[row]) or unit or self._only_unit(units) for row in entries},
+            {row: words_of(units[row]) or unit or self._only_unit(units) for row in entries},
         )
         days = self._days(entries, first_day, last_day)
         for row in entries:
@@ -122,29 +125,29 @@ class _Sheet:
         """From the header, a row of units below it, which leaves `weights`, or a title."""
         found = [next(filter(None, map(_WEIGHT.fullmatch, self.names)))]
         top = min(weights, default=0)
-        if top and not _words(plants[top]) and not re.search(r"\d", str(weights[top])):
-            found += filter(None, [_WEIGHT.fullmatch(f"weight {_words(weights.pop(top))}")])
-        found += filter(None, (_UNIT_IN_TITLE.search(_words(title)) for title in self.titles))
+        if top and not words_of(plants[top]) and not re.search(r"\d", str(weights[top])):
+            found += filter(None, [_WEIGHT.fullmatch(f"weight {words_of(weights.pop(top))}")])
+        found += filter(None, (_UNIT_IN_TITLE.search(words_of(title)) for title in self.titles))
         return next((match["unit"] for match in found if match["unit"]), None)
 
     def _only_unit(self, units: Column) -> str:
         """A unit that is written once holds for the rows without one."""
-        written = {_words(cell) for cell in units.values()} - {""}
+        written = {words_of(cell) for cell in units.values()} - {""}
         if len(written) > 1:
             raise InputError("the column of units has several, and gaps; fill it in for every row")
         return min(written, default="g")
 
     def _is_entry(self, row: int, plant: object, weight: object) -> bool:
         cells = self.body[row]
-        if _words(weight) in ("", "na", "n a", "nan", "null", "none"):
+        if words_of(weight) in ("", "na", "n a", "nan", "null", "none"):
             return False
-        if [_words(cell) for cell in cells] == self.names:
+        if [words_of(cell) for cell in cells] == self.names:
             return False
-        if any(_SUMMARY.fullmatch(_words(cell)) for cell in (cells[0], plant)):
+        if any(SUMMARY_ROW.fullmatch(words_of(cell)) for cell in (cells[0], plant)):
             return False
-        if not _words(plant):
+        if not words_of(plant):
             raise InputError(f"row {row} has a weight but no plant")
-        if any(_words(cell) for cell in cells[len(self.names) :]):
+        if any(words_of(cell) for cell in cells[len(self.names) :]):
             raise InputError(
                 f"row {row} has more cells than the header; put a decimal comma in quotes"
             )
@@ -152,17 +155,17 @@ class _Sheet:
 
     def _check_crop(self, entries: list[int], crops: CropNames) -> None:
         """Plants are numbered within their crop, so a sheet holds this one and no other."""
-        own = {_words(name) for name in crops.own}
-        others = {_words(name) for name in crops.others} - own - {""}
+        own = {words_of(name) for name in crops.own}
+        others = {words_of(name) for name in crops.others} - own - {""}
         advice = "upload each crop's rows on its own page"
         for title in (self.tab, *self.titles):
-            if _words(title) in others:
+            if words_of(title) in others:
                 raise InputError(f'"{str(title)[:40]}" is another crop; {advice}')
         for index, name in enumerate(self.names):
             cells = self._cells(index) if _CROP.fullmatch(name) else {}
-            named = {_words(cells.get(row)) for row in entries} - {""}
+            named = {words_of(cells.get(row)) for row in entries} - {""}
             if strangers := (named - own if len(named) > 1 else named & others):
-                row = next(row for row in entries if _words(cells[row]) in strangers)
+                row = next(row for row in entries if words_of(cells[row]) in strangers)
                 raise InputError(
                     f'row {row}: the column "{name}" names another crop, '
                     f'"{str(cells[row])[:40]}"; {advice}'
@@ -190,14 +193,22 @@ class _Sheet:
                 f'the columns "{first}" and "{second}" both hold dates; keep that of the weighing'
             )
         cells, name = (self._cells(dated[0]), self.names[dated[0]]) if dated else ({}, "")
-        written = {row: cells[row] for row in entries if _words(cells.get(row))}
+        written = {row: cells[row] for row in entries if words_of(cells.get(row))}
         if len(written) < len(entries) and (title := self._title_date()):
             written = dict.fromkeys(entries, title) | written
         order = re.search(r"\b(?:(dd? mm?)|mm? dd?)\b", name.partition("yyyy mm")[0])
-        return read_dates(written, first_day, last_day, bool(order[1]) if order else None)
+        return read_dates(
+            written,
+            first_day,
+            last_day,
+            bool(order[1]) if order else None,
+            ", when this crop was in view",
+        )
 
     def _title_date(self) -> object:
-        titles = [each for each in (*self.titles, self.tab) if not _OTHER_DATE.search(_words(each))]
+        titles = [
+            each for each in (*self.titles, self.tab) if not _OTHER_DATE.search(words_of(each))
+        ]
         found = list(dict.fromkeys(filter(None, map(date_in, titles))))
         if len(found) > 1:
             raise InputError(
@@ -219,11 +230,6 @@ class _Sheet:
         return {
             row: cells[index] if index < len(cells) else None for row, cells in self.body.items()
         }
-
-
-def _words(cell: object) -> str:
-    text = "" if cell is None else cell.isoformat() if isinstance(cell, datetime) else str(cell)
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
 def _plant(cell: object) -> str:

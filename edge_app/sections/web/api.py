@@ -28,7 +28,6 @@ T = TypeVar("T")
 Search = Annotated[
     str, Query(max_length=200, description="Part of a sample's label or a file's name.")
 ]
-_CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {}}}}
 _FILE: dict[int | str, Any] = {200: {"content": {"image/*": {}, "application/json": {}}}}
 _one_overlay_at_a_time = threading.Lock()
 _Time = Annotated[str | None, Query(max_length=64, description="ISO 8601.")]
@@ -131,7 +130,7 @@ def list_fruits(
     return paging.listing(page.rows, page.next)
 
 
-@router.get("/fruits.csv", response_class=Response, responses=_CSV)
+@router.get("/fruits.csv", response_class=Response, responses=paging.CSV)
 def download_fruits(station: ThisStation, selection: Period, search: Search = "") -> Response:
     """A row for each cut."""
     return _download("fruits.csv", export.fruits_csv(station.store, selection, search))
@@ -167,7 +166,7 @@ def list_samples(
     return paging.answer({"items": samples, "next": last and last.encode().hex()})
 
 
-@router.get("/samples.csv", response_class=Response, responses=_CSV)
+@router.get("/samples.csv", response_class=Response, responses=paging.CSV)
 def download_samples(station: ThisStation, search: Search = "") -> Response:
     """A row for each label."""
     return _download("samples.csv", export.samples_csv(station.store, search))

@@ -5,6 +5,7 @@ crash cuts this short it leaves a pending capture, which `finish_pending` takes 
 """
 
 import logging
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -21,6 +22,7 @@ from edge_app.store.columns import new_id, utc_now
 from edge_app.store.database import Connection
 from edge_app.store.errors import BusyError, DiskFullError, StoreError
 from edge_app.store.pictures import MissingPictureError
+from edge_app.vision.markers import find_markers
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +88,7 @@ def measure_frame(
         "status": Status.MEASURED,
         "failure": None,
         "cause": None,
+        "markers": find_markers(frame.colour) or None,
         "model": result.model,
         "prior": scene.prior_to_json(prior) | {"depth_correction": applied},
         "bench": scene.bench_to_json(result.bench),
@@ -105,7 +108,8 @@ def _measure(station: Station, capture: Capture, frame: Frame) -> Capture:
         OutlinedMeasurement.of(plant, capture, result.model, new_id()) for plant in result.plants
     ]
     with station.store.write() as connection:
-        measurements.add(connection, matching.assign(connection, capture, result, rows))
+        marked = replace(capture, markers=values["markers"])
+        measurements.add(connection, matching.assign(connection, marked, result, rows))
         values["scene"] = known.after(result.bench, frame)
         capture = captures.change(connection, capture.id, **values)
         if result.bench is not None:

@@ -113,7 +113,8 @@ def measure_again(
             rows[index] = replace(
                 rows[index], id=old.id, plant_id=old.plant_id, revision=old.revision
             )
-        rows = matching.assign(connection, capture, result, rows, again=True)
+        marked = replace(capture, markers=values["markers"])
+        rows = matching.assign(connection, marked, result, rows, again=True)
         new, new_ids = [rows[index] for index in unpaired], {row.id for row in rows}
         lost = [old for old in before if old.id not in new_ids]
         measurements.rewrite(connection, [row for row in rows if row.id in old_ids])

@@ -23,7 +23,9 @@ _MEASURING_FAULTS = Failure.MODEL, Failure.MEASURING
 
 
 def review_station(station: Station, connection: Connection, now: datetime) -> None:
-    opened = {s: alert for s, alert in alerts.still_open(connection).items() if not s.crop_id}
+    opened = {
+        s: alert for s, alert in alerts.still_open(connection).items() if not (s.crop_id or s.week)
+    }
     messages = {}
     disk, free_gb = AlertKey(AlertKind.DISK_LOW), station.store.free_bytes() / 1e9
     if free_gb < station.settings.min_free_gb * (_DISK_RECOVERED if disk in opened else 1):

@@ -4,22 +4,38 @@ from datetime import datetime
 from itertools import count
 
 from edge_app.agronomy.canopy import reading_order
-from edge_app.agronomy.zones import end_of, standing_at
+from edge_app.agronomy.locating import Locator
+from edge_app.agronomy.zones import end_of
 from edge_app.records.capture import Capture
 from edge_app.records.crop import Crop
 from edge_app.records.plant import Plant
-from edge_app.store import crops, plants
+from edge_app.store import cameras, captures, crops, places, plants
 from edge_app.store.database import Connection
 from edge_app.tracking.identity import place_in_view
 
 _NOMINAL_SIZE_PX = (1920, 1080)
 
 
+def locator(connection: Connection, camera: str | None = None) -> Locator:
+    """For that camera's captures, or for all."""
+    known = (
+        [*crops.owners(connection, camera), *crops.moving(connection)]
+        if camera
+        else crops.owners(connection)
+    )
+    return Locator(known, places.list_moves(connection), places.list_rules(connection))
+
+
 def crops_in(connection: Connection, capture: Capture) -> list[Crop]:
-    """A frame that is no part of a series has none."""
-    if capture.standalone:
-        return []
-    return standing_at(crops.owners(connection, capture.camera), capture.captured_at)
+    return locator(connection, capture.camera).in_capture(capture)
+
+
+def moving_in_view(connection: Connection) -> dict[str, list[Crop]]:
+    """By camera, the moving crops in its last picture."""
+    found = locator(connection)
+    cameras_now = cameras.names(connection) if any(crop.moves for crop in found.crops) else []
+    newest = filter(None, (captures.newest_in_series(connection, name) for name in cameras_now))
+    return {last.camera: [crop for crop in found.in_capture(last) if crop.moves] for last in newest}
 
 
 def ensure_crop(connection: Connection, camera: str) -> None:
@@ -54,7 +70,7 @@ def number_plants(connection: Connection, crop: Crop) -> None:
     if not waiting:
         return
     moment = max(plant.last_seen_at for plant in waiting)
-    beside = standing_at(crops.owners(connection, crop.camera), moment)
+    beside = locator(connection, crop.camera).in_view(waiting[0].camera, moment)
     taken = plants.numbers_in(connection, {crop.id, *(other.id for other in beside)})
     free = (number for number in count(1) if number not in taken)
     places_px = [place_in_view(plant.memory, _NOMINAL_SIZE_PX) for plant in waiting]

@@ -38,14 +38,16 @@ _JUST_AFTER = timedelta(seconds=1)
 
 def mark(connection: Connection, crop: Crop, day: date | None, zone: tzinfo) -> Crop:
     """Sets or changes the harvest. Without a day, the pictures tell when it was."""
+    if day and day > utc_now().astimezone(zone).date():
+        raise InputError(f"{day} is still to come; mark the harvest on the day, or after it")
+    if crop.moves:
+        return _end_moving_crop(connection, crop, day, zone)
     series = readings.newest(connection, crop.id, None)
     if not series:
         raise InputError("nothing has been captured of this crop; change or delete it instead")
     following = successor(connection, crop)
     until = _end_of(day, zone) if day else None
     if day and until:
-        if day > utc_now().astimezone(zone).date():
-            raise InputError(f"{day} is still to come; mark the harvest on the day, or after it")
         if until <= series[0].captured_at:
             first_day = series[0].captured_at.astimezone(zone).date()
             raise InputError(f"this crop was first seen on {first_day}, which is after {day}")
@@ -66,6 +68,10 @@ def take_back(connection: Connection, crop: Crop) -> Crop:
     """The crop stands again, and has all that was captured since."""
     if crop.harvested_at is None:
         raise InputError("this crop has not been harvested")
+    if crop.moves:
+        _set_harvested(connection, crop, None)
+        crops.change(connection, crop.id, ended_at=None, harvested_on=None)
+        return recomputed(connection, crop, crop.harvested_at)
     if later := _harvested_since(connection, crop):
         raise InputError(f'"{later.name}" came after it; take back its harvest, or delete it')
     if crop.harvest_marked_at is None:
@@ -85,7 +91,7 @@ def follow(connection: Connection, capture: Capture, zone: tzinfo) -> None:
         if crop.harvest_marked_at and _is_unsettled(connection, crop):
             _follow_mark(connection, crop, zone)
     for crop in assignment.crops_in(connection, capture):
-        if crop.ended_at is None and crop.deleted_at is None:
+        if not (crop.ended_at or crop.deleted_at or crop.moves):
             _notice_turnover(connection, crop, capture.captured_at, zone)
 
 
@@ -105,6 +111,16 @@ def reconsider(connection: Connection, camera: str, since: datetime, zone: tzinf
             unseen = newest is None or newest.captured_at < crop.harvested_at
             if unseen or (times and times.heads_at == times.newest_at):
                 _reopen(connection, crop)
+
+
+def _end_moving_crop(connection: Connection, crop: Crop, day: date | None, zone: tzinfo) -> Crop:
+    """It is usually cut out of view, so only the grower's word tells when."""
+    if day and crop.sown_on and day < crop.sown_on:
+        raise InputError(f"this crop was sown on {crop.sown_on}, which is after {day}")
+    at = min(_end_of(day, zone), utc_now()) if day else utc_now()
+    _set_harvested(connection, crop, at, "Marked as harvested.")
+    crops.change(connection, crop.id, ended_at=at, harvested_on=day)
+    return recomputed(connection, crop, min(at, crop.harvested_at or at))
 
 
 def _is_unsettled(connection: Connection, crop: Crop) -> bool:
@@ -215,7 +231,7 @@ def _reopen(connection: Connection, crop: Crop) -> Crop:
     for other in _followers(connection, crop):
         crops.change(connection, other.id, started_at=crop.started_at)
     if following is not None:
-        crops.move_notes(connection, following.id, crop.id)
+        crops.move_entries(connection, following.id, crop.id)
         if _was_set_up(following, crop, crops.notes_of(connection, following.id)):
             crops.remove_notes(connection, following.id, NoteKind.REPLANTED)
             waiting = {"place_id": crop.place, "started_at": None}

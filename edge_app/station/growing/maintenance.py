@@ -9,6 +9,7 @@ from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.station.growing.other_models import estimate_weighed_heads
 from edge_app.station.growing.recalibration import follow_canopy, recalibrate
 from edge_app.station.station import Station
+from edge_app.store import forecasts
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
 
@@ -33,6 +34,9 @@ def keep_crops_current(station: Station) -> None:
         if clock.is_set():
             review_station(station, connection, utc_now())
     recompute.catch_up(station.store)
+    with station.store.write() as connection:
+        if forecasts.unsummarised(connection):
+            review_crops(connection)
 
 
 def _follow_measured(station: Station, connection: Connection, capture: Capture) -> None:

@@ -58,7 +58,9 @@ def recalibrate(connection: Connection) -> bool:
         fitted = corrections.to_json()
         if fitted != crop.calibrations:
             crops.change(connection, crop.id, calibrations=fitted)
-            changed.setdefault(crop.camera, []).append(crop.started_at)
+            names, since = recompute.reach_of(connection, crop)
+            for camera in names:
+                changed.setdefault(camera, []).append(since)
     for camera, starts in changed.items():
         recompute.recompute_since(
             connection, camera, min(filter(None, starts)) if all(starts) else None

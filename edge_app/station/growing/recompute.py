@@ -6,7 +6,7 @@ The rest is noted, and follows in small transactions that a crash can interrupt.
 
 import time
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from edge_app.agronomy import zones
 from edge_app.agronomy.corrections import Corrections, corrected
@@ -14,8 +14,9 @@ from edge_app.agronomy.figures import read_crops
 from edge_app.agronomy.report import RECENT
 from edge_app.records.capture import Capture, Status
 from edge_app.records.crop import Crop
+from edge_app.records.places import LineRule, Move
 from edge_app.station.growing import assignment
-from edge_app.store import captures, crops, measurements, plants, readings, stale
+from edge_app.store import cameras, captures, measurements, places, plants, readings, stale
 from edge_app.store.database import Connection
 from edge_app.store.folder import Store
 from edge_app.tracking.identity import place_in_view
@@ -38,6 +39,23 @@ def recompute_since(connection: Connection, camera: str | None, since: datetime 
         done += _step(connection, camera)
 
 
+def reach_of(connection: Connection, crop: Crop) -> tuple[list[str | None], datetime | None]:
+    """The cameras whose captures may show a crop, and from when on."""
+    if not crop.moves:
+        return [crop.camera], crop.started_at
+    eve = (
+        None
+        if crop.sown_on is None
+        else datetime.combine(crop.sown_on - timedelta(days=1), datetime.min.time(), timezone.utc)
+    )
+    told: list[Move | LineRule] = [
+        *places.list_moves(connection, crop.id),
+        *places.list_rules(connection),
+    ]
+    names = {each.camera for each in told} | readings.cameras_of(connection, crop.id)
+    return [*(cameras.names(connection) if crop.marker else names)], eve
+
+
 def catch_up(store: Store, limit_s: float = 120) -> None:
     deadline = time.monotonic() + limit_s
     while time.monotonic() < deadline:
@@ -54,9 +72,9 @@ def catch_up(store: Store, limit_s: float = 120) -> None:
 def _step(connection: Connection, camera: str) -> int:
     """Recomputes the newest few stale captures, and returns how many measurements they hold."""
     batch = stale.take_newest(connection, camera, _CAPTURES_A_STEP)
-    known = crops.owners(connection, camera)
+    locator = assignment.locator(connection, camera)
     return sum(
-        recompute_capture(connection, capture, zones.standing_at(known, capture.captured_at))
+        recompute_capture(connection, capture, locator.in_capture(capture))
         for capture in batch
         if capture.status == Status.MEASURED and not capture.standalone
     )

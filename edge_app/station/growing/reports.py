@@ -1,18 +1,25 @@
 """Reads the records that a crop's report, curves and accuracy are worked out from."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from edge_app.agronomy.accuracy import Accuracy, assess, needs_weighing
 from edge_app.agronomy.alert_checks import History
 from edge_app.agronomy.corrections import Corrections, corrected, corrected_reading
 from edge_app.agronomy.curves import Growth, crop_curves, plant_curves
+from edge_app.agronomy.exchange import ARRIVALS_WITHIN
 from edge_app.agronomy.figures import is_weighable
+from edge_app.agronomy.forecast import LETTUCE, GrowthPrior
 from edge_app.agronomy.report import FORECAST_HISTORY, RECENT, Report, make_report
+from edge_app.agronomy.summary import house_prior, summarise_crop
 from edge_app.records.crop import Crop, Reading
 from edge_app.records.plant import Plant
+from edge_app.records.sales import CropSummary
 from edge_app.station.growing import recalibration
-from edge_app.store import captures, histories, measurements, plants, readings, stale
+from edge_app.store import captures, forecasts, histories, measurements, plants, readings, stale
 from edge_app.store.database import Connection
+
+_LONGEST_CROP = timedelta(days=120)
 
 
 def report_on(connection: Connection, crop: Crop) -> Report:
@@ -32,13 +39,32 @@ def report_with_histories(connection: Connection, crop: Crop) -> tuple[Report, l
     recent = [History.of(name, centre_px, sizes[name]) for name, centre_px in whole.items()]
     owners = plants.with_ids(connection, {row.plant_id for row in rows})
     numbers = {name: plant.number for name, plant in owners.items()}
-    return make_report(crop, series, rows, recent, numbers), recent
+    since = max(series[0].captured_at, last.captured_at - ARRIVALS_WITHIN)
+    arrivals = plants.arrivals(connection, crop.id, since, max(last.seen / 2, 2))
+    prior = prior_for(connection, crop)
+    return make_report(crop, series, rows, recent, numbers, prior, arrivals), recent
 
 
 def crop_growth(
-    connection: Connection, crop: Crop, weight_g: float | None, since: datetime | None = None
+    connection: Connection, crop: Crop, report: Report, since: datetime | None = None
 ) -> Growth:
-    return crop_curves(crop, _series(connection, crop, since), weight_g)
+    weight_g = None if report.exchanged else report.fresh_weight_g
+    growth = crop_curves(
+        crop, _series(connection, crop, since), weight_g, prior_for(connection, crop)
+    )
+    return replace(growth, harvest=report.harvest) if report.exchanged else growth
+
+
+def summary_of(connection: Connection, crop: Crop, report: Report) -> CropSummary:
+    series = _series(connection, crop, report.as_of and report.as_of - _LONGEST_CROP)
+    return summarise_crop(crop, report, series, prior_for(connection, crop))
+
+
+def prior_for(connection: Connection, crop: Crop | None) -> GrowthPrior:
+    """A finished crop keeps the built-in one, so that later crops do not change its figures."""
+    if crop is None or crop.harvested_at:
+        return LETTUCE
+    return house_prior(crop.variety, forecasts.finished_slopes(connection))
 
 
 def plant_growth(connection: Connection, plant: Plant, crop: Crop | None) -> Growth:
@@ -46,7 +72,7 @@ def plant_growth(connection: Connection, plant: Plant, crop: Crop | None) -> Gro
     if stale.until(connection, plant.camera):
         corrections = Corrections.of(crop)
         rows = [corrected(row, corrections) for row in rows]
-    return plant_curves(plant, crop, rows)
+    return plant_curves(plant, crop, rows, prior_for(connection, crop))
 
 
 def accuracy_of(connection: Connection, crop: Crop) -> Accuracy:

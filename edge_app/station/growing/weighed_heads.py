@@ -13,7 +13,8 @@ from edge_app.agronomy.scale_weights import (
 from edge_app.records.capture import Capture, Status
 from edge_app.records.measurement import Measurement
 from edge_app.records.weighing import CropWeighing, Weighing
-from edge_app.store import captures, crops, histories, measurements, plants, weighings
+from edge_app.station.growing import assignment
+from edge_app.store import captures, histories, measurements, plants, weighings
 from edge_app.store.database import Connection
 
 
@@ -55,8 +56,11 @@ def link_outdated(connection: Connection) -> bool:
 
 
 def _in_crops(connection: Connection, found: Sequence[Weighing]) -> list[CropWeighing]:
+    if not found:
+        return []
     owners = plants.with_ids(connection, {weighing.plant_id for weighing in found})
-    return place_in_crops(found, owners, crops.owners(connection))
+    markers = captures.markers_in(connection, {weighing.capture_id for weighing in found})
+    return place_in_crops(found, owners, assignment.locator(connection), markers)
 
 
 def _estimates(connection: Connection, weighing: Weighing) -> dict[str, Any]:

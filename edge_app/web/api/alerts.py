@@ -1,6 +1,6 @@
 """Alerts. Each opens once, and closes by itself when its cause has gone."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from fastapi import APIRouter
@@ -25,6 +25,7 @@ class Alert(BaseModel):
     camera: str | None
     crop_id: str | None
     plant_id: str | None
+    week: date | None = Field(description="The Monday of a week that falls short.")
     opened_at: datetime
     closed_at: datetime | None
     dismissed_at: datetime | None = Field(description="It stays open, but asks for nothing.")

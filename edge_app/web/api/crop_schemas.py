@@ -1,18 +1,20 @@
 """What the crop routes take and answer."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from typing import Annotated, Any, TypeVar
 
 from fastapi import HTTPException
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from edge_app.agronomy.canopy import polygon_area
-from edge_app.agronomy.report import Report
+from edge_app.agronomy.plans import PlanBasis
+from edge_app.agronomy.report import Forecast, Report
 from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G
 from edge_app.records.crop import NoteKind
 from edge_app.store.albums import Picture
 from edge_app.store.crops import DEFAULT_TARGET_G
+from edge_app.vision.markers import LAST_MARKER
 from edge_app.web.api.paging import Listing
 
 MAX_ZONE_CORNERS = 64
@@ -57,6 +59,7 @@ class CropSettings(Body):
 
     name: str = Field(default_factory=str, min_length=1, max_length=80)
     variety: str = Field(default="", max_length=80)
+    sown_on: Day | None = None
     planted_on: Day | None = None
     target_weight_g: float = Field(default=DEFAULT_TARGET_G, ge=1, le=MAX_WEIGHT_G)
     zone: Zone | None = Field(
@@ -71,11 +74,20 @@ class CropSettings(Body):
         default=None, ge=1, le=10_000_000, description="Of the whole crop, in view or not."
     )
     trim_loss: float = Field(default=0, ge=0, le=0.9, description="The share cut from each head.")
+    marker: int | None = Field(
+        default=None,
+        ge=1,
+        le=LAST_MARKER,
+        description="The number of the printed marker on its rafts.",
+    )
 
 
 class NewCrop(CropSettings):
     camera: str | None = Field(
         default=None, max_length=40, description="By default, the one that captured last."
+    )
+    moves: bool = Field(
+        default=False, description="It has no camera of its own, and needs `sown_on`."
     )
 
 
@@ -90,9 +102,21 @@ class Crop(NewCrop):
     ended_at: datetime | None = Field(description="When the next crop took its place.")
 
 
+class CropPlan(BaseModel):
+    """What the weekly supply expects of it, in view or not."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    basis: PlanBasis
+    earlier_crops: int = Field(description="How many it is forecast from, if it is unseen.")
+    head_count: int = Field(description="The heads in view, unless the crop has a head count.")
+    harvest: Forecast
+
+
 class WholeCrop(Crop):
     overlaps: list[str] = Field(description="Crops in the same place. The oldest has the plants.")
     report: Report
+    plan: CropPlan
 
 
 class NewNote(Body):
@@ -118,6 +142,10 @@ class DailyPicture(BaseModel):
     @classmethod
     def of(cls, picture: Picture, address: str) -> "DailyPicture":
         return cls(**vars(picture), address=address.format(picture.id))
+
+
+def zoned(moment: datetime, zone: tzinfo) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or zone)
 
 
 def found(row: Item | None, noun: str) -> Item:

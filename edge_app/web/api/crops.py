@@ -8,16 +8,17 @@ from fastapi import APIRouter, HTTPException, Response
 from edge_app.agronomy.curves import Growth
 from edge_app.errors import InputError
 from edge_app.records.crop import Crop
-from edge_app.station.growing import crop_edits
+from edge_app.station.growing import crop_edits, planning
 from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.station.growing.reports import crop_growth, report_on
+from edge_app.station.station import Station
 from edge_app.store import cameras, crops
 from edge_app.store.albums import crop_album
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
 from edge_app.web.api import crop_schemas
-from edge_app.web.api.crop_schemas import found, page_of
-from edge_app.web.api.paging import Cursor, Limit, Listing
+from edge_app.web.api.crop_schemas import found, page_of, zoned
+from edge_app.web.api.paging import CSV, Cursor, Limit, Listing, download
 from edge_app.web.context import ThisStation
 
 MAX_NOTES = 1000
@@ -40,8 +41,9 @@ def create_crop(station: ThisStation, wanted: crop_schemas.NewCrop) -> crop_sche
     """It takes over what has been captured of its plants so far."""
     values = wanted.model_dump(exclude_unset=True, exclude={"camera"})
     with station.store.write() as connection:
-        if wanted.camera not in (None, *station.cameras, *cameras.names(connection)):
-            raise HTTPException(404, "there is no such camera")
+        check_camera(station, connection, wanted.camera)
+        if wanted.moves and wanted.camera:
+            raise InputError("a crop that moves has no camera of its own; add a move instead")
         return reviewed(connection, crop_edits.create(connection, wanted.camera, values))
 
 
@@ -82,12 +84,10 @@ def restore_crop(station: ThisStation, crop_id: str) -> crop_schemas.WholeCrop:
 def get_growth(station: ThisStation, crop_id: str) -> Growth:
     with station.store.read() as connection:
         crop = find_crop(connection, crop_id)
-        return crop_growth(connection, crop, report_on(connection, crop).fresh_weight_g)
+        return crop_growth(connection, crop, report_on(connection, crop))
 
 
-@router.get(
-    "/{crop_id}/growth.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
-)
+@router.get("/{crop_id}/growth.csv", response_class=Response, responses=CSV)
 def download_growth(station: ThisStation, crop_id: str) -> Response:
     """The curves, a row a day. `light_g` to `heavy_g` holds the middle 80% of the heads."""
     curves = get_growth(station, crop_id).curves
@@ -102,8 +102,7 @@ def download_growth(station: ThisStation, crop_id: str) -> Response:
     table = csv.DictWriter(text, ["date", *curves, "light_g", "heavy_g"])
     table.writeheader()
     table.writerows({"date": day, **days[day]} for day in sorted(days))
-    headers = {"Content-Disposition": 'attachment; filename="growth.csv"'}
-    return Response(text.getvalue(), headers=headers, media_type="text/csv")
+    return download("growth.csv", text.getvalue())
 
 
 @router.get("/{crop_id}/pictures")
@@ -131,8 +130,7 @@ def list_notes(
 @router.post("/{crop_id}/notes", status_code=201)
 def add_note(station: ThisStation, crop_id: str, note: crop_schemas.NewNote) -> crop_schemas.Note:
     """Sending the same note for the same time again adds nothing."""
-    at = note.at or utc_now()
-    at = at.replace(tzinfo=at.tzinfo or station.settings.zone)
+    at = zoned(note.at or utc_now(), station.settings.zone)
     with station.store.write() as connection:
         notes = crops.notes_of(connection, find_crop(connection, crop_id).id)
         if len(notes) >= MAX_NOTES:
@@ -154,6 +152,11 @@ def find_crop(connection: Connection, crop_id: str | None) -> Crop:
     return found(crops.get(connection, crop_id), "crop")
 
 
+def check_camera(station: Station, connection: Connection, name: str | None) -> None:
+    if name not in (None, *station.cameras, *cameras.names(connection)):
+        raise HTTPException(404, "there is no such camera")
+
+
 def reviewed(connection: Connection, crop: Crop) -> crop_schemas.WholeCrop:
     review_crops(connection, crop.camera)
     return _whole(connection, crop)
@@ -162,4 +165,6 @@ def reviewed(connection: Connection, crop: Crop) -> crop_schemas.WholeCrop:
 def _whole(connection: Connection, crop: Crop) -> crop_schemas.WholeCrop:
     settings = crop_schemas.Crop.model_validate(crop).model_dump()
     overlaps = [other.id for other in crop_edits.overlapping(connection, crop)]
-    return crop_schemas.WholeCrop(**settings, overlaps=overlaps, report=report_on(connection, crop))
+    plan = crop_schemas.CropPlan.model_validate(planning.plans_for(connection, [crop])[0])
+    report = report_on(connection, crop)
+    return crop_schemas.WholeCrop(**settings, overlaps=overlaps, report=report, plan=plan)

@@ -20,14 +20,18 @@ class Harvest(Body):
 
 @router.post("", status_code=201)
 def mark_harvest(station: ThisStation, crop_id: str, harvest: Harvest | None = None) -> WholeCrop:
-    """Ends the crop, and answers with the next, which has its settings and waits for new plants."""
+    """Ends the crop, and answers with the next, which has its settings and waits for new plants.
+
+    A crop that moves has no next, and is the answer itself.
+    """
     with station.store.write() as connection:
         crop = find_crop(connection, crop_id)
         if crop.ended_at is not None:
             raise InputError("this crop has ended already")
         day = harvest.harvested_on if harvest else None
         crop = harvests.mark(connection, crop, day, station.settings.zone)
-        return reviewed(connection, found(harvests.successor(connection, crop), "crop"))
+        following = crop if crop.moves else harvests.successor(connection, crop)
+        return reviewed(connection, found(following, "crop"))
 
 
 @router.put("")

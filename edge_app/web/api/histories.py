@@ -11,7 +11,7 @@ from edge_app.station.growing.reports import plant_growth
 from edge_app.store import captures, crops, measurements, plants
 from edge_app.store.albums import plant_album
 from edge_app.store.database import Connection
-from edge_app.web.api.crop_schemas import Body, DailyPicture, Moment, found, page_of
+from edge_app.web.api.crop_schemas import Body, DailyPicture, Moment, found, page_of, zoned
 from edge_app.web.api.paging import Cursor, Limit, Listing
 from edge_app.web.context import ThisStation
 from edge_app.web.thumbnail import render_portrait
@@ -78,7 +78,7 @@ def join_plants(station: ThisStation, plant_id: str, same: SamePlant) -> Correct
 @router.post("/plants/{plant_id}/split", status_code=201)
 def split_plant(station: ThisStation, plant_id: str, other: OtherPlant) -> Corrected:
     """Makes a new plant of what was seen from `since` on."""
-    since = other.since.replace(tzinfo=other.since.tzinfo or station.settings.zone)
+    since = zoned(other.since, station.settings.zone)
     with station.store.write() as connection:
         plant = find_plant(connection, plant_id)
         new = plant_edits.split(connection, plant, since)

@@ -8,6 +8,7 @@ from fastapi.responses import StreamingResponse
 from edge_app.store import listing, measurements
 from edge_app.store.export import export_csv
 from edge_app.web.api import paging, schemas
+from edge_app.web.api.paging import CSV
 from edge_app.web.context import ThisStation
 
 router = APIRouter(tags=["measurements"])
@@ -24,9 +25,7 @@ def list_measurements(
     return paging.listing(list(map(schemas.measurement_json, page.rows)), page.next)
 
 
-@router.get(
-    "/measurements.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
-)
+@router.get("/measurements.csv", response_class=Response, responses=CSV)
 def download_measurements(station: ThisStation, selection: paging.Filters) -> Response:
     """All that match, streamed."""
     return StreamingResponse(

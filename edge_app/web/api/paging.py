@@ -23,6 +23,8 @@ Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Identifier = Annotated[str | None, Query(max_length=64)]
 Cursor = Annotated[str | None, Query(max_length=200, description="`next` of the page before.")]
 
+CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {}}}}
+
 _JSON_OPTIONS = orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
 _TIME = "ISO 8601; without an offset, in the station's time zone."
 
@@ -89,3 +91,8 @@ def _position(cursor: str) -> Position:
         return datetime.fromisoformat(moment).replace(tzinfo=timezone.utc), id_
     except ValueError as error:
         raise InputError("the cursor is not one that this list gave as `next`") from error
+
+
+def download(name: str, text: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(text, headers=headers, media_type="text/csv")

@@ -62,7 +62,7 @@ class SheetRow(BaseModel):
 
 @router.get("/crops/{crop_id}/calibration")
 def get_calibration(station: ThisStation, crop_id: str) -> Accuracy:
-    """From the weighed heads of this crop's variety under its camera, earlier crops' too."""
+    """From the weighed heads of this crop's variety, other crops' too."""
     with station.store.read() as connection:
         return accuracy_of(connection, find_crop(connection, crop_id))
 

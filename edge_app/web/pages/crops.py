@@ -1,14 +1,18 @@
 """The list of crops, and each crop's own pages."""
 
+from datetime import date
+
 from fastapi import APIRouter, Request, Response
 
 from edge_app.agronomy.accuracy import WeighedHead
 from edge_app.agronomy.calibration import MIN_HEADS
+from edge_app.agronomy.locating import in_time_order
+from edge_app.agronomy.scouting import scouting_days
 from edge_app.records.capture import Capture, Status
 from edge_app.records.crop import Crop
-from edge_app.station.growing import crop_edits
+from edge_app.station.growing import assignment, climate_log, crop_edits, planning
 from edge_app.station.growing.reports import accuracy_of, crop_growth, report_on
-from edge_app.store import captures, crops, plants, readings
+from edge_app.store import captures, crops, cuts, places, plants, readings, scores
 from edge_app.store.albums import crop_album
 from edge_app.store.captures import Filter
 from edge_app.store.database import Connection
@@ -17,6 +21,7 @@ from edge_app.web.api.crops import find_crop
 from edge_app.web.context import ThisStation
 from edge_app.web.pages.bench_map import bench_map
 from edge_app.web.pages.charts import histogram, time_chart
+from edge_app.web.pages.climate import climate_charts
 from edge_app.web.pages.overview import camera_names
 from edge_app.web.templating import local_time, render
 
@@ -29,24 +34,36 @@ _MOST_ENDED_PLANTS = 200
 def list_crops(request: Request, station: ThisStation) -> Response:
     with station.store.read() as connection:
         every, deleted = crop_edits.listed(connection), crops.deleted(connection)
-        standing = [(crop, report_on(connection, crop)) for crop in every if not crop.ended_at]
+        standing = [
+            (crop, report_on(connection, crop))
+            for crop in every
+            if not (crop.ended_at or crop.moves)
+        ]
+        sowings = planning.plans_for(connection, [c for c in every if c.moves and not c.ended_at])
+        in_view = assignment.moving_in_view(connection)
         past = [(c, readings.last_with_plants(connection, c)) for c in every[::-1] if c.ended_at]
-    several = len({crop.camera for crop in every}) > 1
+    several = len({crop.camera for crop in every if not crop.moves}) > 1
     deleted = [crop for crop in deleted[::-1] if crop.harvested_at or not crop.automatic]
     values = {"standing": standing, "past": past, "deleted": deleted, "several_cameras": several}
-    return render(request, "crops.html", **values)
+    under = {crop.id: camera for camera, seen in in_view.items() for crop in seen}
+    sowings.sort(key=lambda plan: plan.crop.sown_on or date.min)
+    return render(request, "crops.html", sowings=sowings, under=under, **values)
 
 
 @router.get("/new")
-def new_crop(request: Request, station: ThisStation, camera: str | None = None) -> Response:
+def new_crop(
+    request: Request, station: ThisStation, camera: str | None = None, moves: bool = False
+) -> Response:
     with station.store.read() as connection:
         names = camera_names(station, connection)
         names = [name for name in names if captures.latest(connection, name)] or names
         camera = camera if camera in names else names[0]
-        picture = _backdrop(connection, camera)
+        picture = backdrop(connection, camera)
         others = [crop for crop in crops.of_camera(connection, camera) if not crop.ended_at]
     values = {"cameras": names, "camera": camera, "picture": picture, "others": others}
-    return render(request, "crop_form.html", crop=None, target_g=crops.DEFAULT_TARGET_G, **values)
+    return render(
+        request, "crop_form.html", crop=None, moves=moves, target_g=crops.DEFAULT_TARGET_G, **values
+    )
 
 
 @router.get("/{crop_id}/edit")
@@ -55,11 +72,11 @@ def edit_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         crop = _even_deleted(connection, crop_id)
         if crop.deleted_at:
             return render(request, "deleted_crop.html", crop=crop)
-        picture = _backdrop(connection, crop.camera)
+        picture = backdrop(connection, crop.camera)
         beside = crops.of_camera(connection, crop.camera)
     others = [other for other in beside if other.id != crop.id and not other.ended_at]
     values = {"picture": picture, "others": others, "target_g": crop.target_weight_g}
-    return render(request, "crop_form.html", crop=crop, **values)
+    return render(request, "crop_form.html", crop=crop, moves=crop.moves, **values)
 
 
 @router.get("/{crop_id}")
@@ -71,12 +88,17 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
             return render(request, "deleted_crop.html", crop=crop)
         overlaps = crop_edits.overlapping(connection, crop)
         report = report_on(connection, crop)
-        growth = crop_growth(connection, crop, report.fresh_weight_g)
+        growth = crop_growth(connection, crop, report)
         notes = crops.notes_of(connection, crop.id)
         album = crop_album(connection, crop.id, local.zone)
         capture = captures.get(connection, report.capture_id or "")
         seen = {head.plant_id for head in report.heads}
         unseen = plants.last_to_go(connection, crop.id, seen, _MOST_ENDED_PLANTS)
+        (plan,) = planning.plans_for(connection, [crop])
+        record = planning.record_of(connection, crop, local.zone)
+        taken, made = cuts.of_crops(connection, [crop.id]), places.list_moves(connection, crop.id)
+        received, climate_days = climate_log.of_crop(connection, crop, local.zone)
+        scouted = scouting_days(scores.matching(connection, crop.id), local.zone)
     marks = [(note.at, str(number)) for number, note in enumerate(notes, 1)]
     curves, target_g = growth.curves, crop.target_weight_g
     weights_g = [head.fresh_weight_g for head in report.heads if head.fresh_weight_g is not None]
@@ -96,6 +118,13 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         album=[(picture.id, local.moment(picture.captured_at)) for picture in album],
         unseen=sorted(unseen, key=lambda plant: plant.number or 0),
         overlaps=overlaps,
+        plan=plan,
+        record=record,
+        cuts=taken,
+        moves=in_time_order(made),
+        received=received,
+        climate=climate_charts(climate_days, local, summed=True),
+        scouted=scouted,
         simulated=capture and capture.simulated,
     )
 
@@ -122,5 +151,5 @@ def _even_deleted(connection: Connection, crop_id: str) -> Crop:
     return found(crops.get(connection, crop_id, even_deleted=True), "crop")
 
 
-def _backdrop(connection: Connection, camera: str | None) -> Capture | None:
+def backdrop(connection: Connection, camera: str | None) -> Capture | None:
     return captures.newest(connection, Filter(camera, Status.MEASURED, has_pictures=True))

@@ -12,7 +12,7 @@ from edge_app.records.capture import Capture
 from edge_app.records.crop import Crop
 from edge_app.station.care import hardware
 from edge_app.station.care.health import check_health
-from edge_app.station.growing import crop_edits
+from edge_app.station.growing import assignment, crop_edits
 from edge_app.station.growing.reports import crop_growth, report_on, wants_more_heads
 from edge_app.station.station import Station
 from edge_app.store import alerts, cameras, captures
@@ -45,6 +45,9 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         opened = sorted(by_key.values(), key=lambda a: (list(AlertKind).index(a.kind), a.id))
         lagging = {alert.plant_id for alert in opened if alert.plant_id}
         standing = [crop for crop in crop_edits.listed(connection) if crop.ended_at is None]
+        has_sowings = any(crop.moves for crop in standing)
+        for seen in assignment.moving_in_view(connection).values():
+            standing += [crop for crop in seen if not crop.ended_at]
         names = camera_names(station, connection)
         benches = [_bench(connection, name, standing, lagging, local) for name in names]
         # A station that only imports files has a camera in name alone.
@@ -52,7 +55,11 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         reports = [pair for bench in benches for pair in bench.crops]
         outgrown = [crop for crop, _ in reports if wants_more_heads(connection, crop)]
         alone = len(benches) == len(reports) == 1
-        chart = _growth_chart(connection, *reports[0], local) if alone else None
+        chart = (
+            _growth_chart(connection, *reports[0], local)
+            if alone and not reports[0][1].exchanged
+            else None
+        )
     alerted = [key for key, alert in by_key.items() if not alert.dismissed_at]
     health = check_health(station, scheduler_alive, alerted)
     return render(
@@ -65,7 +72,8 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         faults=FAULTS,
         alerts=[alert for alert in opened if not alert.dismissed_at],
         dismissed=[alert for alert in opened if alert.dismissed_at],
-        crop_names={crop.id: crop.name for crop, _ in reports},
+        crop_names={crop.id: crop.name for crop in standing},
+        has_sowings=has_sowings,
         outgrown=outgrown,
         live_cameras=list(station.cameras),
         not_watched=NOT_WATCHED,
@@ -96,9 +104,7 @@ def _bench(
 def _growth_chart(
     connection: Connection, crop: Crop, report: Report, local: LocalTime
 ) -> TimeChart | None:
-    growth = crop_growth(
-        connection, crop, report.fresh_weight_g, report.as_of and report.as_of - _CHARTED
-    )
+    growth = crop_growth(connection, crop, report, report.as_of and report.as_of - _CHARTED)
     weights = growth.curves["fresh_weight_g"]
     return time_chart(weights, local, "g", growth.forecast, crop.target_weight_g)
 

@@ -22,11 +22,13 @@ function open(sheet, plant) {
   for (const each of sheet.querySelectorAll("[data-trait]")) each.textContent = plant.values[each.dataset.trait];
   const flags = plant.flags.map((text) => Object.assign(document.createElement("li"), { textContent: text }));
   sheet.querySelector(".flags").replaceChildren(...flags);
-  const form = sheet.querySelector("[data-api]");
-  form.reset();
-  form.querySelector(".problem")?.remove();
-  form.hidden = !plant.weighable;
-  form.elements.measurement_id.value = plant.measurement_id;
+  for (const form of sheet.querySelectorAll("[data-api]")) {
+    form.reset();
+    form.querySelector(".problem")?.remove();
+    form.elements.measurement_id.value = plant.measurement_id;
+  }
+  sheet.querySelector(".weigh-head").hidden = !plant.weighable || "scouting" in sheet.dataset;
+  sheet.querySelector(".score-head").hidden = !plant.crop;
   Object.assign(sheet.querySelector("a"), { href: `/plants/${plant.plant_id}`, hidden: !plant.plant_id });
   plant.outline.classList.add("chosen");
   sheet.addEventListener("close", () => plant.outline.classList.remove("chosen"), { once: true });

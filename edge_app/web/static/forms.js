@@ -3,6 +3,7 @@
 // data-confirm asks first. On success the form fires "answered" with the answer; unless that is
 // cancelled, data-then ("/crops/{id}") is opened or the page reloaded, and data-done is shown.
 // A field with data-number="0.01" is read as a number, and multiplied by that.
+// One named "rejects.tipburn" goes into the object "rejects".
 
 export async function call(method, path, body) {
   const json = body !== undefined && !(body instanceof FormData);
@@ -44,7 +45,12 @@ function valueOf(field) {
 function bodyOf(form) {
   if (form.querySelector("[type=file]")) return new FormData(form);
   const fields = [...form.elements].filter((f) => f.name && (f.type !== "radio" || f.checked));
-  return fields.length ? Object.fromEntries(fields.map((f) => [f.name, valueOf(f)])) : undefined;
+  const body = {};
+  for (const field of fields) {
+    const [key, part] = field.name.split(".");
+    body[key] = part ? { ...body[key], [part]: valueOf(field) } : valueOf(field);
+  }
+  return fields.length ? body : undefined;
 }
 
 export function showProblem(parent, text) {

@@ -17,6 +17,7 @@ from edge_app.station.station import Station
 from edge_app.store import crop_tables, retention
 from edge_app.store.folder import Store
 from edge_app.store.listing import Selection
+from edge_app.store.planning_tables import cuts
 from tests.support.greenhouse import LEFT_HALF, RIGHT_HALF, Greenhouse, measure, radii
 from tests.support.toys import rows
 
@@ -43,7 +44,7 @@ class Grower(RuleBasedStateMachine):
         self.opened = ExitStack()
         self.folder = Path(self.opened.enter_context(TemporaryDirectory()))
         self.house = Greenhouse(self.open_station)
-        self.day = self.age = 0
+        self.day = self.age = self.cuts = 0
         self.weights_g, self.notes = [], set()
 
     def open_station(self, measure, **values):
@@ -138,6 +139,28 @@ class Grower(RuleBasedStateMachine):
         if capture := one_of(self.house.items("/captures"), pick):
             self.house.send("DELETE", f"/captures/{capture['id']}")
 
+    @rule(
+        pick=PICK, camera=st.sampled_from(["main", None]), days_ago=st.integers(0, 3), undone=UNDONE
+    )
+    def move(self, pick, camera, days_ago, undone):
+        if crop := self.crop(pick, standing=True):
+            address = f"/crops/{crop['id']}/moves"
+            do = partial(
+                self.attempt,
+                "POST",
+                address,
+                camera=camera,
+                since=self.house.day(self.day - days_ago),
+            )
+            self.maybe_undo(
+                undone, do, lambda move: self.attempt("DELETE", f"{address}/{move['id']}")
+            )
+
+    @rule(pick=PICK)
+    def cut(self, pick):
+        if (crop := self.crop(pick)) and self.attempt("POST", f"/crops/{crop['id']}/cuts", heads=5):
+            self.cuts += 1
+
     @rule()
     def prune(self):
         station = self.house.station
@@ -168,6 +191,9 @@ class Grower(RuleBasedStateMachine):
         assert sorted(listed_g) == sorted(self.weights_g)
         notes = rows(self.house.station, crop_tables.notes, crop_tables.notes.c.kind == "note")
         assert {note.text for note in notes} == self.notes
+        known = {crop.id for crop in rows(self.house.station, crop_tables.crops)}
+        assert sum(cut.crop_id in known for cut in rows(self.house.station, cuts)) == self.cuts
+        assert len(self.house.items("/supply")) == 8
 
 
 TestGrower = Grower.TestCase

@@ -1,0 +1,99 @@
+"""Time the pages in Chromium with 200 crops, their orders, and two years of five-minute climate.
+
+python -m benchmarks.planning
+"""
+
+import math
+import time
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.dashboard import time_pages
+from benchmarks.history import FullBench
+from edge_app.records.capture import Origin, Status
+from edge_app.records.crop import Reading
+from edge_app.station.growing.crop_alerts import review_crops
+from edge_app.store import captures, crops, places, readings
+from edge_app.store.columns import utc_now
+from edge_app.store.database import Connection
+from edge_app.store.folder import Store
+from tests.support.service import Service
+
+CROPS, GROWING = 200, 40
+CAPTURES_A_DAY, DAYS_IN_VIEW = 8, 28
+NOW = utc_now().replace(second=0, microsecond=0)
+
+
+def add_crop(connection: Connection, index: int) -> str:
+    """Four varieties. The last few are sown a day apart, and the youngest is not seen yet."""
+    age_days = index + 1 if index < GROWING else 45 + 4 * (index - GROWING)
+    sown_at = NOW - timedelta(days=age_days)
+    ended_at = None if index < GROWING else sown_at + timedelta(days=42)
+    crop = crops.add(
+        connection,
+        None,
+        moves=True,
+        automatic=False,
+        variety=f"Variety {index % 4}",
+        head_count=2000,
+        sown_on=sown_at.date(),
+        harvested_at=ended_at,
+        ended_at=ended_at,
+    )
+    places.add_move(
+        connection, crop_id=crop.id, camera="line", zone=None, since=sown_at + timedelta(days=12)
+    )
+    for step in range(min(DAYS_IN_VIEW, age_days - 12) * CAPTURES_A_DAY):
+        at = sown_at + timedelta(days=12 + step / CAPTURES_A_DAY)
+        seen = {"status": Status.MEASURED, "width": 1920, "height": 1080, "model": "toy"}
+        capture = captures.add(connection, "line", at, Origin.IMPORT, **seen)
+        weight_g = (3 + 0.45 * step / CAPTURES_A_DAY) ** 2
+        keys = {"capture_id": capture.id, "crop_id": crop.id, "captured_at": at}
+        readings.write(connection, capture.id, [Reading(60, 0, 60, weight_g, **keys)])
+    return crop.id
+
+
+def climate_log(first_day: int, days: int) -> str:
+    lines = ["Date,Tair,Rhair,CO2air,PARin"]
+    for step in range(288 * days):
+        at, sun = NOW + timedelta(first_day + step / 288), max(math.sin(step * math.pi / 144), 0)
+        lines.append(f"{at:%Y-%m-%d %H:%M},{16 + 6 * sun:.1f},75,600,{400 * sun:.0f}")
+    return "\n".join(lines)
+
+
+def main() -> None:
+    with TemporaryDirectory() as folder:
+        with Store(Path(folder) / "data") as store, store.write() as connection:
+            ids = [add_crop(connection, index) for index in range(CROPS)]
+            review_crops(connection)
+        orders = (
+            f"{NOW + timedelta(n % 56):%Y-%m-%d},100,Variety {n % 4},{n}" for n in range(1000)
+        )
+        with Service(folder, FullBench()) as service:
+            for name, path, body in (
+                (
+                    "a year of climate",
+                    "climate/uploads",
+                    {"files": {"file": climate_log(-730, 365)}},
+                ),
+                ("another", "climate/uploads", {"files": {"file": climate_log(-365, 365)}}),
+                (
+                    "1,000 orders",
+                    "orders/uploads",
+                    {"files": {"file": "\n".join(["date,heads,variety,customer", *orders])}},
+                ),
+                ("a sowing", "crops", {"json": {"moves": True, "sown_on": f"{NOW:%Y-%m-%d}"}}),
+                ("a capture", "captures", {}),
+            ):
+                started = time.perf_counter()
+                service.client.post(f"/api/v1/{path}", **body).raise_for_status()
+                print(f"{name}: {time.perf_counter() - started:.1f} s")
+            own = [f"/crops/{ids[index]}" for index in (0, 30, 100)]
+            time_pages(
+                service, ["/", "/crops", "/supply", "/supply?weeks=26", "/climate", "/lines", *own]
+            )
+
+
+if __name__ == "__main__":
+    main()

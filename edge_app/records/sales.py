@@ -1,0 +1,72 @@
+"""What was ordered, what was forecast, and what was cut."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from edge_app.records.enums import StrEnum
+
+
+@dataclass(frozen=True)
+class Order:
+    """Without a variety, any will do."""
+
+    id: str
+    due_on: date
+    heads: int
+    variety: str
+    customer: str
+    upload_id: str | None
+    upload_name: str | None
+
+
+class RejectCause(StrEnum):
+    TIPBURN = "tipburn"
+    TOO_LIGHT = "too_light"
+    BOLTING = "bolting"
+    DISEASE = "disease"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Cut:
+    """`heads` were fit to sell, and weighed `weight_kg` after trimming. `rejects` come on top."""
+
+    id: str
+    crop_id: str
+    cut_on: date
+    heads: int
+    weight_kg: float | None
+    rejects: dict[str, int]
+
+    @property
+    def all_heads(self) -> int:
+        return self.heads + sum(self.rejects.values())
+
+
+@dataclass(frozen=True)
+class KeptForecast:
+    """A day's last forecast. `projection` holds the fields of `agronomy.forecast.Projection`."""
+
+    crop_id: str
+    made_at: datetime
+    target_weight_g: float
+    projection: dict[str, float]
+
+
+@dataclass(frozen=True)
+class CropSummary:
+    """What planning needs of a crop, so that no page has to read every crop's measurements.
+
+    `days` and `weights_g` are its curve, and `ratios` each head's weight as a share of the mean.
+    `slope_errors` are the logs of each week's true slope over the one that was forecast.
+    """
+
+    crop_id: str
+    seen: int
+    exchanged: bool
+    days: list[float]
+    weights_g: list[float]
+    ratios: list[float]
+    projection: dict[str, float] | None
+    slope: float | None
+    slope_errors: list[float]

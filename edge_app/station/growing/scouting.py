@@ -1,0 +1,136 @@
+"""Records a head's score with its photograph, and packs scores up for training a detector."""
+
+import io
+import math
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from edge_app.errors import InputError
+from edge_app.records.measurement import OutlinedMeasurement
+from edge_app.records.score import Score
+from edge_app.store import captures, crops, scores
+from edge_app.store.columns import new_id, utc_now
+from edge_app.store.export import as_text, csv_lines
+from edge_app.store.files import atomic_write
+from edge_app.store.folder import Store
+from edge_app.store.pictures import MissingPictureError, read_picture_file
+
+_PHOTO_SIDE_PX = 2048
+_MOST_PHOTO_PIXELS = 60_000_000
+_MARGIN = 1.15
+_COLUMNS = (
+    "id",
+    "scored_at",
+    "tipburn",
+    "bolting",
+    "disease",
+    "crop_id",
+    "plant_id",
+    "capture_id",
+    "x_px",
+    "y_px",
+    "radius_px",
+)
+
+
+def record_score(store: Store, head: OutlinedMeasurement, photo: bytes, **findings: Any) -> Score:
+    """Its capture keeps its pictures from then on."""
+    if head.crop_id is None:
+        raise InputError("that plant is in no crop")
+    radius_px = max((math.dist(corner, head.centre_px) for corner in head.outline_px), default=1)
+    score = Score(
+        id=new_id(),
+        scored_at=utc_now(),
+        has_photo=bool(photo),
+        crop_id=head.crop_id,
+        plant_id=head.plant_id,
+        measurement_id=head.id,
+        capture_id=head.capture_id,
+        x_px=head.centre_x_px,
+        y_px=head.centre_y_px,
+        radius_px=math.ceil(radius_px),
+        **findings,
+    )
+    if photo:
+        jpeg = _plain_jpeg(photo)
+        with atomic_write(scores.photo_path(store, score)) as partial:
+            partial.write_bytes(jpeg)
+    with store.write() as connection:
+        scores.add(connection, score)
+        captures.change(connection, head.capture_id, keep_pictures=True)
+    return score
+
+
+def archive(store: Store, crop_id: str | None) -> Iterator[bytes]:
+    """A zip file, a piece at a time: `scores.csv`, and each score's photograph and cut-out."""
+    with store.read() as connection:
+        found = scores.matching(connection, crop_id)
+        varieties = {crop.id: crop.variety for crop in crops.owners(connection)}
+    rows: list[list[object]] = [[*_COLUMNS, "variety", "remark", "photo", "cut_out"]]
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w") as packed:
+        for score in found:
+            files = {"photos": _photo(store, score), "cut-outs": _cut_out(store, score)}
+            names = [
+                f"{folder}/{score.id}.jpg" if content else "" for folder, content in files.items()
+            ]
+            for name, content in zip(names, files.values(), strict=True):
+                if content:
+                    packed.writestr(name, content)
+            texts = map(as_text, (varieties.get(score.crop_id), score.remark))
+            rows.append([*(getattr(score, name) for name in _COLUMNS), *texts, *names])
+            yield pipe.drain()
+        packed.writestr("scores.csv", csv_lines(rows))
+    yield pipe.drain()
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, data: Any) -> int:
+        self._written += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        piece, self._written = bytes(self._written), bytearray()
+        return piece
+
+
+def _plain_jpeg(photo: bytes) -> bytes:
+    """Upright, no larger than is of use, and without the phone's record of where it was."""
+    try:
+        with Image.open(io.BytesIO(photo), formats=("JPEG", "PNG", "WEBP")) as picture:
+            picture.draft("RGB", (_PHOTO_SIDE_PX, _PHOTO_SIDE_PX))
+            if picture.width * picture.height > _MOST_PHOTO_PIXELS:
+                raise InputError(f"the photograph is over {_MOST_PHOTO_PIXELS // 10**6} megapixels")
+            picture.thumbnail((_PHOTO_SIDE_PX, _PHOTO_SIDE_PX))
+            return _jpeg(np.array(ImageOps.exif_transpose(picture).convert("RGB")))
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError("the photograph is not a whole JPEG, PNG or WebP picture") from error
+
+
+def _photo(store: Store, score: Score) -> bytes | None:
+    with suppress(MissingPictureError):
+        return read_picture_file(scores.photo_path(store, score))
+    return None
+
+
+def _cut_out(store: Store, score: Score) -> bytes | None:
+    with store.read() as connection:
+        capture = captures.get(connection, score.capture_id)
+    reach_px = math.ceil(_MARGIN * score.radius_px)
+    rows, columns = (slice(max(at - reach_px, 0), at + reach_px) for at in (score.y_px, score.x_px))
+    with suppress(MissingPictureError):
+        return _jpeg(store.pictures.colour(capture)[rows, columns]) if capture else None
+    return None
+
+
+def _jpeg(rgb: np.ndarray) -> bytes:
+    Image.fromarray(rgb).save(written := io.BytesIO(), "JPEG", quality=92, subsampling=0)
+    return written.getvalue()

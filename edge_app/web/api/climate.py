@@ -1,0 +1,119 @@
+"""Light, temperature, humidity and CO2: samples, logs, and each day's and crop's figures."""
+
+from datetime import date, timedelta
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Query, UploadFile
+from pydantic import Field
+
+from edge_app.agronomy.climate import CropClimate
+from edge_app.agronomy.sheets.climate_sheet import MAX_LOG_BYTES, read_climate_log
+from edge_app.errors import InputError
+from edge_app.records.climate import QUANTITIES, ClimateDay, ClimateSample, ClimateUpload
+from edge_app.station.growing import climate_log
+from edge_app.store import climate
+from edge_app.store.columns import utc_now
+from edge_app.web.api.crop_schemas import Body, Moment, found, page_of, zoned
+from edge_app.web.api.crops import find_crop
+from edge_app.web.api.paging import Cursor, Limit, Listing
+from edge_app.web.context import ThisStation
+
+router = APIRouter(tags=["climate"])
+
+MAX_SAMPLES = 2000
+
+Column = Annotated[str, Form(max_length=80, description="Its column, if the first fit is wrong.")]
+
+
+def _within(name: str) -> Any:
+    return Field(default=None, ge=QUANTITIES[name][0], le=QUANTITIES[name][1])
+
+
+class Sample(Body):
+    at: Moment | None = Field(default=None, description="By default, now.")
+    light_umol_m2_s: float | None = _within("light_umol_m2_s")
+    temperature_c: float | None = _within("temperature_c")
+    humidity_percent: float | None = _within("humidity_percent")
+    co2_ppm: float | None = _within("co2_ppm")
+
+
+class Samples(Body):
+    samples: list[Sample] = Field(min_length=1, max_length=MAX_SAMPLES)
+
+
+@router.get("/climate")
+def list_climate_days(
+    station: ThisStation,
+    since: date = date.min,
+    until: Annotated[date, Query(description="Left out.")] = date.max,
+    limit: Limit = 100,
+    cursor: date | None = None,
+) -> Listing[ClimateDay]:
+    """An item a day."""
+    with station.store.read() as connection:
+        days = [each for each in climate.days(connection, cursor or since) if each.day < until]
+    return Listing[ClimateDay](
+        items=days[:limit], next=str(days[limit].day) if days[limit:] else None
+    )
+
+
+@router.post("/climate", status_code=204)
+def add_samples(station: ThisStation, sent: Samples) -> None:
+    """A value replaces one that was sent for the same time before."""
+    zone, now = station.settings.zone, utc_now()
+    samples = [
+        ClimateSample(zoned(each.at or now, zone), **each.model_dump(exclude={"at"}))
+        for each in sent.samples
+    ]
+    if (latest := max(sample.at for sample in samples)) > now + timedelta(days=1):
+        raise InputError(f"{latest:%Y-%m-%d %H:%M} is still to come; check the sender's clock")
+    with station.store.write() as connection:
+        climate_log.add_samples(connection, samples, zone)
+
+
+@router.delete("/climate", status_code=204)
+def remove_samples(station: ThisStation, since: Moment, until: Moment) -> None:
+    """Those that came by REST or MQTT. An uploaded log is undone as a whole."""
+    zone = station.settings.zone
+    with station.store.write() as connection:
+        climate_log.remove_samples(connection, zoned(since, zone), zoned(until, zone), zone)
+
+
+@router.get("/climate/uploads")
+def list_logs(
+    station: ThisStation, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[ClimateUpload]:
+    with station.store.read() as connection:
+        return page_of(climate.uploads(connection), limit, cursor)
+
+
+@router.post("/climate/uploads", status_code=201)
+def upload_log(
+    station: ThisStation,
+    file: UploadFile,
+    light: Column = "",
+    temperature: Column = "",
+    humidity: Column = "",
+    co2: Column = "",
+) -> ClimateUpload:
+    """A climate computer's CSV or xlsx. All or nothing."""
+    named = zip(QUANTITIES, (light, temperature, humidity, co2), strict=True)
+    chosen, zone = {name: column for name, column in named if column.strip()}, station.settings.zone
+    log = read_climate_log(file.file.read(MAX_LOG_BYTES + 1), zone, station.today, chosen)
+    with station.store.write() as connection:
+        return climate_log.add_log(connection, log, file.filename or "", zone)
+
+
+@router.delete("/climate/uploads/{upload_id}", status_code=204)
+def undo_log(station: ThisStation, upload_id: str) -> None:
+    with station.store.write() as connection:
+        found(climate_log.remove_log(connection, upload_id, station.settings.zone), "upload")
+
+
+@router.get("/crops/{crop_id}/climate")
+def get_crop_climate(station: ThisStation, crop_id: str) -> CropClimate:
+    """From its planting, else its sowing or first picture, to its harvest or yesterday."""
+    with station.store.read() as connection:
+        return climate_log.of_crop(
+            connection, find_crop(connection, crop_id), station.settings.zone
+        )[0]

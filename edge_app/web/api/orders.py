@@ -1,0 +1,101 @@
+"""Orders, typed or uploaded."""
+
+from dataclasses import replace
+from datetime import date
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, UploadFile
+from pydantic import BaseModel, Field
+
+from edge_app.agronomy.sheets.order_sheet import MAX_HEADS, MAX_NAME_LENGTH, read_order_sheet
+from edge_app.agronomy.sheets.spreadsheets import MAX_BYTES
+from edge_app.agronomy.supply import monday_of
+from edge_app.errors import InputError
+from edge_app.records.sales import Order
+from edge_app.station.station import Station
+from edge_app.store import orders
+from edge_app.store.columns import new_id
+from edge_app.web.api.crop_schemas import Body, Day, found, page_of
+from edge_app.web.api.paging import Cursor, Limit, Listing
+from edge_app.web.context import ThisStation
+
+router = APIRouter(prefix="/orders", tags=["supply"])
+
+MAX_OPEN_ORDERS = 20_000
+
+
+class NewOrder(Body):
+    due_on: Day
+    heads: int = Field(ge=1, le=MAX_HEADS)
+    variety: str = Field(default="", max_length=MAX_NAME_LENGTH, description="Empty for any.")
+    customer: str = Field(default="", max_length=MAX_NAME_LENGTH)
+
+
+class UploadedOrders(BaseModel):
+    upload_id: str
+    orders: int
+    heads: int
+
+
+@router.get("")
+def list_orders(
+    station: ThisStation,
+    since: Annotated[date | None, Query(description="By default, this week's Monday.")] = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Listing[Order]:
+    with station.store.read() as connection:
+        return page_of(
+            orders.due_from(connection, since or monday_of(station.today)), limit, cursor
+        )
+
+
+@router.post("", status_code=201)
+def add_order(station: ThisStation, wanted: NewOrder) -> Order:
+    order = Order(new_id(), **wanted.model_dump(), upload_id=None, upload_name=None)
+    _store(station, [order])
+    return order
+
+
+@router.post("/uploads", status_code=201)
+def upload_orders(station: ThisStation, file: UploadFile) -> UploadedOrders:
+    """A CSV or xlsx. A row replaces an earlier sheet's for that day, variety and customer."""
+    rows = read_order_sheet(file.file.read(MAX_BYTES + 1), station.today)
+    upload_id, name = new_id(), (file.filename or "")[:MAX_NAME_LENGTH]
+    _store(
+        station,
+        [Order(new_id(), **vars(row), upload_id=upload_id, upload_name=name) for row in rows],
+    )
+    return UploadedOrders(
+        upload_id=upload_id, orders=len(rows), heads=sum(row.heads for row in rows)
+    )
+
+
+@router.delete("/uploads/{upload_id}", status_code=204)
+def undo_order_upload(station: ThisStation, upload_id: str) -> None:
+    """What it had replaced counts again."""
+    with station.store.write() as connection:
+        if not orders.remove_upload(connection, upload_id):
+            raise HTTPException(404, "there is no such upload")
+
+
+@router.put("/{order_id}")
+def change_order(station: ThisStation, order_id: str, wanted: NewOrder) -> Order:
+    with station.store.write() as connection:
+        order = found(orders.get(connection, order_id), "order")
+        orders.remove(connection, order)
+        orders.add(connection, [order := replace(order, **wanted.model_dump())])
+    return order
+
+
+@router.delete("/{order_id}", status_code=204)
+def remove_order(station: ThisStation, order_id: str) -> None:
+    with station.store.write() as connection:
+        orders.remove(connection, found(orders.get(connection, order_id), "order"))
+
+
+def _store(station: Station, new: list[Order]) -> None:
+    with station.store.write() as connection:
+        orders.add(connection, new)
+        if len(orders.due_from(connection, monday_of(station.today))) > MAX_OPEN_ORDERS:
+            raise InputError(f"a station can have {MAX_OPEN_ORDERS:,} open orders")

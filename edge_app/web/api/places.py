@@ -1,0 +1,112 @@
+"""Where the moving crops lie: moves by hand, rules for lines, and markers."""
+
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Path, Response
+from pydantic import Field
+
+from edge_app.agronomy.locating import in_time_order
+from edge_app.records.places import LineRule, Move
+from edge_app.station.growing import moving
+from edge_app.station.growing.crop_alerts import review_crops
+from edge_app.store import places
+from edge_app.store.columns import utc_now
+from edge_app.vision.markers import CELLS, LAST_MARKER, marker_cells
+from edge_app.web.api.crop_schemas import Body, Day, Moment, Zone, found, page_of, zoned
+from edge_app.web.api.crops import check_camera, find_crop
+from edge_app.web.api.paging import Cursor, Limit, Listing
+from edge_app.web.context import ThisStation
+
+router = APIRouter(tags=["moving crops"])
+
+
+class NewMove(Body):
+    camera: str | None = Field(max_length=40, description="Null for out of view.")
+    zone: Zone | None = None
+    since: Moment | None = Field(default=None, description="By default, now.")
+
+
+class NewRule(Body):
+    camera: str = Field(max_length=40)
+    age_days: int = Field(ge=0, le=200, description="It sees the crop sown so many days ago.")
+    days: int = Field(default=7, ge=1, le=60, description="How long a sowing takes to pass.")
+    variety: str = Field(default="", max_length=80, description="Empty for any.")
+    zone: Zone | None = None
+    since: Day | None = Field(default=None, description="By default, for all captures so far too.")
+
+
+@router.get("/crops/{crop_id}/moves")
+def list_moves(
+    station: ThisStation, crop_id: str, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[Move]:
+    with station.store.read() as connection:
+        made = places.list_moves(connection, find_crop(connection, crop_id).id)
+    return page_of(in_time_order(made), limit, cursor)
+
+
+@router.post("/crops/{crop_id}/moves", status_code=201)
+def move_crop(station: ThisStation, crop_id: str, wanted: NewMove) -> Move:
+    """It lies there until its next move or its harvest, or until another crop is moved there."""
+    since = zoned(wanted.since or utc_now(), station.settings.zone)
+    with station.store.write() as connection:
+        check_camera(station, connection, wanted.camera)
+        made = moving.move(
+            connection, find_crop(connection, crop_id), wanted.camera, wanted.zone, since
+        )
+        review_crops(connection)
+    return made
+
+
+@router.delete("/crops/{crop_id}/moves/{move_id}", status_code=204)
+def take_move_back(station: ThisStation, crop_id: str, move_id: str) -> None:
+    with station.store.write() as connection:
+        crop = find_crop(connection, crop_id)
+        own = {move.id: move for move in places.list_moves(connection, crop.id)}
+        moving.take_back(connection, crop, found(own.get(move_id), "move"), station.settings.zone)
+        review_crops(connection)
+
+
+@router.get("/line-rules")
+def list_rules(
+    station: ThisStation, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[LineRule]:
+    with station.store.read() as connection:
+        return page_of(places.list_rules(connection), limit, cursor)
+
+
+@router.post("/line-rules", status_code=201)
+def add_rule(station: ThisStation, wanted: NewRule) -> LineRule:
+    """From its day on, it takes the place of earlier rules for that camera and zone."""
+    with station.store.write() as connection:
+        check_camera(station, connection, wanted.camera)
+        rule = moving.add_rule(
+            connection, **wanted.model_dump(), timezone=station.settings.timezone
+        )
+        review_crops(connection)
+    return rule
+
+
+@router.delete("/line-rules/{rule_id}", status_code=204)
+def remove_rule(station: ThisStation, rule_id: str) -> None:
+    """As if it had never been."""
+    with station.store.write() as connection:
+        moving.follow_rule(connection, found(places.remove_rule(connection, rule_id), "rule"))
+        review_crops(connection)
+
+
+@router.get(
+    "/markers/{number}.svg",
+    response_class=Response,
+    responses={200: {"content": {"image/svg+xml": {}}}},
+)
+def draw_marker(number: Annotated[int, Path(ge=1, le=LAST_MARKER)]) -> Response:
+    """With its white margin, 15 cm wide."""
+    cells = "".join(f"M{x + 1} {y + 1}h1v1h-1z" for y, x in np.argwhere(marker_cells(number)))
+    side = CELLS + 2
+    picture = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {side} {side}" width="15cm" '
+        f'height="15cm" shape-rendering="crispEdges"><path fill="#fff" d="M0 0h{side}v{side}H0z"/>'
+        f'<path d="{cells}"/></svg>'
+    )
+    return Response(picture, media_type="image/svg+xml")

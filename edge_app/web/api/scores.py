@@ -1,0 +1,92 @@
+"""Scouting: what staff saw on a head. The station detects none of it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Response, UploadFile
+from fastapi.responses import StreamingResponse
+
+from edge_app.agronomy.scouting import ScoutingDay, scouting_days
+from edge_app.records.score import Score
+from edge_app.station.growing import scouting
+from edge_app.store import measurements, scores
+from edge_app.store.pictures import read_picture_file
+from edge_app.web.api.crop_schemas import found, page_of
+from edge_app.web.api.crops import find_crop
+from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
+from edge_app.web.context import ThisStation
+
+router = APIRouter(tags=["scouting"])
+
+
+@router.get("/scores")
+def list_scores(
+    station: ThisStation, crop_id: Identifier = None, limit: Limit = 100, cursor: Cursor = None
+) -> Listing[Score]:
+    with station.store.read() as connection:
+        return page_of(scores.matching(connection, crop_id), limit, cursor)
+
+
+@router.post("/scores", status_code=201)
+def score_head(
+    station: ThisStation,
+    measurement_id: Annotated[str, Form(max_length=64)],
+    tipburn: Annotated[int, Form(ge=1, le=5, description="1 is none, and 5 severe.")] = 1,
+    bolting: Annotated[bool, Form()] = False,
+    disease: Annotated[bool, Form()] = False,
+    remark: Annotated[str, Form(max_length=500)] = "",
+    photo: UploadFile | None = None,
+) -> Score:
+    """Takes a form. It counts in place of a score that the head got earlier that day."""
+    with station.store.read() as connection:
+        head = found(measurements.get(connection, measurement_id), "measurement")
+    findings = {
+        "tipburn": tipburn,
+        "bolting": bolting,
+        "disease": disease,
+        "remark": remark.strip(),
+    }
+    return scouting.record_score(
+        station.store, head, photo.file.read() if photo else b"", **findings
+    )
+
+
+@router.get(
+    "/scores.zip", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+)
+def download_scores(station: ThisStation, crop_id: Identifier = None) -> Response:
+    """`scores.csv`, each photograph, and each head cut out of the camera's picture."""
+    headers = {"Content-Disposition": 'attachment; filename="scores.zip"'}
+    return StreamingResponse(
+        scouting.archive(station.store, crop_id), headers=headers, media_type="application/zip"
+    )
+
+
+@router.get(
+    "/scores/{score_id}/photo",
+    response_class=Response,
+    responses={200: {"content": {"image/jpeg": {}}}},
+)
+def get_photo(station: ThisStation, score_id: str) -> Response:
+    with station.store.read() as connection:
+        score = found(scores.get(connection, score_id), "score")
+    if not score.has_photo:
+        raise HTTPException(404, "this score has no photograph")
+    return Response(
+        read_picture_file(scores.photo_path(station.store, score)), media_type="image/jpeg"
+    )
+
+
+@router.delete("/scores/{score_id}", status_code=204)
+def remove_score(station: ThisStation, score_id: str) -> None:
+    """With its photograph."""
+    with station.store.write() as connection:
+        score = found(scores.remove(connection, score_id), "score")
+    scores.photo_path(station.store, score).unlink(missing_ok=True)
+
+
+@router.get("/crops/{crop_id}/scouting")
+def get_scouting(station: ThisStation, crop_id: str) -> Listing[ScoutingDay]:
+    """An item for each day on which heads were scored."""
+    with station.store.read() as connection:
+        scored = scores.matching(connection, find_crop(connection, crop_id).id)
+    return Listing[ScoutingDay](items=scouting_days(scored, station.settings.zone), next=None)

@@ -1,0 +1,48 @@
+"""The heads that each coming week will bring."""
+
+from dataclasses import fields
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G
+from edge_app.agronomy.supply import Balance, SupplyWeek
+from edge_app.station.growing import planning
+from edge_app.store.export import as_text, csv_lines
+from edge_app.web.api.paging import CSV, Listing, download
+from edge_app.web.context import ThisStation
+
+router = APIRouter(tags=["supply"])
+
+MAX_WEEKS = 52
+
+MinWeight = Annotated[
+    float | None, Query(ge=1, le=MAX_WEIGHT_G, description="By default, each crop's target.")
+]
+Weeks = Annotated[int, Query(ge=1, le=MAX_WEEKS)]
+
+
+@router.get("/supply")
+def get_supply(
+    station: ThisStation, min_weight_g: MinWeight = None, weeks: Weeks = 8
+) -> Listing[SupplyWeek]:
+    """An item a week, from this one on."""
+    with station.store.read() as connection:
+        items, _ = planning.supply(connection, station.settings.zone, weeks, min_weight_g)
+    return Listing[SupplyWeek](items=items, next=None)
+
+
+@router.get("/supply.csv", response_class=Response, responses=CSV)
+def download_supply(
+    station: ThisStation, min_weight_g: MinWeight = None, weeks: Weeks = 8
+) -> Response:
+    """For each week a row whose `total` is true, and then one for each variety."""
+    names = [field.name for field in fields(Balance)]
+    rows: list[list[object]] = [["week", "total", "variety", *names]]
+    for week in get_supply(station, min_weight_g, weeks).items:
+        parts = [(None, week), *((part.variety, part) for part in week.varieties)]
+        for variety, part in parts:
+            rows.append(
+                [week.week, variety is None, as_text(variety), *(getattr(part, n) for n in names)]
+            )
+    return download("supply.csv", csv_lines(rows))

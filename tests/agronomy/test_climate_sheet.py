@@ -1,0 +1,82 @@
+import io
+from datetime import date, datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+import openpyxl
+import pytest
+
+from edge_app.agronomy.sheets.climate_sheet import read_climate_log
+from edge_app.errors import InputError
+from edge_app.records.climate import ClimateSample
+
+AT = datetime(2025, 3, 13, 13, 30, tzinfo=timezone.utc)
+CLEAN = [ClimateSample(AT, 310.5, 20.0), ClimateSample(AT + timedelta(minutes=5), None, 25.0)]
+
+
+def read(content, **chosen):
+    data = content.encode() if isinstance(content, str) else content
+    return read_climate_log(data, ZoneInfo("Europe/Amsterdam"), date(2026, 12, 31), chosen)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,PAR,temperature\n2025-03-13 14:30,310.5,20\n2025-03-13 14:35,,25",
+        "House 2\r\n\r\nDATUM;TIJD;PARin;Tair\r\n13.03.2025;14:30:00;310,5;20,0\r\n"
+        ";;;\r\n13.03.2025;14:35:00;-9999;25",
+        "Date,Outside temp,Air Temp (°F),PPFD\n3/13/2025 2:30 PM,40,68,310.5\n"
+        "3/13/2025 2:35 PM,40,77,NaN",
+        "Timestamp\tlight\ttemp\n\tµmol\t°F\n2025-03-13T13:30:00Z\t310.5\t68\n2025-03-13T08:35-05:00\t-\t77",
+        "Time (UTC),Light (W/m²),Light (µmol/m²/s),Temp\n2025/03/13 13:30,1,310.5,20\n"
+        "2025/03/13 13:35,1,,25",
+    ],
+)
+def test_a_log_reads_the_same_however_it_was_saved(text):
+    assert read(text).samples == CLEAN
+
+
+def test_a_workbook_is_read_with_its_own_times():
+    book = openpyxl.Workbook()
+    book.active.append(["Date", "PAR", "Temperature"])
+    book.active.append([datetime.fromisoformat("2025-03-13 14:29:59.900"), 310.5, 20])
+    book.active.append([datetime.fromisoformat("2025-03-13 14:35"), None, 25])
+    book.save(saved := io.BytesIO())
+    assert read(saved.getvalue()).samples == CLEAN
+
+
+def test_days_that_follow_each_other_tell_the_day_from_the_month():
+    log = read("date,temp\n2/1/2022 12:00,1\n2/2/2022 12:00,2\n2/3/2022 12:00,3")
+    assert [sample.at.date() for sample in log.samples] == [date(2022, 2, day) for day in (1, 2, 3)]
+
+
+def test_the_hour_that_comes_twice_is_kept_twice():
+    log = read("date,temp\n" + "".join(f"2025-10-26 {hour}:30,20\n" for hour in (1, 2, 2, 3)))
+    assert [sample.at.hour for sample in log.samples] == [23, 0, 1, 2]
+
+
+def test_a_column_can_be_named():
+    text = "date,Temp low,Temp high\n2025-03-13 14:30,18,22"
+    assert read(text).columns == {"temperature_c": "Temp low"}
+    assert read(text, temperature_c="temp HIGH").samples[0].temperature_c == 22
+    with pytest.raises(InputError, match='no column "T3"'):
+        read(text, temperature_c="T3")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("date,wind\n2025-03-13 14:30,3", "needs a row that names"),
+        ("date,temp\n2025-03-13 14:30,20\n2025-03-13 14:35,warm", 'row 3: "warm" under "temp"'),
+        ("date,temp\n2025-03-13 14:30,72", "row 2.*Fahrenheit"),
+        ("date,temp\n2025-03-13 14:30,20,5", "row 2 has more cells"),
+        ("date,temp\n2025-03-13 27:30,20", "row 2.*is not a time"),
+        ("date,temp\n,20", "row 2.*is not a time"),
+        ("date,temp\n2/1/2022 0:00,20\n2/1/2022 0:05,20", "row 2.*could be"),
+        ("date,temp\n2031-03-13 14:30,20", "row 2.*is not between"),
+        ("date,temp\n2025-03-13,20\n2025-03-14,21", "a time of day"),
+        ("date,temp\n", "no values"),
+    ],
+)
+def test_a_bad_log_names_its_row_and_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
