@@ -58,7 +58,8 @@ class Locator:
             found.setdefault(crop.id, replace(crop, camera=camera))
             if not crop.zone:
                 return list(found.values())
-        return [*found.values(), *fixed]
+        fixed += [crop for crop in self._at_home(moving, camera, at) if crop.id not in found]
+        return [*found.values(), *sorted(fixed, key=lambda crop: crop.id)]
 
     def _by_hand(self, moving: Sequence[Crop], camera: str, at: datetime) -> Iterator[Crop]:
         """A crop lies there until its next move, or until another is moved into its place."""
@@ -67,13 +68,20 @@ class Locator:
         moved_on: set[str] = set()
         taken: list[Zone] = []
         for move in in_time_order(made)[::-1]:
-            if move.camera == camera:
+            if move.camera == camera and not move.home:
                 if move.crop_id in by_id.keys() - moved_on and not _is_taken(move.zone, taken):
                     yield replace(by_id[move.crop_id], zone=move.zone)
                 if not move.zone:
                     return
                 taken.append(move.zone)
             moved_on.add(move.crop_id)
+
+    def _at_home(self, moving: Sequence[Crop], camera: str, at: datetime) -> Iterator[Crop]:
+        """Until its first move a crop shares the view as the fixed one that it was."""
+        last = {m.crop_id: m for m in in_time_order(self.moves) if m.since is None or m.since <= at}
+        for crop in moving:
+            if (move := last.get(crop.id)) and move.home and move.camera == camera:
+                yield replace(crop, camera=camera, zone=move.zone)
 
     def _by_rules(self, moving: Sequence[Crop], camera: str, at: datetime) -> Iterator[Crop]:
         """Of two crops that fit equally, neither is taken."""

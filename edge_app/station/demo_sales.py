@@ -43,7 +43,7 @@ def grow_earlier_crop(station: Station, camera: SimulatedCamera) -> Iterator[Non
     with station.store.write() as connection:
         crop = _sow(connection, planted_at.date() - demo.NURSERY)
         crop = crop_edits.change(connection, crop, {"planted_on": planted_at.date()})
-        moving.move(connection, crop, MAIN_CAMERA, None, planted_at)
+        moving.move(connection, crop, MAIN_CAMERA, None, planted_at, zone)
     for age in EARLIER_AGES:
         moment = planted_at + age * _DAY
         capture = pipeline.store_and_measure(

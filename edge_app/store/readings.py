@@ -47,6 +47,18 @@ def with_plants(
     return _READINGS.all(connection, *_while_standing(crop), *bounds)
 
 
+def under_camera(
+    connection: Connection,
+    crop_id: str,
+    camera: str | None,
+    since: datetime | None,
+    until: datetime,
+) -> list[Reading]:
+    query = _READINGS.select(_COLUMNS.crop_id == crop_id, _COLUMNS.captured_at <= until)
+    query = query.where(_COLUMNS.captured_at >= since) if since else query
+    return _READINGS.run(connection, query.join(captures).where(captures.c.camera == camera))
+
+
 def cameras_of(connection: Connection, crop_id: str) -> set[str]:
     query = select(captures.c.camera).join(crop_readings).where(_COLUMNS.crop_id == crop_id)
     return set(connection.scalars(query.distinct()))

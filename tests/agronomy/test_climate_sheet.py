@@ -21,6 +21,7 @@ def read(content, **chosen):
 @pytest.mark.parametrize(
     "text",
     [
+        "time,PAR,temperature\n45729.604167,310.5,20\n45729.607639,,25",
         "time,PAR,temperature\n2025-03-13 14:30,310.5,20\n2025-03-13 14:35,,25",
         "House 2\r\n\r\nDATUM;TIJD;PARin;Tair\r\n13.03.2025;14:30:00;310,5;20,0\r\n"
         ";;;\r\n13.03.2025;14:35:00;-9999;25",
@@ -33,6 +34,20 @@ def read(content, **chosen):
 )
 def test_a_log_reads_the_same_however_it_was_saved(text):
     assert read(text).samples == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("cells", "light"),
+    [
+        ("1,250;20.5;1,040", 1250),
+        ("1.250;20,5;1.040", 1250),
+        ("1.250;20.5;1 040", 1.25),
+        ("1.250,5;20;1040", 1250.5),
+    ],
+)
+def test_a_thousands_mark_is_told_from_a_decimal_one(cells, light):
+    (sample,) = read(f"time;PAR;temp;CO2\n2025-03-13 14:30;{cells}").samples
+    assert (sample.light_umol_m2_s, sample.co2_ppm) == (light, 1040)
 
 
 def test_a_workbook_is_read_with_its_own_times():
@@ -74,6 +89,7 @@ def test_a_column_can_be_named():
         ("date,temp\n2/1/2022 0:00,20\n2/1/2022 0:05,20", "row 2.*could be"),
         ("date,temp\n2031-03-13 14:30,20", "row 2.*is not between"),
         ("date,temp\n2025-03-13,20\n2025-03-14,21", "a time of day"),
+        ("date;PAR\n2025-03-13 14:30;1,250", "row 2.*about 1 or 1000"),
         ("date,temp\n", "no values"),
     ],
 )

@@ -15,6 +15,7 @@ from edge_app.agronomy.sheets.cells import SUMMARY_ROW, read_dates
 from edge_app.agronomy.sheets.spreadsheets import HEADER_WITHIN_ROWS, Row, stream_tables, words_of
 from edge_app.errors import InputError
 from edge_app.records.climate import QUANTITIES, ClimateSample
+from edge_app.records.days import DAY_S
 
 MAX_LOG_BYTES = 10_000_000
 MAX_LOG_ROWS = 150_000
@@ -39,6 +40,10 @@ _CLOCK = re.compile(
     r"(?:^|[T ]+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r" ?(?P<half>[AP]M)? ?(?P<offset>Z|UTC|[+-]\d\d(?::?\d\d)?)?$"
 )
+_LIGHT = "light_umol_m2_s"
+_GROUPED = re.compile(r"[1-9](?P<mark>[.,])\d{3}(?P<decimals>(?!(?P=mark))[.,]\d+)?")
+_DECIMAL = re.compile(r"-?\d+([.,])\d+")
+_SERIAL = re.compile(r"(\d{5})[.,](\d+)")
 _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "-999", "-9999"}
 
 
@@ -123,6 +128,7 @@ def _lines(
 ) -> Iterator[_Line]:
     """A row without a time or a number, below the header, may give the units."""
     units, count = words_of(header[columns.get("temperature_c", 0)]), 0
+    marks: set[str] = set()
     for number, row in numbered:
         cells = [*row, *[None] * (len(header) - len(row))]
         stamp = " ".join(_text(cells[index], index == when[-1]) for index in when).strip().upper()
@@ -139,9 +145,11 @@ def _lines(
             raise InputError(
                 f"row {number} has more cells than the header; put a decimal comma in quotes"
             )
+        plain = (text for text in map(_text, cells) if not _GROUPED.fullmatch(text))
+        marks = marks or {mark[1] for text in plain if (mark := _DECIMAL.fullmatch(text))}
         fahrenheit = bool(re.search(r"\b(?:f|degf|fahrenheit)\b", units))
         values = {
-            name: _value(number, header[index], cells[index], name, fahrenheit)
+            name: _value(number, header[index], cells[index], name, fahrenheit, marks)
             for name, index in columns.items()
             if _text(cells[index]).lower() not in _MISSING
         }
@@ -164,9 +172,26 @@ def _is_number(cell: object) -> bool:
     return bool(re.fullmatch(r"-?[\d.,]*\d", _text(cell)))
 
 
-def _value(number: int, column: object, cell: object, name: str, fahrenheit: bool) -> float:
+def _value(
+    number: int, column: object, cell: object, name: str, fahrenheit: bool, marks: set[str]
+) -> float:
+    """`marks` are the decimal marks that the log has shown so far."""
+    text = "".join(normalize("NFKC", _text(cell)).replace("\N{MINUS SIGN}", "-").split())
+    if isinstance(cell, str) and (grouped := _GROUPED.fullmatch(text)):
+        # CO2 is never that low, but the light at dawn is.
+        mark = grouped["mark"]
+        if (
+            grouped["decimals"]
+            or name == "co2_ppm"
+            or (name == _LIGHT and marks and mark not in marks)
+        ):
+            text = text.replace(mark, "", 1)
+        elif name == _LIGHT and mark == "," and not marks:
+            raise InputError(
+                f'row {number}: "{text}" could be about 1 or 1000; write it without the comma'
+            )
     try:
-        value = float(_text(cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        value = float(text.replace(",", "."))
     except ValueError:
         raise InputError(
             f'row {number}: "{_text(cell)[:40]}" under "{column}" is not a number'
@@ -183,7 +208,9 @@ def _value(number: int, column: object, cell: object, name: str, fahrenheit: boo
 
 
 def _split(number: int, stamp: str) -> tuple[str, timedelta, tzinfo | None]:
-    """A spreadsheet writes midnight as the date alone."""
+    """A spreadsheet writes midnight as the date alone, and an unformatted time as a number."""
+    if serial := _SERIAL.fullmatch(stamp):
+        return serial[1], timedelta(seconds=round(float(f"0.{serial[2]}") * DAY_S)), None
     clock = _CLOCK.search(stamp)
     day = stamp[: clock.start()].strip(" ,") if clock else stamp
     hour, minute, second = (

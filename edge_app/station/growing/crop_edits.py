@@ -1,5 +1,6 @@
 """Setting a crop up, changing it, deleting it and bringing it back."""
 
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
@@ -49,8 +50,9 @@ def create(connection: Connection, camera: str | None, values: dict[str, Any]) -
 def change(connection: Connection, crop: Crop, values: dict[str, Any]) -> Crop:
     _check_settings(connection, crop, values)
     if crop.moves:
-        before, crop = crop, crops.change(connection, crop.id, **values)
+        before, crop = crop, replace(crop, **values)
         if any(getattr(crop, name) != getattr(before, name) for name in _LOCATING):
+            crops.change(connection, crop.id, **values)
             return recomputed(
                 connection, min(before, crop, key=lambda each: each.sown_on or date.min)
             )

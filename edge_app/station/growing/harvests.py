@@ -15,7 +15,7 @@ from edge_app.records.crop import Crop, Note, NoteKind, Reading
 from edge_app.records.days import to_day
 from edge_app.station.growing import assignment
 from edge_app.station.growing.crop_edits import recomputed
-from edge_app.store import captures, crops, histories, measurements, plants, readings, stale
+from edge_app.store import captures, crops, histories, measurements, places, plants, readings, stale
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
 from edge_app.tracking.turnover import (
@@ -33,6 +33,7 @@ _INHERITED = ("variety", "target_weight_g", "zone", "figures_only", "head_count"
 _READINGS_LOOKED_AT = 80
 # A bench that was empty for less may only have been covered.
 _EMPTY_BETWEEN_CROPS = timedelta(hours=20)
+_FOLLOWED_FOR = timedelta(days=60)
 _JUST_AFTER = timedelta(seconds=1)
 
 
@@ -72,7 +73,7 @@ def take_back(connection: Connection, crop: Crop) -> Crop:
         _set_harvested(connection, crop, None)
         crops.change(connection, crop.id, ended_at=None, harvested_on=None)
         return recomputed(connection, crop, crop.harvested_at)
-    if later := _harvested_since(connection, crop):
+    if later := harvested_since(connection, crop):
         raise InputError(f'"{later.name}" came after it; take back its harvest, or delete it')
     if crop.harvest_marked_at is None:
         _stop_noticing(connection, crop)
@@ -101,15 +102,15 @@ def reconsider(connection: Connection, camera: str, since: datetime, zone: tzinf
         crop = crops.get(connection, crop.id, even_deleted=True) or crop
         if crop.harvested_at is None:
             continue
-        is_last = not _harvested_since(connection, crop)
+        is_last = not harvested_since(connection, crop)
         if crop.harvest_marked_at:
             if is_last or (crop.ended_at and since <= crop.ended_at):
                 _follow_mark(connection, crop, zone)
-        elif is_last and not crop.deleted_at:
+        elif is_last and not crop.deleted_at and (not crop.ended_at or successor(connection, crop)):
             times = _harvest_times(connection, crop, crop.harvested_at - timedelta.resolution)
             newest = captures.newest_in_series(connection, camera)
             unseen = newest is None or newest.captured_at < crop.harvested_at
-            if unseen or (times and times.heads_at == times.newest_at):
+            if unseen or (times and newest and times.heads_at >= newest.captured_at):
                 _reopen(connection, crop)
 
 
@@ -151,6 +152,18 @@ def _harvest_times(connection: Connection, crop: Crop, cut_by: datetime) -> Harv
     """None if there is no picture of the crop up to `cut_by`."""
     in_place = {each.id for each in (crop, *_followers(connection, crop))}
     rows = [row for name in in_place for row in readings.newest(connection, name, None)]
+    # A moving crop that lies in the place says as much of it as a fixed one.
+    for move in places.list_moves(connection):
+        if (
+            move.camera == crop.camera
+            and move.zone in (None, crop.zone)
+            and move.crop_id not in in_place
+        ):
+            found = readings.under_camera(
+                connection, move.crop_id, crop.camera, crop.started_at, cut_by + _FOLLOWED_FOR
+            )
+            in_place.add(move.crop_id)
+            rows += found
     series = merge_zones(rows)
     before = [reading for reading in series if reading.captured_at <= cut_by]
     if not before:
@@ -259,7 +272,7 @@ def _followers(connection: Connection, crop: Crop) -> list[Crop]:
     ]
 
 
-def _harvested_since(connection: Connection, crop: Crop) -> Crop | None:
+def harvested_since(connection: Connection, crop: Crop) -> Crop | None:
     """A later crop in its place that could not be merged back into it."""
     following = successor(connection, crop)
     for other in crops.of_camera(connection, crop.camera) if crop.ended_at else ():

@@ -19,7 +19,12 @@ MAX_MOVES, MAX_RULES = 100, 200
 
 
 def move(
-    connection: Connection, crop: Crop, camera: str | None, zone: Zone | None, since: datetime
+    connection: Connection,
+    crop: Crop,
+    camera: str | None,
+    zone: Zone | None,
+    since: datetime,
+    time_zone: tzinfo,
 ) -> Move:
     """A fixed crop becomes one that moves, and leaves its place to whatever comes next.
 
@@ -33,6 +38,8 @@ def move(
     if crop.sown_on and since.date() < crop.sown_on - timedelta(days=1):
         raise InputError(f"this crop was not sown until {crop.sown_on}")
     if not crop.moves:
+        if crop.ended_at and (later := harvests.harvested_since(connection, crop)):
+            raise InputError(f'"{later.name}" has grown and been cut in its place since')
         home = {"camera": crop.camera, "zone": crop.zone, "since": crop.started_at}
         places.add_move(connection, crop_id=crop.id, home=True, **home)
         if crop.harvested_at and crop.harvested_at < since:
@@ -45,23 +52,24 @@ def move(
             assignment.ensure_crop(connection, crop.camera)
     made = places.add_move(connection, crop_id=crop.id, camera=camera, zone=zone, since=since)
     recomputed(connection, replace(crop, moves=True), min(since, crop.harvested_at or since))
+    _follow_harvests(connection, camera, since, time_zone)
     return made
 
 
-def take_back(connection: Connection, crop: Crop, undone: Move, zone: tzinfo) -> None:
+def take_back(connection: Connection, crop: Crop, undone: Move, time_zone: tzinfo) -> None:
     """A crop that is left with only its home is fixed again, unless its place has been taken."""
     if undone.home:
         raise InputError("that is where the crop began; take back its later moves instead")
     places.remove_move(connection, undone.id)
     left = places.list_moves(connection, crop.id)
+    since = undone.since
     if left and all(move.home for move in left) and not (crop.marker or crop.harvested_at):
         _fix_again(connection, crop, left)
-    since = min(filter(None, [undone.since, *(move.since for move in left[1:] if move.home)]))
+        since = left[0].since and since and min(left[0].since, since)
     for camera in {undone.camera, *(move.camera for move in left)}:
         recompute.recompute_since(connection, camera, since)
-    crop = recomputed(connection, crop, since)
-    if crop.camera and (last := captures.newest_in_series(connection, crop.camera)):
-        harvests.follow(connection, last, zone)
+    for camera in {undone.camera, recomputed(connection, crop, since).camera}:
+        _follow_harvests(connection, camera, undone.since, time_zone)
 
 
 def add_rule(connection: Connection, **values: Any) -> LineRule:
@@ -77,6 +85,16 @@ def follow_rule(connection: Connection, rule: LineRule) -> None:
     since = datetime.combine(rule.since, time(), ZoneInfo(rule.timezone)) if rule.since else None
     recompute.recompute_since(connection, rule.camera, since)
     recalibrate(connection)
+    _follow_harvests(connection, rule.camera, since, ZoneInfo(rule.timezone))
+
+
+def _follow_harvests(
+    connection: Connection, camera: str | None, since: datetime | None, time_zone: tzinfo
+) -> None:
+    """The camera's fixed crops have lost some pictures, or got them back."""
+    if camera and (last := captures.newest_in_series(connection, camera)):
+        harvests.reconsider(connection, camera, since or last.captured_at, time_zone)
+        harvests.follow(connection, last, time_zone)
 
 
 def _fix_again(connection: Connection, crop: Crop, homes: Sequence[Move]) -> None:
@@ -84,8 +102,10 @@ def _fix_again(connection: Connection, crop: Crop, homes: Sequence[Move]) -> Non
     rivals = [
         other
         for other in crops.of_camera(connection, home.camera)
+        # One that was made after it left may have been made only because it did.
         if other.zone == home.zone
-        and not (other.ended_at and home.since and other.ended_at <= home.since)
+        or (other.automatic and other.id > home.id and not other.place_id)
+        if not (other.ended_at and home.since and other.ended_at <= home.since)
     ]
     if all(other.automatic and not other.ended_at for other in rivals):
         for other in rivals:

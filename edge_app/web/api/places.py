@@ -52,7 +52,12 @@ def move_crop(station: ThisStation, crop_id: str, wanted: NewMove) -> Move:
     with station.store.write() as connection:
         check_camera(station, connection, wanted.camera)
         made = moving.move(
-            connection, find_crop(connection, crop_id), wanted.camera, wanted.zone, since
+            connection,
+            find_crop(connection, crop_id),
+            wanted.camera,
+            wanted.zone,
+            since,
+            station.settings.zone,
         )
         review_crops(connection)
     return made

@@ -71,6 +71,28 @@ def test_a_moved_crop_does_not_get_the_seedlings_that_took_its_place(house):
     assert [len(curve(house, f"/crops/{each['id']}")) for each in house.items("/crops")] == [5, 3]
 
 
+def test_moving_the_crop_after_a_marked_harvest_leaves_that_harvest_alone(house):
+    house.grow(range(12, 15))
+    crop = "/crops/" + house.send("POST", f"/crops/{house.crop()['id']}/harvest")["id"]
+    for day in range(4):
+        house.show(15 + day, radii(day))
+    before = house.figures()
+    move = house.move(crop, 17, None)
+    assert house.figures()["crops"][0] == before["crops"][0]
+    house.send("DELETE", f"{crop}/moves/{move['id']}")
+    assert house.figures() == before
+
+
+def test_a_crop_that_had_the_rest_of_the_view_does_not_take_its_neighbours_past_along(house):
+    house.grow(range(3))
+    rest = f"/crops/{house.crop()['id']}"
+    zoned = "/crops/" + house.send("POST", "/crops", zone=LEFT_HALF)["id"]
+    house.move(rest, 1.5, None)
+    house.weigh_at(1.5, (1, 2, 5))
+    assert [len(curve(house, crop)) for crop in (rest, zoned)] == [2, 3]
+    assert report(house, rest)["seen"] == 6
+
+
 def test_a_crop_leaves_a_place_when_another_is_moved_there_and_does_not_come_back(house):
     first, second = house.sow(-14), house.sow(-7)
     house.grow(range(6))
@@ -187,6 +209,7 @@ def test_heads_weighed_under_one_camera_help_their_variety_under_another(
 def test_what_cannot_be_is_refused(house):
     assert "sowing date" in house.send("POST", "/crops", 422, moves=True)["detail"]
     crop = house.sow(0)
+    assert house.client.patch(f"/api/v1{crop}", json={}).is_success
     house.send("POST", f"{crop}/moves", 404, camera="nowhere")
     assert (
         "not sown"
@@ -194,3 +217,17 @@ def test_what_cannot_be_is_refused(house):
     )
     assert "no zone" in house.send("PATCH", crop, 422, zone=LEFT_HALF)["detail"]
     house.send("POST", "/line-rules", 404, camera="nowhere", age_days=3)
+
+
+@pytest.mark.xfail(strict=True, reason="a harvest is not noticed again in a moving crop's pictures")
+def test_a_noticed_harvest_comes_back_with_its_capture_after_another_crop_has_moved_in(house):
+    house.grow(range(12, 14))
+    house.grow((14, 15), radii_px={})
+    house.move(house.sow(0), 14)
+    before = house.crop(0)["harvested_at"]
+    addresses = [f"/captures/{capture['id']}" for capture in house.items("/captures")[2:]]
+    for address in addresses:
+        house.send("POST", f"{address}/exclude", reason="An arm")
+    for address in addresses:
+        house.send("POST", f"{address}/include")
+    assert house.items("/crops")[0]["harvested_at"] == before
