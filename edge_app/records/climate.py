@@ -12,7 +12,7 @@ QUANTITIES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ClimateSample:
     """Light is photosynthetic photon flux density at the crop."""
 

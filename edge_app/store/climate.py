@@ -38,7 +38,7 @@ def add_upload(
     _UPLOADS.insert_all(connection, [upload])
     for start in range(0, len(samples), _ROWS_A_STATEMENT):
         rows = [
-            {name: getattr(sample, name) for name in _SAMPLES.names} | {"upload_id": upload.id}
+            vars(sample) | {"upload_id": upload.id}
             for sample in samples[start : start + _ROWS_A_STATEMENT]
         ]
         connection.execute(insert(climate_samples), rows)

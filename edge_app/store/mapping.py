@@ -26,8 +26,12 @@ class Mapper(Generic[Record]):
         return select(*self.columns).where(*where).order_by(*order)
 
     def run(self, connection: Connection, statement: Executable) -> list[Record]:
-        rows = connection.execute(statement)
-        return [self._kind(**dict(zip(self.names, row, strict=True))) for row in rows]
+        rows = connection.execute(statement).all()
+        records = [object.__new__(self._kind) for _ in rows]
+        # As unpickling does: a frozen record's own constructor takes several times as long.
+        for record, row in zip(records, rows, strict=True):
+            vars(record).update(zip(self.names, row, strict=True))
+        return records
 
     def all(self, connection: Connection, *where: Any) -> list[Record]:
         return self.run(connection, self.select(*where))
