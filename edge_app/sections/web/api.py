@@ -1,11 +1,9 @@
 """The tomato-section bench: trays, fruits and samples."""
 
 import threading
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
-from fastapi.responses import StreamingResponse
 
 from edge_app.errors import InputError
 from edge_app.sections.records import Record
@@ -19,12 +17,12 @@ from edge_app.station.station import Station
 from edge_app.store.database import Connection
 from edge_app.store.listing import Selection
 from edge_app.web.api import paging
+from edge_app.web.api.crop_schemas import found
 from edge_app.web.context import ThisStation
 from edge_app.web.rendering import encode_jpeg
 
 router = APIRouter(prefix="/sections", tags=["tomato sections"])
 
-T = TypeVar("T")
 Search = Annotated[
     str, Query(max_length=200, description="Part of a sample's label or a file's name.")
 ]
@@ -91,7 +89,7 @@ def label_tray(station: ThisStation, tray_id: str, labels: schemas.TrayLabels) -
 def delete_tray(station: ThisStation, tray_id: str) -> None:
     """With its fruits and pictures."""
     with station.store.write() as connection:
-        tray = _found(queries.get_tray(connection, tray_id), "tray")
+        tray = found(queries.get_tray(connection, tray_id), "tray")
         queries.delete_tray(connection, tray.id)
     TrayPictures(station.store.folder, tray.id).delete()
 
@@ -107,7 +105,7 @@ def get_file(
         tray = whole_tray(connection, tray_id)
     pictures = TrayPictures(station.store.folder, tray["id"])
     if name == "intrinsics.json":
-        return paging.answer(_found(tray["intrinsics"], "file"))
+        return paging.answer(found(tray["intrinsics"], "file"))
     if name == DEPTH and not tray["has_depth"]:
         raise HTTPException(404, "this tray has no depth")
     if name == "overlay.jpg":
@@ -133,14 +131,14 @@ def list_fruits(
 @router.get("/fruits.csv", response_class=Response, responses=paging.CSV)
 def download_fruits(station: ThisStation, selection: Period, search: Search = "") -> Response:
     """A row for each cut."""
-    return _download("fruits.csv", export.fruits_csv(station.store, selection, search))
+    return paging.download("fruits.csv", export.fruits_csv(station.store, selection, search))
 
 
 @router.patch("/fruits/{fruit_id}", response_model=schemas.Fruit)
 def edit_fruit(station: ThisStation, fruit_id: str, changes: schemas.FruitChanges) -> Response:
     """Labels it, overrules its kind of section, or corrects its locule count."""
     with station.store.write() as connection:
-        fruit = _found(queries.get_fruit(connection, fruit_id), "fruit")
+        fruit = found(queries.get_fruit(connection, fruit_id), "fruit")
         queries.edit_fruit(connection, fruit, changes.model_dump(exclude_unset=True))
         return paging.answer(queries.get_fruit(connection, fruit_id))
 
@@ -149,7 +147,7 @@ def edit_fruit(station: ThisStation, fruit_id: str, changes: schemas.FruitChange
 def delete_fruit(station: ThisStation, fruit_id: str) -> None:
     """For a bad cut, or something that is no fruit. The others keep their numbers."""
     with station.store.write() as connection:
-        _found(queries.get_fruit(connection, fruit_id), "fruit")
+        found(queries.get_fruit(connection, fruit_id), "fruit")
         queries.delete_fruit(connection, fruit_id)
 
 
@@ -169,7 +167,7 @@ def list_samples(
 @router.get("/samples.csv", response_class=Response, responses=paging.CSV)
 def download_samples(station: ThisStation, search: Search = "") -> Response:
     """A row for each label."""
-    return _download("samples.csv", export.samples_csv(station.store, search))
+    return paging.download("samples.csv", export.samples_csv(station.store, search))
 
 
 def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Record]:
@@ -179,7 +177,7 @@ def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Reco
 
 
 def whole_tray(connection: Connection, tray_id: str) -> Record:
-    tray = _found(queries.get_tray(connection, tray_id), "tray")
+    tray = found(queries.get_tray(connection, tray_id), "tray")
     return tray_records(connection, [tray])[0] | {"fruits": queries.on_tray(connection, tray_id)}
 
 
@@ -193,14 +191,3 @@ def _label_in(cursor: str) -> str:
         return bytes.fromhex(cursor).decode()
     except ValueError as error:
         raise InputError("the cursor is not one that this list gave as `next`") from error
-
-
-def _found(thing: T | None, kind: str) -> T:
-    if thing is None:
-        raise HTTPException(404, f"there is no such {kind}")
-    return thing
-
-
-def _download(name: str, lines: Iterator[str]) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(lines, headers=headers, media_type="text/csv")

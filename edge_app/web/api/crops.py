@@ -102,7 +102,7 @@ def download_growth(station: ThisStation, crop_id: str) -> Response:
     table = csv.DictWriter(text, ["date", *curves, "light_g", "heavy_g"])
     table.writeheader()
     table.writerows({"date": day, **days[day]} for day in sorted(days))
-    return download("growth.csv", text.getvalue())
+    return download("growth.csv", [text.getvalue()])
 
 
 @router.get("/{crop_id}/pictures")

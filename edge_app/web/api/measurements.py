@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from fastapi.responses import StreamingResponse
 
 from edge_app.store import listing, measurements
 from edge_app.store.export import export_csv
@@ -28,10 +27,8 @@ def list_measurements(
 @router.get("/measurements.csv", response_class=Response, responses=CSV)
 def download_measurements(station: ThisStation, selection: paging.Filters) -> Response:
     """All that match, streamed."""
-    return StreamingResponse(
-        export_csv(station.store, selection, station.settings.zone),
-        media_type="text/csv",
-        headers={"Content-Disposition": 'attachment; filename="measurements.csv"'},
+    return paging.download(
+        "measurements.csv", export_csv(station.store, selection, station.settings.zone)
     )
 
 

@@ -2,12 +2,14 @@
 
 import base64
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import orjson
 from fastapi import Depends, Query, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -93,6 +95,6 @@ def _position(cursor: str) -> Position:
         raise InputError("the cursor is not one that this list gave as `next`") from error
 
 
-def download(name: str, text: str) -> Response:
+def download(name: str, lines: Iterable[str]) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(text, headers=headers, media_type="text/csv")
+    return StreamingResponse(lines, headers=headers, media_type="text/csv")

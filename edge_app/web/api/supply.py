@@ -45,4 +45,4 @@ def download_supply(
             rows.append(
                 [week.week, variety is None, as_text(variety), *(getattr(part, n) for n in names)]
             )
-    return download("supply.csv", csv_lines(rows))
+    return download("supply.csv", [csv_lines(rows)])
