@@ -29,7 +29,7 @@ try-install: $(VENV)/.everything
 # Takes the newest versions that have wheels.
 lock: $(VENV)/.everything
 	$(VENV)/bin/uv pip compile --quiet --upgrade --universal --python-version=3.10 --no-header \
-		--no-annotate --only-binary=:all: pyproject.toml --output-file=$(LOCK)
+		--no-annotate --only-binary=:all: --extra=postgres pyproject.toml --output-file=$(LOCK)
 
 $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -41,5 +41,5 @@ $(VENV)/.station: pyproject.toml $(LOCK) | $(VENV)/bin/pip
 
 $(VENV)/.everything: pyproject.toml $(LOCK) | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --constraint $(LOCK) torch==2.14.1 torchvision==0.29.1 \
-		--editable '.[train,dev]'
+		--editable '.[train,dev,postgres]'
 	@touch $@ $(VENV)/.station

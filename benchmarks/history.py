@@ -57,7 +57,7 @@ def build_history(data_dir: Path, years: float) -> None:
     _copy(raw, "captures", each_capture, **own, picture_bytes="0", pictures_pruned_at=first)
     _copy(raw, "crop_readings", each_capture, **capture, **crop)
     own = {"id": identifier("n", "t.rowid"), "plant_id": identifier(cycle, "t.rowid")}
-    own["change"] = f"{PLANTS} * (n + 1) + t.rowid"
+    own["change"] = f"(SELECT last_change FROM station) + {PLANTS} * n + t.rowid"
     _copy(raw, "measurements", each_capture, **own, **capture, **crop)
     raw.execute(f"UPDATE crops SET started_at = {moment(str(count))} WHERE ended_at IS NULL")
     raw.execute("UPDATE station SET last_change = (SELECT max(change) FROM measurements)")

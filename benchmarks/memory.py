@@ -33,6 +33,10 @@ def memory_mb(pid: int) -> float:
     return _status(pid, "VmRSS") * 1024 / 1e6
 
 
+def peak_mb(pid: int) -> float:
+    return _status(pid, "VmHWM") * 1024 / 1e6
+
+
 def _as_installed(data_dir: Path, captures: int) -> None:
     print("rosette serve on the simulated bench, with the shipped model")
     port, token = free_port(), create_token(data_dir)

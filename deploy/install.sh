@@ -12,7 +12,9 @@ SETTINGS=/etc/rosette/rosette.toml
 OWN_WHEELS=/etc/rosette/wheels
 STATE=/var/lib/rosette
 UNIT_FOLDER=/etc/systemd/system
-UNITS=(media-ROSETTE.mount rosette-backup.timer rosette-backup.service rosette.service)
+# The service's name, and how its commands start. `become_hub` changes both.
+SERVICE=rosette
+ROLE=()
 UDEV_RULE=/etc/udev/rules.d/60-rosette-camera.rules
 COMMAND=/usr/local/bin/rosette
 PACKAGES=(ca-certificates libstdc++6 libudev1 libusb-1.0-0 python3-venv sudo)
@@ -20,10 +22,11 @@ NEEDED_MB=1500
 
 usage() {
   cat <<END
-Usage: sudo deploy/install.sh [--no-backup | --uninstall]
+Usage: sudo deploy/install.sh [--hub] [--no-backup | --uninstall]
 
-Installs Rosette from this folder, or backs up and upgrades the station that is there.
+Installs Rosette from this folder, or backs up and upgrades the station or hub that is there.
 
+  --hub         Install a hub in place of a station
   --no-backup   Upgrade although the backup fails
   --uninstall   Remove the program, and keep the data, backups and settings
 END
@@ -37,6 +40,15 @@ die() {
 }
 
 as_service() { runuser --user rosette -- "$@"; }
+
+units() { echo media-ROSETTE.mount "$SERVICE-backup.timer" "$SERVICE-backup.service" "$SERVICE.service"; }
+
+become_hub() {
+  [[ ! -e $UNIT_FOLDER/rosette.service ]] ||
+    die "this machine is a station; give the hub another, or uninstall the station first"
+  SERVICE=rosette-hub
+  ROLE=(hub)
+}
 
 # Not so in a card image that is being prepared; its units start at the first boot.
 systemd_runs() { [[ -d /run/systemd/system ]]; }
@@ -104,7 +116,7 @@ build_release() {
 try_release() {
   local release=$1 trial=$TMPDIR/trial
   step "Trying it on a simulated bench"
-  "$release/bin/python" -I -c 'import edge_app.camera.sdk, edge_app.web.service'
+  "$release/bin/python" -I -c 'import edge_app.camera.sdk, edge_app.hub.service, edge_app.web.service'
   install --directory --owner=rosette "$trial"
   as_service env ROSETTE_CONFIG=/dev/null ROSETTE_DATA_DIR="$trial" ROSETTE_CAMERA=simulated \
     ROSETTE_MIN_FREE_GB=0 "$release/bin/rosette" capture >/dev/null
@@ -123,7 +135,7 @@ except SettingsError as error:
 
 switch_to() {
   local release=$1 unit
-  for unit in "${UNITS[@]}"; do
+  for unit in $(units); do
     # An older release, to which a failed upgrade goes back, has fewer.
     [[ ! -e $release/systemd/$unit ]] ||
       install -D --mode=0644 "$release/systemd/$unit" "$UNIT_FOLDER/$unit"
@@ -133,7 +145,7 @@ switch_to() {
   # A power cut must not leave the link pointing at files that never reached the card.
   sync --file-system "$release"
   ln --symbolic --force --no-dereference "$release" "$CURRENT"
-  systemctl --quiet enable rosette.service rosette-backup.timer media-ROSETTE.mount
+  systemctl --quiet enable "$SERVICE.service" "$SERVICE-backup.timer" media-ROSETTE.mount
 }
 
 # Succeeds only once the service has said that it is ready.
@@ -144,8 +156,8 @@ start() {
     udevadm trigger --subsystem-match=usb --subsystem-match=video4linux
   fi
   systemctl daemon-reload
-  systemctl --quiet restart rosette.service || return
-  systemctl restart rosette-backup.timer
+  systemctl --quiet restart "$SERVICE.service" || return
+  systemctl restart "$SERVICE-backup.timer"
   # A stick that is plugged in already.
   [[ ! -e /dev/disk/by-label/ROSETTE ]] || systemctl --no-block start media-ROSETTE.mount
 }
@@ -153,12 +165,12 @@ start() {
 # Takes the release that ran before and the backup made from it. Either may be empty.
 go_back() {
   local previous=$1 backup=$2
-  journalctl --unit=rosette.service --lines=10 --no-pager --output=cat >&2
+  journalctl --unit="$SERVICE.service" --lines=10 --no-pager --output=cat >&2
   [[ $previous ]] || die "the service did not start; mend what it says above, and run this again"
   step "Going back to the release that was there"
   switch_to "$previous"
   start && die "the new release did not start, so the old one runs again"
-  die "neither release starts${backup:+; if the database is now too new, run: rosette restore $backup}"
+  die "neither release starts${backup:+; if the database is now too new, run: rosette ${ROLE[*]/%/ }restore $backup}"
 }
 
 # Also clears up after a run that the power cut short.
@@ -177,21 +189,26 @@ finish() {
 }
 
 summarise() {
-  local password addresses
-  password=$(as_service "$CURRENT/bin/rosette" password --generate --if-unset)
+  local password addresses first=(password --if-unset) again='rosette password'
+  local next='Hang the camera, then check it with: rosette doctor'
+  if ((${#ROLE[@]})); then
+    first=(hub account set owner --if-none) again='rosette hub account set NAME'
+    next='Sign in as owner, and add each station with: rosette hub add NAME URL'
+  fi
+  password=$(as_service "$CURRENT/bin/rosette" "${first[@]}" --generate)
   read -ra addresses <<<"$(hostname --all-ip-addresses)"
   echo
   if systemd_runs; then
-    echo "Rosette is running. Hang the camera, then check it with: rosette doctor"
+    echo "Rosette is running. $next"
   else
     echo "Rosette is installed, and starts when this system boots."
   fi
   echo "Settings:  $SETTINGS"
-  as_service "$CURRENT/bin/python" -I "$CURRENT/deploy/summary.py" "${addresses[@]}"
+  as_service "$CURRENT/bin/python" -I "$CURRENT/deploy/summary.py" "$SERVICE" "${addresses[@]}"
   if [[ $password ]]; then
     echo "Password:  $password   (shown this once)"
   else
-    echo "Password:  as before; set another with: rosette password"
+    echo "Password:  as before; set another with: $again"
   fi
 }
 
@@ -215,10 +232,10 @@ install_or_upgrade() {
   data=$(data_folder "$release")
 
   [[ ! -e $CURRENT ]] || previous=$(readlink -f "$CURRENT")
-  if [[ $with_backup == yes && -e $data/rosette.db ]]; then
+  if [[ $with_backup == yes && -e $data/${ROLE[0]:-rosette.db} ]]; then
     step "Backing up"
     # By the old release, since the new one would migrate the database first.
-    backup=$(as_service "${previous:-$release}/bin/rosette" backup) ||
+    backup=$(as_service "${previous:-$release}/bin/rosette" "${ROLE[@]}" backup) ||
       die "the backup failed; mend that, or upgrade without one: install.sh --no-backup"
     echo "$backup" >&2
   fi
@@ -234,7 +251,7 @@ install_or_upgrade() {
 uninstall() {
   local unit data=$STATE
   [[ ! -e $CURRENT ]] || data=$(data_folder "$CURRENT" 2>/dev/null) || data="its folder"
-  for unit in "${UNITS[@]}"; do
+  for unit in $(units); do
     [[ -e $UNIT_FOLDER/$unit ]] || continue
     if systemd_runs; then systemctl stop "$unit"; fi
     systemctl --quiet disable "$unit"
@@ -246,7 +263,8 @@ uninstall() {
 }
 
 main() {
-  local action
+  local action hub=''
+  [[ ${1:-} != --hub ]] || { hub=yes && shift; }
   case $* in
   '') action=(install_or_upgrade yes) ;;
   --no-backup) action=(install_or_upgrade no) ;;
@@ -262,6 +280,7 @@ main() {
   cd /
   umask 022
   shopt -s nullglob
+  if [[ $hub || -e $UNIT_FOLDER/rosette-hub.service ]]; then become_hub; fi
   "${action[@]}"
 }
 

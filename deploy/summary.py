@@ -3,6 +3,7 @@
 import socket
 import sys
 
+from edge_app.hub.hub import hub_folder
 from edge_app.settings.loading import load_settings
 from edge_app.settings.schema import Settings
 from edge_app.station.care.tls import own_certificate, speaks_tls
@@ -20,10 +21,13 @@ def urls(settings: Settings, own_addresses: list[str]) -> list[str]:
 
 def main() -> None:
     settings = load_settings()
-    for camera in settings.serials:
+    service, *addresses = sys.argv[1:]
+    if is_hub := service == "rosette-hub":
+        settings = settings.model_copy(update={"data_dir": hub_folder(settings)})
+    for camera in () if is_hub else settings.serials:
         which = f", with {camera}" if settings.cameras else ""
         print(f"Captures:  {settings.schedule_of(camera).in_words()} ({settings.zone}){which}")
-    print(f"Address:   {' or '.join(urls(settings, sys.argv[1:]))}")
+    print(f"Address:   {' or '.join(urls(settings, addresses))}")
     if speaks_tls(settings, settings.host) and not settings.tls_certificate:
         print("           A browser warns once. Go on if it shows this SHA-256 fingerprint:")
         print(f"           {own_certificate(settings).fingerprint}")

@@ -1,6 +1,6 @@
 """Finds the packages that add a job of their own, so that the rest need not import them.
 
-A plug-in is a package here with a `commands.py`, whose `app` joins the command line, and a
+A plug-in is a package here with a `commands.py`, whose `app` joins the command line, and maybe a
 `routes.py`, whose `ROUTES` join the service.
 """
 

@@ -1,4 +1,4 @@
-# Scrapes a fleet; docs/fleet.md explains it. Tokens are each station's own, so each has a job.
+# Scrapes a fleet; docs/integrations.md explains it. Tokens are each station's own, so each has a job.
 global:
   scrape_interval: 1m
   scrape_timeout: 30s

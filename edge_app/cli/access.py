@@ -13,6 +13,7 @@ from edge_app.cli.output import say
 from edge_app.errors import InputError
 
 if TYPE_CHECKING:
+    from edge_app.store.credentials import Token
     from edge_app.store.database import Connection
 
 app = typer.Typer()
@@ -20,11 +21,13 @@ token = typer.Typer(no_args_is_help=True, help="Make, list and revoke API tokens
 app.add_typer(token, name="token")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="What will use it.")]
+Generate = Annotated[bool, typer.Option("--generate", help="Make a password up and print it.")]
+ReadOnly = Annotated[bool, typer.Option("--read-only", help="It can change nothing.")]
 
 
 @app.command()
 def password(
-    generate: Annotated[bool, typer.Option("--generate", help="Make one up and print it.")] = False,
+    generate: Generate = False,
     if_unset: Annotated[
         bool, typer.Option("--if-unset", help="Do nothing if there is one already.")
     ] = False,
@@ -36,12 +39,7 @@ def password(
     with _writing() as connection:
         if if_unset and credentials.password_hash(connection) is not None:
             return
-    if generate:
-        chosen = credentials.new_password()
-    elif sys.stdin.isatty():
-        chosen = typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
-    else:
-        chosen = sys.stdin.readline().rstrip("\r\n")
+    chosen = credentials.new_password() if generate else read_secret("New password", twice=True)
     with _writing() as connection:
         credentials.set_password(connection, chosen)
     if generate:
@@ -52,7 +50,7 @@ def password(
 @token.command()
 def create(
     name: Name,
-    read_only: Annotated[bool, typer.Option("--read-only", help="It can change nothing.")] = False,
+    read_only: ReadOnly = False,
 ) -> None:
     """Print a new token. It is shown this once."""
     from edge_app.store import credentials
@@ -69,10 +67,7 @@ def list_tokens() -> None:
 
     with _writing() as connection:
         rows = credentials.list_tokens(connection)
-    for row in rows:
-        print(
-            f"{row.created_at:%Y-%m-%d}  {'read-only' if row.read_only else 'full':9}  {row.name}"
-        )
+    print_tokens(rows)
 
 
 @token.command()
@@ -102,6 +97,20 @@ def certificate() -> None:
     print(own.authority_pem, end="")
     say(f"names: {', '.join(sorted(own.names))}")
     say(f"SHA-256 fingerprint: {own.fingerprint}")
+
+
+def read_secret(prompt: str, twice: bool = False) -> str:
+    """From a hidden prompt or a pipe, since an argument would show in the list of processes."""
+    if sys.stdin.isatty():
+        return typer.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True)
+    return sys.stdin.readline().rstrip("\r\n")
+
+
+def print_tokens(rows: list["Token"]) -> None:
+    for row in rows:
+        print(
+            f"{row.created_at:%Y-%m-%d}  {'read-only' if row.read_only else 'full':9}  {row.name}"
+        )
 
 
 @contextmanager

@@ -46,9 +46,10 @@ def export(
     crop: Annotated[str | None, typer.Option(metavar="ID", help="Only this crop.")] = None,
 ) -> None:
     """Write the measurements as CSV."""
-    from edge_app.store.export import export_csv
+    from edge_app.store.export import measurement_rows
     from edge_app.store.files import atomic_write
     from edge_app.store.folder import Store
+    from edge_app.store.table_files import csv_chunks
 
     settings = options.settings_with_data()
     selection = options.selection(settings, since, until, plant, crop)
@@ -56,7 +57,7 @@ def export(
     if file is not None and to_file and file.suffix.lower() != ".csv":
         raise InputError(f"{file}: the export is CSV, so its name should end in .csv")
     with Store(settings.data_dir) as store:
-        pages = export_csv(store, selection, settings.zone)
+        pages = csv_chunks(measurement_rows(store, selection, settings.zone))
         if file is None or not to_file:
             sys.stdout.writelines(pages)
             return

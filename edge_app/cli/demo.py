@@ -10,7 +10,8 @@ from edge_app.station import demo, demo_sales
 from edge_app.station.measuring import load_measurer
 from edge_app.station.station import Station
 from edge_app.store.folder import Store
-from edge_app.web.service import listen, run_service
+from edge_app.web.server import listen
+from edge_app.web.service import run_service
 
 
 def run_demo(port: int | None) -> None:

@@ -12,6 +12,7 @@ app = typer.Typer()
 # How long the service looks for damage in the database before it starts.
 _START_CHECK_S = 20
 
+Host = Annotated[str | None, typer.Option(metavar="H", help="0.0.0.0 for everyone.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, metavar="N")]
 
 
@@ -26,7 +27,7 @@ def demo(port: Port = None) -> None:
 
 @app.command()
 def serve(
-    host: Annotated[str | None, typer.Option(metavar="H", help="0.0.0.0 for everyone.")] = None,
+    host: Host = None,
     port: Port = None,
 ) -> None:
     """Capture on the schedule, and serve the dashboard and the REST API."""
@@ -34,7 +35,8 @@ def serve(
     from edge_app.settings.loading import load_settings
     from edge_app.station.measuring import IsolatedMeasurer
     from edge_app.station.station import open_station
-    from edge_app.web.service import listen, run_service
+    from edge_app.web.server import listen
+    from edge_app.web.service import run_service
 
     start_logging()
     settings = load_settings()

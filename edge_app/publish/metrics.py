@@ -91,29 +91,27 @@ class Metrics(Collector):
                 self._stages.labels(stage).observe(seconds)
 
 
-def _gauge(name: str, meaning: str, samples: Iterable[Sample] | float | None) -> Metric:
+def gauge(name: str, meaning: str, samples: Iterable[Sample] | float | None) -> Metric:
     """A value that is not known has no sample, so that nobody takes it for zero."""
-    gauge = GaugeMetricFamily(f"rosette_{name}", meaning)
+    family = GaugeMetricFamily(f"rosette_{name}", meaning)
     for labels, value in samples if isinstance(samples, Iterable) else [({}, samples)]:
         if value is not None:
             number = value.timestamp() if isinstance(value, datetime) else value
-            gauge.add_sample(gauge.name, labels, number)
-    return gauge
+            family.add_sample(family.name, labels, number)
+    return family
 
 
 def _station_gauges(station: Station, health: Health) -> Iterator[Metric]:
     settings = station.settings
     named = {"station": health.station_name, "station_id": health.station_id}
-    yield _gauge("station_info", "Always 1.", [(named | {"version": health.version}, 1)])
-    yield _gauge("problems", "Problems that /api/v1/health lists.", len(health.problems))
-    yield _gauge("time_seconds", "The station's clock.", health.now.timestamp())
-    yield _gauge("disk_free_bytes", "Free on the data's disk.", health.disk_free_bytes)
-    yield _gauge(
-        "disk_min_free_bytes", "With less, no picture is kept.", settings.min_free_gb * 1e9
-    )
-    yield _gauge("pictures_bytes", "Taken by stored pictures.", health.picture_bytes)
-    yield _gauge("last_backup_timestamp_seconds", "0 if there is none.", _last_backup(station))
-    yield _gauge(
+    yield gauge("station_info", "Always 1.", [(named | {"version": health.version}, 1)])
+    yield gauge("problems", "Problems that /api/v1/health lists.", len(health.problems))
+    yield gauge("time_seconds", "The station's clock.", health.now.timestamp())
+    yield gauge("disk_free_bytes", "Free on the data's disk.", health.disk_free_bytes)
+    yield gauge("disk_min_free_bytes", "With less, no picture is kept.", settings.min_free_gb * 1e9)
+    yield gauge("pictures_bytes", "Taken by stored pictures.", health.picture_bytes)
+    yield gauge("last_backup_timestamp_seconds", "0 if there is none.", _last_backup(station))
+    yield gauge(
         "last_measured_timestamp_seconds",
         "When the camera's newest measured capture was taken.",
         (({"camera": camera.name}, camera.last_measured_at) for camera in health.cameras),
@@ -128,7 +126,7 @@ def _last_backup(station: Station) -> float:
 
 def _queue_gauges(station: Station, connection: Connection) -> Iterator[Metric]:
     names = {recipient.channel: recipient.name for recipient in recipients(station.settings)}
-    yield _gauge(
+    yield gauge(
         "undelivered_messages",
         "Messages that wait for the MQTT broker or a notification address.",
         (
@@ -137,7 +135,7 @@ def _queue_gauges(station: Station, connection: Connection) -> Iterator[Metric]:
         ),
     )
     kinds = [key.kind for key in alerts.still_open(connection)]
-    yield _gauge(
+    yield gauge(
         "open_alerts", "Open alerts.", (({"kind": k.value}, kinds.count(k)) for k in AlertKind)
     )
 
@@ -162,4 +160,4 @@ def _crop_gauges(connection: Connection) -> Iterator[Metric]:
         for figure, value in figures.items():
             samples.setdefault(figure, []).append((labels, value))
     for (name, meaning), of_crops in samples.items():
-        yield _gauge(f"crop_{name}", meaning, of_crops)
+        yield gauge(f"crop_{name}", meaning, of_crops)

@@ -129,6 +129,8 @@ class Settings(BaseSettings):
     sections_enabled: bool = False
     sections_model: Path | None = None
 
+    hub_database_url: SecretStr | None = None
+
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)

@@ -14,7 +14,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from edge_app.records.capture import CaptureFiles, Status
-from edge_app.store import off_card, pictures, revocations, tables
+from edge_app.store import captures, off_card, pictures, revocations, tables, timelines
 from edge_app.store.captures import FILES, HAS_PICTURES
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Database
@@ -168,10 +168,9 @@ def copy_pictures(copy: Database, pools: Sequence[Pictures], target: Pictures) -
             # It is damaged, or retention has pruned it since the database was copied.
             lost.append(capture)
     with copy.write() as connection:
+        timelines.fork(connection)
         for capture in lost:
-            # Not `captures.change`, which reads columns that an older copy lacks.
-            statement = tables.captures.update().where(tables.captures.c.id == capture.id)
-            connection.execute(statement.values(picture_bytes=0, pictures_pruned_at=utc_now()))
+            captures.change(connection, capture.id, picture_bytes=0, pictures_pruned_at=utc_now())
     return len(rows) - len(lost), len(lost)
 
 

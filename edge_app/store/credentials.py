@@ -44,13 +44,18 @@ def new_password() -> str:
     return "-".join("".join(secrets.choice(_UNMISTAKABLE) for _ in range(4)) for _ in range(4))
 
 
-def set_password(connection: Connection, password: str) -> None:
-    """Signs everybody out."""
+def hash_password(password: str) -> str:
+    """Raises InputError."""
     if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
         raise InputError(
             f"a password needs {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters"
         )
-    connection.execute(update(station).values(password_hash=_HASHER.hash(_as_bytes(password))))
+    return _HASHER.hash(_as_bytes(password))
+
+
+def set_password(connection: Connection, password: str) -> None:
+    """Signs everybody out."""
+    connection.execute(update(station).values(password_hash=hash_password(password)))
     connection.execute(delete(sessions))
 
 
@@ -76,18 +81,18 @@ def open_session(connection: Connection) -> str:
     connection.execute(delete(sessions).where(sessions.c.expires_at < utc_now()))
     secret = secrets.token_urlsafe(32)
     expires_at = utc_now() + SESSION_LIFE
-    connection.execute(insert(sessions).values(digest=_digest(secret), expires_at=expires_at))
+    connection.execute(insert(sessions).values(digest=digest_of(secret), expires_at=expires_at))
     return secret
 
 
 def session_is_open(connection: Connection, secret: str) -> bool:
-    query = select(sessions.c.expires_at).where(sessions.c.digest == _digest(secret))
+    query = select(sessions.c.expires_at).where(sessions.c.digest == digest_of(secret))
     expires_at = connection.scalar(query)
     return expires_at is not None and expires_at > utc_now()
 
 
 def close_session(connection: Connection, secret: str) -> None:
-    connection.execute(delete(sessions).where(sessions.c.digest == _digest(secret)))
+    connection.execute(delete(sessions).where(sessions.c.digest == digest_of(secret)))
 
 
 def create_token(connection: Connection, name: str, read_only: bool) -> tuple[Token, str]:
@@ -99,11 +104,11 @@ def create_token(connection: Connection, name: str, read_only: bool) -> tuple[To
         raise InputError(f"there is already a token named {name!r}; revoke it or pick another name")
     secret = f"rosette_{secrets.token_urlsafe(32)}"
     token = Token(new_id(), name, read_only, utc_now())
-    return _TOKENS.insert(connection, vars(token) | {"digest": _digest(secret)}), secret
+    return _TOKENS.insert(connection, vars(token) | {"digest": digest_of(secret)}), secret
 
 
 def find_token(connection: Connection, secret: str) -> Token | None:
-    return _TOKENS.first(connection, _LIVE, tokens.c.digest == _digest(secret))
+    return _TOKENS.first(connection, _LIVE, tokens.c.digest == digest_of(secret))
 
 
 def list_tokens(connection: Connection) -> list[Token]:
@@ -142,6 +147,6 @@ def _as_bytes(password: str) -> bytes:
     return unicodedata.normalize("NFKC", password).encode(errors="replace")
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     """A fast hash is enough for 256 random bits."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

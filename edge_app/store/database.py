@@ -34,6 +34,8 @@ class Database:
     A copy that is `unshared` is opened without locks, which many network shares lack.
     """
 
+    restore_command = "rosette restore"
+
     def __init__(self, path: Path, unshared: bool = False) -> None:
         self.path = path
         self._uri = _uri(path, unshared)
@@ -92,7 +94,7 @@ class Database:
     def damaged(self, detail: str) -> DamagedDatabaseError:
         self.damage = (
             f"the database {self.path} is damaged ({detail}) and was left as it is; "
-            "bring back a backup with `rosette restore`"
+            f"bring back a backup with `{self.restore_command}`"
         )
         return DamagedDatabaseError(self.damage)
 
@@ -130,6 +132,7 @@ def _engine(path: Path, uri: str) -> Engine:
         URL.create("sqlite", database=str(path)),
         creator=partial(_connect, uri),
         max_overflow=-1,
+        hide_parameters=True,
         json_serializer=lambda value: to_json(value).decode(),
         json_deserializer=from_json,
     )

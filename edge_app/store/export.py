@@ -1,8 +1,6 @@
-"""Measurements as CSV, a page at a time, so that memory does not grow with the export."""
+"""Measurements as rows, read a page at a time, so that memory does not grow with the export."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -32,22 +30,17 @@ _TEXT = ("variety", "closest_variety", "model")
 HEADER = ("captured_at", "local_time", *_PLAIN, "flags", *_TEXT, *_ENDS)
 
 
-def export_csv(store: Store, selection: Selection, zone: ZoneInfo) -> Iterator[str]:
+def measurement_rows(store: Store, selection: Selection, zone: ZoneInfo) -> Iterator[Sequence[Any]]:
     """No transaction stays open between pages, so a slow download holds nothing up."""
-    yield csv_lines([HEADER])
+    yield HEADER
     selection = replace(selection, limit=_ROWS_A_PAGE)
     while True:
         with store.read() as connection:
             page = list_measurements(connection, selection)
-        yield csv_lines(_cells(row, zone) for row in page.rows)
+        yield from (_cells(row, zone) for row in page.rows)
         if page.next is None:
             return
         selection = replace(selection, after=page.next)
-
-
-def as_text(text: str | None) -> str | None:
-    """Keeps a spreadsheet from running text as a formula."""
-    return f"'{text}" if text and text[0] in "=+-@\t\r\n" else text
 
 
 def _cells(row: Measurement, zone: ZoneInfo) -> list[Any]:
@@ -57,12 +50,6 @@ def _cells(row: Measurement, zone: ZoneInfo) -> list[Any]:
         values["captured_at"].astimezone(zone).isoformat(" ", "seconds")[:19],
         *(values[name] for name in _PLAIN),
         " ".join(values["flags"]),
-        *(as_text(values[name]) for name in _TEXT),
+        *(values[name] for name in _TEXT),
         *(end for trait in TRAITS for end in values["intervals"].get(trait, (None, None))),
     ]
-
-
-def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()

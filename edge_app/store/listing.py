@@ -16,6 +16,7 @@ from sqlalchemy import (
     TypeDecorator,
     cast,
     exists,
+    false,
     literal,
     select,
     tuple_,
@@ -66,18 +67,22 @@ def list_measurements(connection: Connection, selection: Selection) -> Page[Meas
     return page_by_time(connection, query, selection, Measurement)
 
 
-def list_unparsed_measurements(
-    connection: Connection, selection: Selection, capture_id: str | None, names: Sequence[str]
-) -> Page[dict[str, Any]]:
+def unparsed_measurements(
+    selection: Selection, capture_id: str | None, names: Sequence[str]
+) -> Select[Any]:
     """With their JSON left as it is stored, which saves an answer a third of its time."""
     columns = [
         cast(column, _Unparsed).label(column.name) if isinstance(column.type, JSON) else column
         for column in measurements.c[tuple(names)]
     ]
-    return page_by_time(connection, _measurements(columns, selection, capture_id), selection, dict)
+    return _measurements(columns, selection, capture_id)
 
 
 def list_captures(connection: Connection, selection: Selection) -> Page[Capture]:
+    return page_by_time(connection, chosen_captures(connection, selection), selection, Capture)
+
+
+def chosen_captures(connection: Connection, selection: Selection) -> Select[Any]:
     query = select(captures).where(FINISHED)
     query = query.where(*of_camera(captures.c.camera, selection))
     if wanted := of_plant_and_crop(selection):
@@ -86,16 +91,19 @@ def list_captures(connection: Connection, selection: Selection) -> Page[Capture]
         times = select(time).where(*wanted, *during(time, selection)).limit(1)
         first, last = (connection.scalar(times.order_by(end)) for end in (time, time.desc()))
         if first is None or last is None:
-            return Page([], None)
+            return query.where(false())
         selection = replace(selection, since=first, until=last + timedelta.resolution)
         within = time == captures.c.captured_at, measurements.c.capture_id + "" == captures.c.id
         query = query.where(exists().where(*wanted, *within))
-    query = query.where(*during(captures.c.captured_at, selection))
-    return page_by_time(connection, query, selection, Capture)
+    return query.where(*during(captures.c.captured_at, selection))
 
 
 def list_plants(connection: Connection, selection: Selection) -> Page[Plant]:
     """Those seen at some time between `since` and `until`, in the order that they appeared."""
+    return page_by_time(connection, chosen_plants(selection), selection, Plant, "first_seen_at")
+
+
+def chosen_plants(selection: Selection) -> Select[Any]:
     query = select(plants).where(VISIBLE, *of_camera(plants.c.camera, selection))
     if selection.plant_id is not None:
         query = query.where(plants.c.id == selection.plant_id)
@@ -105,7 +113,7 @@ def list_plants(connection: Connection, selection: Selection) -> Page[Plant]:
         query = query.where(plants.c.last_seen_at >= selection.since)
     if selection.until is not None:
         query = query.where(plants.c.first_seen_at < selection.until)
-    return page_by_time(connection, query, selection, Plant, "first_seen_at")
+    return query
 
 
 def latest_measurements(
@@ -163,17 +171,29 @@ def page_by_time(
     time_name: str = "captured_at",
 ) -> Page[Item]:
     """`make` is given each row's columns by name."""
+    page, names = (
+        rows_by_time(connection, query, selection, time_name),
+        list(map(str, query.selected_columns.keys())),
+    )
+    return Page([make(**dict(zip(names, row, strict=True))) for row in page.rows], page.next)
+
+
+def rows_by_time(
+    connection: Connection, query: Select[Any], selection: Selection, time_name: str = "captured_at"
+) -> Page[Sequence[Any]]:
+    """As they come, which is quickest."""
     time, id_ = query.selected_columns[time_name], query.selected_columns.id
     if selection.after is not None:
         here = tuple_(time, id_)
         last = tuple_(literal(selection.after[0], time.type), literal(selection.after[1]))
         query = query.where(here < last if selection.newest_first else here > last)
     order = (time.desc(), id_.desc()) if selection.newest_first else (time, id_)
-    result = connection.execute(query.order_by(*order).limit(selection.limit + 1))
-    names, rows = list(map(str, result.keys())), result.all()
-    items = [make(**dict(zip(names, row, strict=True))) for row in rows[: selection.limit]]
+    rows = connection.execute(query.order_by(*order).limit(selection.limit + 1)).all()
     more = len(rows) > selection.limit
-    return Page(items, (getattr(rows[-2], time_name), rows[-2].id) if more else None)
+    return Page(
+        list(map(tuple, rows[: selection.limit])),
+        (getattr(rows[-2], time_name), rows[-2].id) if more else None,
+    )
 
 
 def _measurements(

@@ -28,7 +28,7 @@ def add(connection: Connection, rows: Sequence[OutlinedMeasurement]) -> None:
     """One that has a `revision` was withdrawn, and comes back."""
     if not rows:
         return
-    numbered = zip(rows, _take_changes(connection, len(rows)), strict=True)
+    numbered = zip(rows, take_changes(connection, len(rows)), strict=True)
     connection.execute(
         insert(measurements),
         [{**vars(row), "change": n, "revision": row.revision + 1} for row, n in numbered],
@@ -49,7 +49,7 @@ def revise(connection: Connection, revisions: Mapping[str, Mapping[str, Any]]) -
     )
     for ids in _batches(list(revisions)):
         _keep_current(connection, ids)
-        numbered = zip(ids, _take_changes(connection, len(ids)), strict=True)
+        numbered = zip(ids, take_changes(connection, len(ids)), strict=True)
         connection.execute(
             statement, [{**revisions[id_], "revised_id": id_, "change": n} for id_, n in numbered]
         )
@@ -151,7 +151,7 @@ def _keep_current(connection: Connection, ids: Sequence[str], withdrawn: bool = 
     )
 
 
-def _take_changes(connection: Connection, count: int) -> range:
+def take_changes(connection: Connection, count: int) -> range:
     """The counter's row stays locked until the commit, so numbers become visible in order."""
     statement = update(station).values(last_change=station.c.last_change + count)
     last = connection.execute(statement.returning(station.c.last_change)).scalar_one()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edge_app.store import archive, credentials, migrations, revocations, tables
+from edge_app.store import archive, credentials, migrations, revocations, timelines
 from edge_app.store.backup import Copied, copy_other_folders, copy_pictures, find_snapshot
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Database
@@ -23,6 +23,7 @@ from edge_app.store.folder import (
 from edge_app.store.identity import station_id
 from edge_app.store.locks import lock
 from edge_app.store.pictures import Pictures
+from edge_app.store.undone import announce_undone
 
 
 @dataclass(frozen=True)
@@ -51,39 +52,40 @@ def restore(data_dir: Path, backup: Path) -> Restored:
                 copy.check()
             except DamagedDatabaseError as error:
                 raise StoreError(f"the backup {snapshot} is damaged; name an older one") from error
+            migrations.upgrade(copy)
+            with copy.write() as connection:
+                # Pollers hold cursors from after the backup. No station writes a change every
+                # microsecond, so the time is a number above them all.
+                timelines.fork(connection, skip_to=int(utc_now().timestamp() * 1e6))
             pools = [Pictures(folder / PICTURES_NAME) for folder in (source.parent, data_dir)]
             counts = copy_pictures(copy, pools, Pictures(staging / PICTURES_NAME))
-            _skip_given_changes(copy)
-            tokens = _keep_present_access(copy, data_dir, source.parent)
+            _carry_over(data_dir / DATABASE_NAME, copy)
+            tokens = _keep_out_revoked(copy, data_dir, source.parent)
         for folder in (source.parent, data_dir):
             copy_other_folders(folder, staging)
         os.sync()
         return Restored(Copied(snapshot, *counts), _swap_in(staging, data_dir), tokens)
 
 
-def _skip_given_changes(copy: Database) -> None:
-    """Pollers hold cursors from after the backup, so new changes must be numbered above those.
+def _carry_over(path: Path, copy: Database) -> None:
+    """Its access, and what its pollers have seen, from as much of a database as can be read."""
+    if not path.exists():
+        return
+    with suppress(StoreError), closing(Database(path)) as present:
+        is_current = migrations.stored_revision(present) == migrations.revisions()[-1]
+        with copy.write() as restored, present.read() as replaced:
+            if station_id(replaced) != station_id(restored):
+                return
+            credentials.copy_access(replaced, restored)
+        if is_current:
+            with copy.write() as restored, present.read() as replaced:
+                announce_undone(replaced, restored)
 
-    No station writes a change every microsecond, which makes the time a number that is.
-    """
-    last_change = tables.station.c.last_change
-    floor = int(utc_now().timestamp() * 1e6)
-    with copy.write() as connection:
-        connection.execute(
-            tables.station.update().where(last_change < floor).values(last_change=floor)
-        )
 
-
-def _keep_present_access(copy: Database, data_dir: Path, backup_folder: Path) -> list[str]:
+def _keep_out_revoked(copy: Database, data_dir: Path, backup_folder: Path) -> list[str]:
     """Whoever has been shut out since the backup stays out."""
+    revoked = revocations.read_list(data_dir) | revocations.read_list(backup_folder)
     with copy.write() as connection:
-        if (data_dir / DATABASE_NAME).exists():
-            with suppress(StoreError), closing(Database(data_dir / DATABASE_NAME)) as present:
-                migrations.stored_revision(present)
-                with present.read() as now:
-                    if station_id(now) == station_id(connection):
-                        credentials.copy_access(now, connection)
-        revoked = revocations.read_list(data_dir) | revocations.read_list(backup_folder)
         credentials.revoke_access(connection, revoked)
         return [token.name for token in credentials.list_tokens(connection)]
 

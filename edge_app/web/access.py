@@ -1,7 +1,6 @@
 """Who may do what: a session for people, a token for programs."""
 
-from enum import Enum
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import Depends, HTTPException, Request
@@ -9,67 +8,66 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from edge_app.store import credentials
-from edge_app.web.context import ThisStation
+from edge_app.web.context import station_of
+from edge_app.web.gate import Visitor
 from edge_app.web.protection import SAFE_METHODS
 
 _bearer = HTTPBearer(auto_error=False, description="From `rosette token create NAME`.")
 
 
-class Access(Enum):
-    NONE = "none"
-    READ = "read"
-    FULL = "full"
+async def visitor_of(request: Request) -> Visitor | None:
+    """None for a stranger."""
+    if "visitor" not in request.scope:
+        bearer = await _bearer(request)
+        request.scope["visitor"] = await run_in_threadpool(_identify, request, bearer)
+    return request.scope["visitor"]
 
 
-def session_cookie(request: Request) -> str:
-    """Browsers share cookies between a host's ports, where another station may be tunnelled."""
-    return f"rosette_{request.app.state.station_id[:8]}"
-
-
-def _access(
-    request: Request,
-    station: ThisStation,
-    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
-) -> Access:
-    if request.app.state.open_to_all:
-        return Access.FULL
-    with station.store.read() as connection:
+def _identify(request: Request, bearer: HTTPAuthorizationCredentials | None) -> Visitor | None:
+    state = request.app.state
+    if state.open_to_all:
+        return Visitor()
+    with station_of(request).store.read() as connection:
         if bearer is not None:
-            token = credentials.find_token(connection, bearer.credentials)
-            if token is None:
-                return Access.NONE
-            return Access.READ if token.read_only else Access.FULL
-        secret = request.cookies.get(session_cookie(request))
-        signed_in = secret is not None and credentials.session_is_open(connection, secret)
-    return Access.FULL if signed_in else Access.NONE
+            return state.gate.by_token(connection, bearer.credentials)
+        secret = request.cookies.get(state.gate.cookie)
+        return state.gate.by_session(connection, secret) if secret else None
 
 
-Granted = Annotated[Access, Depends(_access)]
-
-
-async def require_access(request: Request, access: Granted) -> None:
-    """Guards every API route. Anything but a read needs full access."""
-    if access is Access.NONE:
+async def require_access(
+    request: Request, _scheme: Annotated[Any, Depends(_bearer)] = None
+) -> Visitor:
+    """Guards every API route. Anything but a read needs the right to write."""
+    visitor = await visitor_of(request)
+    if visitor is None:
         detail = "send a valid token as `Authorization: Bearer TOKEN`, or sign in"
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-    if request.method not in SAFE_METHODS:
-        await require_full_access(access)
+    if request.method not in SAFE_METHODS and not visitor.writes:
+        raise _refusal(visitor, "a viewer can change nothing")
+    return visitor
 
 
-async def require_full_access(access: Granted) -> None:
-    if access is not Access.FULL:
-        raise HTTPException(403, "this token is read-only")
+Admitted = Annotated[Visitor, Depends(require_access)]
 
 
-async def require_sign_in(request: Request, access: Granted) -> None:
+async def require_full_access(visitor: Admitted) -> None:
+    if not visitor.manages:
+        raise _refusal(visitor, "only an owner may do this")
+
+
+async def require_sign_in(request: Request) -> None:
     """Guards every page. A stranger is sent to sign in, and then back."""
-    if access is not Access.FULL:
+    visitor = await visitor_of(request)
+    if not (visitor and visitor.sees_pages):
         wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
         back = (
             f"?{urlencode({'next': wanted})}" if request.method == "GET" and wanted != "/" else ""
         )
         raise HTTPException(303, "sign in first", {"Location": f"/sign-in{back}"})
+
+
+def _refusal(visitor: Visitor, to_a_person: str) -> HTTPException:
+    return HTTPException(403, to_a_person if visitor.sees_pages else "this token is read-only")
 
 
 class GuardBodies:
@@ -86,9 +84,7 @@ class GuardBodies:
         async def receive_if_admitted() -> Message:
             nonlocal admitted
             if not admitted:
-                request = Request(scope)
-                sent = request, request.app.state.station, await _bearer(request)
-                await require_access(request, await run_in_threadpool(_access, *sent))
+                await require_access(Request(scope))
                 admitted = True
             return await receive()
 

@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, BackgroundTasks, Depends, FastAPI, Request, Response
-from fastapi.exception_handlers import http_exception_handler
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -13,32 +11,23 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from edge_app.camera.live import CameraError
-from edge_app.errors import InputError, RosetteError
+from edge_app.errors import RosetteError
 from edge_app.station import hooks
 from edge_app.station.care.health import VERSION
 from edge_app.station.scheduler import Scheduler
 from edge_app.station.station import Station
-from edge_app.store.errors import BusyError
 from edge_app.store.identity import station_id
-from edge_app.store.pictures import MissingPictureError
 from edge_app.web import metrics, pages, routers, sign_in
 from edge_app.web.access import GuardBodies, require_access, require_sign_in
 from edge_app.web.api.schemas import Problem
 from edge_app.web.context import SchedulerAlive, ThisStation
-from edge_app.web.problems import explain_error
+from edge_app.web.errors import answer_errors
+from edge_app.web.gate import Gate
 from edge_app.web.protection import MAX_BODY_BYTES, SAFE_METHODS, BrowserProtection
-from edge_app.web.templating import add_templates, error_page, wants_page
+from edge_app.web.templating import TABS, add_templates
 from edge_app.web.throttle import Throttle
 
-_STATUS_OF: dict[type[RosetteError], int] = {
-    InputError: 422,
-    BusyError: 409,
-    CameraError: 409,
-    MissingPictureError: 410,
-}
-
-_REFUSALS: dict[int | str, Any] = {
+REFUSALS: dict[int | str, Any] = {
     401: {"model": Problem, "description": "No valid token."},
     422: {"model": Problem, "description": "A parameter or the body cannot be used."},
 }
@@ -61,39 +50,52 @@ def liveness(station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
     return JSONResponse({"status": "ok"})
 
 
+@_open.get("/authority.pem", include_in_schema=False)
+def show_authority(request: Request) -> Response:
+    """Open to all, as a certificate is. A hub pins it, and so outlasts each renewal."""
+    tls = request.app.state.tls
+    if not (tls and tls.own):
+        raise HTTPException(404, "this station has no certificate authority of its own")
+    return Response(tls.own.authority_pem, media_type="application/x-pem-file")
+
+
 def create_app(
     station: Station, scheduler: Scheduler | None = None, open_to_all: bool = False
 ) -> FastAPI:
-    """`open_to_all` is for the demo: no sign-in, and no host name but this machine's own."""
+    with station.store.read() as connection:
+        gate = Gate(station_id(connection))
+    app = guarded_app("Rosette", station, gate, open_to_all)
+    app.state.scheduler, plugins = scheduler, routers.enabled_plugins(station.settings)
+    added = [(each.name, each.title, f"/{each.name}", each.icon_path) for each in plugins]
+    app.state.tabs = [*TABS[:-1], *added, TABS[-1]]
+
+    app.include_router(_open)
+    app.include_router(metrics.router, dependencies=[Depends(require_access)], responses=REFUSALS)
+    for router in (*routers.API_ROUTERS, *(plugin.api for plugin in plugins)):
+        steps = [Depends(require_access), Depends(_follow_writes)]
+        app.include_router(router, prefix="/api/v1", dependencies=steps, responses=REFUSALS)
+    for router in (*pages.routers, *(plugin.pages for plugin in plugins)):
+        app.include_router(router, dependencies=[Depends(require_sign_in)], include_in_schema=False)
+    add_files(app, {plugin.name: plugin.folder for plugin in plugins})
+    return app
+
+
+def guarded_app(title: str, station: Station, gate: Gate, open_to_all: bool) -> FastAPI:
+    """What a station and a hub share: sign-in, limits and errors.
+
+    `open_to_all` is for a demo: no sign-in, and no host name but this machine's own.
+    """
     app = FastAPIOffline(
-        title="Rosette",
+        title=title,
         version=VERSION,
         summary="Lettuce traits, measured from above.",
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.station, app.state.scheduler = station, scheduler
+    app.state.station, app.state.gate, app.state.tls = station, gate, None
     app.state.open_to_all, app.state.throttle = open_to_all, Throttle()
-    with station.store.read() as connection:
-        app.state.station_id = station_id(connection)
-
-    app.include_router(_open)
     app.include_router(sign_in.router)
-    app.include_router(metrics.router, dependencies=[Depends(require_access)], responses=_REFUSALS)
-    app.state.plugins = plugins = routers.enabled_plugins(station.settings)
-    for router in (*routers.API_ROUTERS, *(plugin.api for plugin in plugins)):
-        steps = [Depends(require_access), Depends(_follow_writes)]
-        app.include_router(router, prefix="/api/v1", dependencies=steps, responses=_REFUSALS)
-    for router in (*pages.routers, *(plugin.pages for plugin in plugins)):
-        app.include_router(router, dependencies=[Depends(require_sign_in)], include_in_schema=False)
-    for plugin in plugins:
-        add_templates(plugin.name, plugin.folder / "templates")
-        app.mount(f"/static/{plugin.name}", StaticFiles(directory=plugin.folder / "static"))
-    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), "static")
-
-    app.add_exception_handler(HTTPException, _refusal)
-    app.add_exception_handler(RosetteError, _plain_error)
-    app.add_exception_handler(RequestValidationError, _invalid_request)
+    answer_errors(app)
     app.add_middleware(GuardBodies)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(BrowserProtection)
@@ -103,44 +105,14 @@ def create_app(
     return app
 
 
+def add_files(app: FastAPI, folders: dict[str, Path]) -> None:
+    """The dashboard's static files, and the `templates` and `static` files of these folders."""
+    for name, folder in folders.items():
+        add_templates(name, folder / "templates")
+        app.mount(f"/static/{name}", StaticFiles(directory=folder / "static"))
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"), "static")
+
+
 async def _follow_writes(request: Request, station: ThisStation, later: BackgroundTasks) -> None:
     if request.method not in SAFE_METHODS:
         later.add_task(hooks.after_request, station)
-
-
-async def _refusal(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    if error.status_code >= 400 and wants_page(request):
-        return error_page(request, error.status_code, error.detail)
-    return await http_exception_handler(request, error)
-
-
-async def _plain_error(request: Request, error: Exception) -> Response:
-    status = next((code for kind, code in _STATUS_OF.items() if isinstance(error, kind)), 503)
-    if wants_page(request):
-        return error_page(request, status, _printable(str(error)))
-    headers = {"Retry-After": "10"} if isinstance(error, BusyError) else None
-    return JSONResponse({"detail": _printable(str(error))}, status, headers)
-
-
-async def _invalid_request(request: Request, error: Exception) -> Response:
-    """FastAPI's own answer repeats the input, and fails on input that JSON cannot hold."""
-    assert isinstance(error, RequestValidationError)
-    if wants_page(request):
-        first = error.errors()[0]
-        words = f"the address has a wrong value for {first['loc'][-1]}: {explain_error(first)}"
-        return error_page(request, 422, _printable(words))
-    problems = [
-        {
-            "loc": [_printable(part) if isinstance(part, str) else part for part in problem["loc"]],
-            "msg": _printable(problem["msg"]),
-            "hint": _printable(explain_error(problem)),
-            "type": problem["type"],
-        }
-        for problem in error.errors()
-    ]
-    return JSONResponse({"detail": problems}, 422)
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()

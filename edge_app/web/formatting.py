@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 
-from edge_app.agronomy.alert_checks import TITLES
+from edge_app.agronomy import alert_checks
 from edge_app.agronomy.calibration import OUTSIDE_WEIGHED_RANGE, WEIGHT_FROM_AREA
 from edge_app.agronomy.figures import WEIGHT_PROJECTED
 from edge_app.agronomy.forecast import Outlook
 from edge_app.agronomy.plans import PlanBasis
+from edge_app.agronomy.supply import SupplyWeek
 from edge_app.records.climate import QUANTITIES
 from edge_app.records.frame_result import Flag
 from edge_app.records.plant import ClosedReason
@@ -31,7 +32,8 @@ TRAITS = {
 }
 SIZES = TRAITS | {"projected_area_cm2": Trait("Area", "cm²")}
 
-ALERTS = {kind.value: title for kind, title in TITLES.items()}
+ALERTS = {kind.value: title for kind, title in alert_checks.TITLES.items()}
+FAULTS = alert_checks.FAULTS
 
 FLAGS = {
     Flag.CUT_BY_FRAME.value: "Partly outside the picture, so it is counted but not measured.",
@@ -105,6 +107,11 @@ def percent(share: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def widest_week(weeks: list[SupplyWeek]) -> int:
+    """The heads that fill a week's bar."""
+    return max(max(week.heads_high + week.carried, week.ordered, 1) for week in weeks)
 
 
 def plant_name(number: int | None) -> str:

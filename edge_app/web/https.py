@@ -39,7 +39,7 @@ class RequireHttps:
         answer: Response = RedirectResponse(secure, 307)
         if request.method not in ("GET", "HEAD") or "authorization" in request.headers:
             # A program that was sent on would keep sending its token in the clear first.
-            detail = f"this station speaks HTTPS; use https://{secure.netloc}"
+            detail = f"Rosette speaks HTTPS here; use https://{secure.netloc}"
             answer = JSONResponse({"detail": detail}, 400)
         await answer(scope, receive, send)
 

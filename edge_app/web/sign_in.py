@@ -1,19 +1,21 @@
-"""Signing in with the station's password, and out again."""
+"""Signing in, and out again."""
 
 import math
 import re
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.templating import Jinja2Templates
 
 from edge_app.station.station import Station
 from edge_app.store import credentials
-from edge_app.web.access import Access, Granted, session_cookie
+from edge_app.web.access import visitor_of
 from edge_app.web.context import ThisStation
+from edge_app.web.gate import Visitor
 
 router = APIRouter(include_in_schema=False)
 
@@ -25,34 +27,42 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 Next = Annotated[str, Query(alias="next")]
 
 
+@dataclass(frozen=True)
+class Refusal:
+    words: str
+    wait_s: int = 0
+
+
 @router.get("/sign-in")
-def show_form(request: Request, station: ThisStation, access: Granted, to: Next = "/") -> Response:
-    return _back_to(to) if access is Access.FULL else _form(request, station)
+def show_form(
+    request: Request,
+    station: ThisStation,
+    visitor: Annotated[Visitor | None, Depends(visitor_of)],
+    to: Next = "/",
+) -> Response:
+    return _back_to(to) if visitor and visitor.sees_pages else _form(request, station)
 
 
 @router.post("/sign-in")
 def sign_in(
-    request: Request, station: ThisStation, password: Annotated[str, Form()] = "", to: Next = "/"
+    request: Request,
+    station: ThisStation,
+    name: Annotated[str, Form()] = "",
+    password: Annotated[str, Form()] = "",
+    to: Next = "/",
 ) -> Response:
-    address = request.client.host if request.client else ""
-    throttle = request.app.state.throttle
-    with _one_check_at_a_time:
-        if wait_s := throttle.wait_s(address):
-            problem = f"Too many tries. Wait {math.ceil(wait_s / 60)} min, then try again."
-            response = _form(request, station, problem, 429)
-            response.headers["Retry-After"] = str(wait_s)
-            return response
-        with station.store.read() as connection:
-            stored = credentials.password_hash(connection)
-        if stored is None or not credentials.password_matches(stored, password):
-            throttle.count_failure(address)
-            return _form(request, station, "That is not this station's password.", 401)
-        throttle.forgive(address)
+    if refusal := check_password(request, name, password):
+        response = _form(request, station, refusal.words, 429 if refusal.wait_s else 401, name)
+        if refusal.wait_s:
+            response.headers["Retry-After"] = str(refusal.wait_s)
+        return response
+
+    gate = request.app.state.gate
     with station.store.write() as connection:
-        secret = credentials.open_session(connection)
+        secret = gate.open_session(connection, name)
     response = _back_to(to)
     response.set_cookie(
-        session_cookie(request),
+        gate.cookie,
         secret,
         max_age=int(credentials.SESSION_LIFE.total_seconds()),
         httponly=True,
@@ -64,21 +74,40 @@ def sign_in(
 
 @router.post("/sign-out")
 def sign_out(request: Request, station: ThisStation) -> Response:
-    if secret := request.cookies.get(session_cookie(request)):
+    if secret := request.cookies.get(request.app.state.gate.cookie):
         with station.store.write() as connection:
             credentials.close_session(connection, secret)
     response = _back_to("/sign-in")
-    response.delete_cookie(session_cookie(request))
+    response.delete_cookie(request.app.state.gate.cookie)
     return response
 
 
-def _form(request: Request, station: Station, problem: str = "", status: int = 200) -> Response:
+def check_password(request: Request, name: str, password: str) -> Refusal | None:
+    address, state = request.client.host if request.client else "", request.app.state
+    with _one_check_at_a_time:
+        if wait_s := state.throttle.wait_s(address):
+            return Refusal(
+                f"Too many tries. Wait {math.ceil(wait_s / 60)} min, then try again.", wait_s
+            )
+        with state.station.store.read() as connection:
+            admitted = state.gate.admits(connection, name, password)
+        if not admitted:
+            state.throttle.count_failure(address)
+            return Refusal(state.gate.refusal)
+        # Else a viewer could guess at an owner's password without end, signing in between tries.
+        if not state.gate.asks_name:
+            state.throttle.forgive(address)
+    return None
+
+
+def _form(
+    request: Request, station: Station, problem: str = "", status: int = 200, typed: str = ""
+) -> Response:
+    gate = request.app.state.gate
     with station.store.read() as connection:
-        has_password = credentials.password_hash(connection) is not None
-    values = {"name": station.settings.station_name, "has_password": has_password}
-    return _templates.TemplateResponse(
-        request, "sign_in.html", values | {"problem": problem}, status
-    )
+        values = {"is_set_up": gate.is_set_up(connection), "gate": gate, "problem": problem}
+    values |= {"name": station.settings.station_name, "typed": typed[:80]}
+    return _templates.TemplateResponse(request, "sign_in.html", values, status)
 
 
 def _back_to(path: str) -> Response:

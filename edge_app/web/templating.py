@@ -17,8 +17,11 @@ from jinja2 import (
 
 from edge_app.store.columns import utc_now
 from edge_app.web import formatting
+from edge_app.web.context import station_of
 
-_TABS = (
+# Each has a key, which also names its icon, a title, an address, and any icon of its own.
+Tab = tuple[str, str, str, str | None]
+TABS: tuple[Tab, ...] = (
     ("overview", "Overview", "/", None),
     ("crops", "Crops", "/crops", None),
     ("captures", "Captures", "/captures", None),
@@ -30,6 +33,7 @@ _own_loader = FileSystemLoader(Path(__file__).parent / "templates")
 _environment = Environment(
     loader=ChoiceLoader([_own_loader, PrefixLoader(_plugin_loaders)]),
     autoescape=True,
+    extensions=["jinja2.ext.do"],
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -50,19 +54,22 @@ def add_templates(prefix: str, folder: Path) -> None:
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     """Every template also has `settings`, `words`, and `local`, a `formatting.LocalTime`."""
-    state = request.app.state
-    added = [(each.name, each.title, f"/{each.name}", each.icon_path) for each in state.plugins]
-    tabs = [*_TABS[:-1], *added, _TABS[-1]]
-    shared = {"settings": state.station.settings, "local": local_time(request), "tabs": tabs}
+    shared: dict[str, Any] = {
+        "settings": station_of(request).settings,
+        "local": local_time(request),
+    }
+    shared |= {"tabs": request.app.state.tabs, "visitor": request.scope.get("visitor")}
+    # A hub says here how old its copy of the station is.
+    shared |= {"banner": request.scope.get("banner")}
     return _templates.TemplateResponse(request, template, shared | values, status)
 
 
 def local_time(request: Request) -> formatting.LocalTime:
-    return formatting.LocalTime(request.app.state.station.settings.zone, utc_now())
+    return formatting.LocalTime(station_of(request).settings.zone, utc_now())
 
 
 def wants_page(request: Request) -> bool:
-    is_api = request.url.path.startswith("/api/")
+    is_api = "/api/v1/" in request.url.path or request.url.path.startswith("/api/")
     return not is_api and "text/html" in request.headers.get("accept", "")
 
 

@@ -102,6 +102,7 @@ def test_the_printed_address_follows_the_settings(monkeypatch, values, expected)
 
 def test_it_prints_the_fingerprint_of_the_certificate(station, rosette, monkeypatch, capsys):
     monkeypatch.setenv("ROSETTE_HOST", "0.0.0.0")
+    monkeypatch.setattr("sys.argv", ["summary.py", "rosette"])
     main()
     printed = capsys.readouterr().out.split()[-1]
     assert f"fingerprint: {printed}\n" in rosette("certificate").err

@@ -64,7 +64,7 @@ def test_no_hardening_that_only_a_pi_with_a_camera_would_show_up(key):
     assert key not in section("rosette.service", "Service")
 
 
-@pytest.mark.parametrize("unit", ["rosette.service", "rosette-backup.service"])
+@pytest.mark.parametrize("unit", [name for name in UNITS if name.endswith(".service")])
 def test_each_service_runs_a_command_that_exists(unit, rosette):
     _, *arguments = section(unit, "Service")["ExecStart"].split()
     assert rosette(*arguments, "--help").code == 0

@@ -136,3 +136,15 @@ check "after a reboot the password signs in" eventually signs_in
 check "the measurements are there" test "$(rows)" -ge "$rows_before"
 check "so are the settings" grep --quiet /media/stick "$settings"
 du --summarize --human-readable "$root/opt/rosette"
+
+check "a station does not become a hub" not installer --hub
+installer --uninstall
+check "a hub installs" installer --hub
+password="$(awk '/^Password:/ {print $2}' "$scratch/said")&name=owner"
+check "its owner signs in" signs_in
+check "its backup unit runs" inside systemctl start rosette-hub-backup
+check "it upgrades as a hub, after a backup" installer
+check "of the hub" said '/hub/hub-.*[.]db$'
+check "and its owner still signs in" signs_in
+check "it uninstalls" installer --uninstall
+check "with its units" test -z "$(find "$root"/etc/systemd -iname '*rosette*')"

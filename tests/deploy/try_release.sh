@@ -12,7 +12,7 @@ cd "$3"
 "$release/bin/python" -I -m pip check
 
 export ROSETTE_CONFIG=/dev/null ROSETTE_DATA_DIR=$release/data ROSETTE_MIN_FREE_GB=0
-"$release/bin/python" -I -c 'import apprise, edge_app.publish.mqtt, edge_app.web.service'
+"$release/bin/python" -I -c 'import apprise, psycopg, edge_app.hub.service, edge_app.publish.mqtt, edge_app.web.service'
 ROSETTE_CAMERA=simulated "$release/bin/rosette" capture
 "$release/bin/rosette" measure "$release"/data/pictures/*/*/*-colour.png --json | grep -q centre_px
 "$release/bin/rosette" certificate >/dev/null

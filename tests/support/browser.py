@@ -1,32 +1,19 @@
 """Chromium on a station that is served from a thread of the test's own process."""
 
 import shutil
-import threading
-from contextlib import contextmanager
 
 import pytest
-import uvicorn
 
 from edge_app.web.app import create_app
-from edge_app.web.service import listen
+from edge_app.web.server import serving_in_thread
 
 PHONE = {"width": 390, "height": 844}
 PATIENCE_MS = 120_000
 
 
-@contextmanager
 def serve(station, open_to_all=True):
     """Gives the station's address."""
-    app = create_app(station, open_to_all=open_to_all)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
-    with listen("127.0.0.1", 0) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
+    return serving_in_thread(create_app(station, open_to_all=open_to_all))
 
 
 @pytest.fixture(scope="module")

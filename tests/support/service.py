@@ -47,17 +47,26 @@ class Service:
     """Keeps its data in `folder`/data. `clock` is the time at which its scheduler starts."""
 
     def __init__(
-        self, folder, camera=None, real_model=False, clock=None, variables=(), verify=True, **values
+        self,
+        folder,
+        camera=None,
+        real_model=False,
+        clock=None,
+        variables=(),
+        verify=True,
+        command=("serve",),
+        token=None,
+        **values,
     ):
         self.data_dir, self._log = Path(folder) / "data", Path(folder) / "service.log"
-        self._parts = camera or ToyCamera(), real_model, clock
+        self._parts = camera or ToyCamera(), real_model, clock, command
         values = {"timezone": "UTC", "min_free_gb": 0, "schedule": "off", "threads": 1, **values}
         values |= {"data_dir": self.data_dir, "port": free_port(), "config": os.devnull}
         self._variables = {f"ROSETTE_{name.upper()}": str(value) for name, value in values.items()}
         self._variables.update(variables)
         scheme = "https" if "tls_certificate" in values else "http"
         self.url = f"{scheme}://127.0.0.1:{values['port']}"
-        headers = {"Authorization": f"Bearer {create_token(self.data_dir)}"}
+        headers = {"Authorization": f"Bearer {token or create_token(self.data_dir)}"}
         self.client = httpx2.Client(
             base_url=self.url, headers=headers, timeout=PATIENCE_S, verify=verify, trust_env=False
         )
@@ -103,7 +112,7 @@ class Service:
         self.kill()
 
 
-def _serve(variables, log, camera, real_model, clock):
+def _serve(variables, log, camera, real_model, clock, command):
     os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), sys.stderr.fileno())
     for name in list(os.environ):
         if name.startswith(("ROSETTE_", "WATCHDOG_", "NOTIFY_SOCKET")):
@@ -114,7 +123,7 @@ def _serve(variables, log, camera, real_model, clock):
         use_toy_model()
     if clock is not None:
         _start_scheduler_at(clock)
-    sys.argv = ["rosette", "serve"]
+    sys.argv = ["rosette", *command]
     cli.main()
 
 

@@ -1,14 +1,13 @@
-"""Fruits and samples as CSV, a page at a time."""
+"""Fruits and samples as rows of a table, a page at a time."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from edge_app.sections.records import NUMBERS, TISSUES, Record
 from edge_app.sections.store import queries
-from edge_app.store.export import as_text, csv_lines
 from edge_app.store.folder import Store
 from edge_app.store.listing import Selection
+from edge_app.store.table_files import TableRows
 
 _ROWS_A_PAGE = 200
 _CHANNELS = {"rgb": ("red", "green", "blue"), "lab": ("lab_l", "lab_a", "lab_b")}
@@ -25,25 +24,25 @@ _FRUIT_HEADER = (
 )
 
 
-def fruits_csv(store: Store, selection: Selection, search: str) -> Iterator[str]:
-    yield csv_lines([_FRUIT_HEADER])
+def fruit_rows(store: Store, selection: Selection, search: str) -> TableRows:
+    yield _FRUIT_HEADER
     selection = replace(selection, limit=_ROWS_A_PAGE)
     while True:
         with store.read() as connection:
             page = queries.list_fruits(connection, selection, search)
-        yield csv_lines(_cells(fruit | _of_fruit(fruit), _FRUIT_HEADER) for fruit in page.rows)
+        yield from (_cells(fruit | _of_fruit(fruit), _FRUIT_HEADER) for fruit in page.rows)
         if page.next is None:
             return
         selection = replace(selection, after=page.next)
 
 
-def samples_csv(store: Store, search: str) -> Iterator[str]:
-    yield csv_lines([_SAMPLE_HEADER])
+def sample_rows(store: Store, search: str) -> TableRows:
+    yield _SAMPLE_HEADER
     after: str | None = ""
     while after is not None:
         with store.read() as connection:
             samples, after = queries.list_samples(connection, search, after, _ROWS_A_PAGE)
-        yield csv_lines(_cells(sample, _SAMPLE_HEADER) for sample in samples)
+        yield from (_cells(sample, _SAMPLE_HEADER) for sample in samples)
 
 
 def _of_fruit(fruit: Record) -> Record:
@@ -60,4 +59,4 @@ def _cells(record: Record, header: tuple[str, ...]) -> list[Any]:
         for space, names in _CHANNELS.items():
             values = record[f"{tissue}_{space}"] or (None, None, None)
             cells |= {f"{tissue}_{name}": one for name, one in zip(names, values, strict=True)}
-    return [as_text(cell) if isinstance(cell, str) else cell for cell in map(cells.get, header)]
+    return list(map(cells.get, header))

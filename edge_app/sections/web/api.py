@@ -131,7 +131,7 @@ def list_fruits(
 @router.get("/fruits.csv", response_class=Response, responses=paging.CSV)
 def download_fruits(station: ThisStation, selection: Period, search: Search = "") -> Response:
     """A row for each cut."""
-    return paging.download("fruits.csv", export.fruits_csv(station.store, selection, search))
+    return paging.download("fruits.csv", export.fruit_rows(station.store, selection, search))
 
 
 @router.patch("/fruits/{fruit_id}", response_model=schemas.Fruit)
@@ -167,7 +167,7 @@ def list_samples(
 @router.get("/samples.csv", response_class=Response, responses=paging.CSV)
 def download_samples(station: ThisStation, search: Search = "") -> Response:
     """A row for each label."""
-    return paging.download("samples.csv", export.samples_csv(station.store, search))
+    return paging.download("samples.csv", export.sample_rows(station.store, search))
 
 
 def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Record]:

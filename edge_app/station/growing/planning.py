@@ -1,7 +1,7 @@
 """Keeps each crop's summary and forecasts, and plans the weeks to come from them."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import date, tzinfo
 
 from edge_app.agronomy.harvest_record import HarvestRecord, harvest_record
 from edge_app.agronomy.plans import Plan, PlanBasis, make_plan
@@ -44,17 +44,18 @@ def supply(
 ) -> tuple[list[SupplyWeek], list[Plan]]:
     """From this week on, with the crops that it stands on. One cut since Monday still counts."""
     monday = monday_of(utc_now().astimezone(zone).date())
-    wanted = [
-        crop
-        for crop in crop_edits.listed(connection)
-        if (end := crop.harvested_at or crop.ended_at) is None
-        or end.astimezone(zone).date() >= monday
-    ]
+    wanted = [c for c in crop_edits.listed(connection) if stood_on(c, monday, zone)]
     plans = plans_for(connection, wanted)
     taken = cuts.of_crops(connection, [crop.id for crop in wanted])
     mondays = [monday + count * WEEK for count in range(weeks)]
     due = orders.due_from(connection, monday)
     return weekly_supply(plans, taken, due, mondays, zone, weight_g), plans
+
+
+def stood_on(crop: Crop, day: date, zone: tzinfo) -> bool:
+    """Or has been planted since."""
+    end = crop.harvested_at or crop.ended_at
+    return end is None or end.astimezone(zone).date() >= day
 
 
 def record_of(connection: Connection, crop: Crop, zone: tzinfo) -> HarvestRecord:

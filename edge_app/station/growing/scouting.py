@@ -15,10 +15,10 @@ from edge_app.records.measurement import OutlinedMeasurement
 from edge_app.records.score import Score
 from edge_app.store import captures, crops, scores
 from edge_app.store.columns import new_id, utc_now
-from edge_app.store.export import as_text, csv_lines
 from edge_app.store.files import atomic_write
 from edge_app.store.folder import Store
 from edge_app.store.pictures import MissingPictureError, read_picture_file
+from edge_app.store.table_files import csv_chunks
 
 _PHOTO_SIDE_PX = 2048
 _MOST_PHOTO_PIXELS = 60_000_000
@@ -82,10 +82,10 @@ def archive(store: Store, crop_id: str | None) -> Iterator[bytes]:
             for name, content in zip(names, files.values(), strict=True):
                 if content:
                     packed.writestr(name, content)
-            texts = map(as_text, (varieties.get(score.crop_id), score.remark))
+            texts = varieties.get(score.crop_id), score.remark
             rows.append([*(getattr(score, name) for name in _COLUMNS), *texts, *names])
             yield pipe.drain()
-        packed.writestr("scores.csv", csv_lines(rows))
+        packed.writestr("scores.csv", "".join(csv_chunks(rows)))
     yield pipe.drain()
 
 

@@ -5,7 +5,7 @@ Each step is a file in versions/ named after its revision: `0001_station.py` hol
 
 from pathlib import Path
 
-from sqlalchemy import inspect, text
+from sqlalchemy import Connection, inspect, text
 
 from edge_app.store.database import Database
 from edge_app.store.errors import NewerDatabaseError
@@ -13,17 +13,23 @@ from edge_app.store.errors import NewerDatabaseError
 FOLDER = Path(__file__).parent
 
 
-def revisions() -> list[str]:
+def revisions(folder: Path | None = None) -> list[str]:
     """Oldest first. Read from the files' names, so that Alembic loads only when it has work."""
-    return sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
+    return sorted(
+        path.name.partition("_")[0] for path in (folder or FOLDER).glob("versions/[0-9]*.py")
+    )
+
+
+def revision_in(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
 def stored_revision(database: Database) -> str:
     """Raises unless this release can use the database, or migrate it."""
     with database.read() as connection:
-        revision = None
-        if inspect(connection).has_table("alembic_version"):
-            revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        revision = revision_in(connection)
     if revision is None:
         raise database.damaged("it holds no Rosette tables")
     if revision not in revisions():
@@ -36,11 +42,18 @@ def stored_revision(database: Database) -> str:
 
 def upgrade(database: Database, revision: str = "head") -> None:
     """All steps in one transaction."""
+    with database.write() as connection:
+        run_steps(connection, FOLDER, revision)
+
+
+def run_steps(connection: Connection, folder: Path, revision: str = "head") -> None:
+    """Those in the folder's versions/."""
     from alembic import command
     from alembic.config import Config
 
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    with database.write() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, revision)
+    config.set_main_option("version_locations", str(folder / "versions").replace("%", "%%"))
+    config.set_main_option("path_separator", "newline")
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)

@@ -1,8 +1,5 @@
 """Crops: their settings, figures, curves, pictures and notes."""
 
-import csv
-import io
-
 from fastapi import APIRouter, HTTPException, Response
 
 from edge_app.agronomy.curves import Growth
@@ -98,11 +95,9 @@ def download_growth(station: ThisStation, crop_id: str) -> Response:
             day[trait] = point.value
             if trait == "fresh_weight_g":
                 day |= {"light_g": point.low, "heavy_g": point.high}
-    text = io.StringIO()
-    table = csv.DictWriter(text, ["date", *curves, "light_g", "heavy_g"])
-    table.writeheader()
-    table.writerows({"date": day, **days[day]} for day in sorted(days))
-    return download("growth.csv", [text.getvalue()])
+    names = [*curves, "light_g", "heavy_g"]
+    rows = ([day, *map(days[day].get, names)] for day in sorted(days))
+    return download("growth.csv", [["date", *names], *rows])
 
 
 @router.get("/{crop_id}/pictures")

@@ -3,9 +3,10 @@
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
+from pydantic import Field
 
-from edge_app.store import listing, measurements
-from edge_app.store.export import export_csv
+from edge_app.store import listing, measurements, timelines
+from edge_app.store.export import measurement_rows
 from edge_app.web.api import paging, schemas
 from edge_app.web.api.paging import CSV
 from edge_app.web.context import ThisStation
@@ -18,17 +19,17 @@ def list_measurements(
     station: ThisStation, selection: paging.Paged, capture_id: paging.Identifier = None
 ) -> Response:
     """Current values, one for each plant in each capture."""
-    columns = schemas.MEASUREMENT_FIELDS
+    query = listing.unparsed_measurements(selection, capture_id, schemas.MEASUREMENT_FIELDS)
     with station.store.read() as connection:
-        page = listing.list_unparsed_measurements(connection, selection, capture_id, columns)
-    return paging.listing(list(map(schemas.measurement_json, page.rows)), page.next)
+        page = listing.rows_by_time(connection, query, selection)
+    return paging.listing(list(map(schemas.row_json, page.rows)), page.next)
 
 
 @router.get("/measurements.csv", response_class=Response, responses=CSV)
 def download_measurements(station: ThisStation, selection: paging.Filters) -> Response:
     """All that match, streamed."""
     return paging.download(
-        "measurements.csv", export_csv(station.store, selection, station.settings.zone)
+        "measurements.csv", measurement_rows(station.store, selection, station.settings.zone)
     )
 
 
@@ -44,7 +45,11 @@ def list_versions(station: ThisStation, measurement_id: str) -> Response:
     return paging.listing(schemas.changes_json(rows), None)
 
 
-@router.get("/changes", response_model=paging.Listing[schemas.Change])
+class Changes(paging.Listing[schemas.Change]):
+    restored: bool = Field(description="A restore undid some of what came before this cursor.")
+
+
+@router.get("/changes", response_model=Changes)
 def list_changes(
     station: ThisStation,
     cursor: Annotated[int, Query(ge=0, lt=2**63, description="`next` of the last answer.")] = 0,
@@ -53,5 +58,7 @@ def list_changes(
     """New and revised measurements in the order written. `next` is never null: poll with it."""
     with station.store.read() as connection:
         rows = measurements.changes_after(connection, cursor, limit)
+        restored = timelines.was_undone(connection, cursor)
     following = rows[-1].change if rows else cursor
-    return paging.answer({"items": schemas.changes_json(rows), "next": str(following)})
+    items = schemas.changes_json(rows)
+    return paging.answer({"items": items, "next": str(following), "restored": restored})

@@ -2,7 +2,6 @@
 
 import base64
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Annotated, Any, Generic, Literal, TypeVar
@@ -16,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from edge_app.camera.timestamps import parse_time
 from edge_app.errors import InputError
 from edge_app.store.listing import Position, Selection
+from edge_app.store.table_files import TableRows, csv_chunks
 from edge_app.web.context import ThisStation
 
 MAX_LIMIT = 2000
@@ -95,6 +95,6 @@ def _position(cursor: str) -> Position:
         raise InputError("the cursor is not one that this list gave as `next`") from error
 
 
-def download(name: str, lines: Iterable[str]) -> Response:
+def download(name: str, rows: TableRows) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(lines, headers=headers, media_type="text/csv")
+    return StreamingResponse(csv_chunks(rows), headers=headers, media_type="text/csv")

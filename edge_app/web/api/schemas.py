@@ -115,15 +115,21 @@ _PLAIN = [name for name in Measurement.model_fields if name not in ("centre_px",
 _CAPTURE_COLUMNS = [name for name in Capture.model_fields if name != "pictures"]
 
 
-_RAW = {trait: f"raw_{trait}" for trait in TRAITS}
-# Just what `measurement_json` needs.
-MEASUREMENT_FIELDS = [*_PLAIN, "centre_x_px", "centre_y_px", *_RAW.values()]
+_CENTRE = slice(len(_PLAIN), len(_PLAIN) + 2)
+MEASUREMENT_FIELDS = [*_PLAIN, "centre_x_px", "centre_y_px", *(f"raw_{trait}" for trait in TRAITS)]
 
 
 def measurement_json(fields: Mapping[str, Any], *more: str) -> dict[str, Any]:
-    shape = {name: fields[name] for name in (*_PLAIN, *more)}
-    shape["centre_px"] = fields["centre_x_px"], fields["centre_y_px"]
-    shape["raw"] = {trait: fields[name] for trait, name in _RAW.items()}
+    return row_json([fields[name] for name in MEASUREMENT_FIELDS]) | {
+        name: fields[name] for name in more
+    }
+
+
+def row_json(row: Sequence[Any]) -> dict[str, Any]:
+    """`row` starts with the MEASUREMENT_FIELDS."""
+    shape = dict(zip(_PLAIN, row, strict=False))
+    shape["centre_px"] = row[_CENTRE]
+    shape["raw"] = dict(zip(TRAITS, row[_CENTRE.stop :], strict=False))
     return shape
 
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G
 from edge_app.agronomy.supply import Balance, SupplyWeek
 from edge_app.station.growing import planning
-from edge_app.store.export import as_text, csv_lines
+from edge_app.store.table_files import TableRows
 from edge_app.web.api.paging import CSV, Listing, download
 from edge_app.web.context import ThisStation
 
@@ -37,12 +37,12 @@ def download_supply(
     station: ThisStation, min_weight_g: MinWeight = None, weeks: Weeks = 8
 ) -> Response:
     """For each week a row whose `total` is true, and then one for each variety."""
+    return download("supply.csv", supply_rows(get_supply(station, min_weight_g, weeks).items))
+
+
+def supply_rows(weeks: list[SupplyWeek]) -> TableRows:
     names = [field.name for field in fields(Balance)]
-    rows: list[list[object]] = [["week", "total", "variety", *names]]
-    for week in get_supply(station, min_weight_g, weeks).items:
-        parts = [(None, week), *((part.variety, part) for part in week.varieties)]
-        for variety, part in parts:
-            rows.append(
-                [week.week, variety is None, as_text(variety), *(getattr(part, n) for n in names)]
-            )
-    return download("supply.csv", [csv_lines(rows)])
+    yield ["week", "total", "variety", *names]
+    for week in weeks:
+        for variety, part in [(None, week), *((part.variety, part) for part in week.varieties)]:
+            yield [week.week, variety is None, variety, *(getattr(part, name) for name in names)]

@@ -42,6 +42,7 @@ class Weighing(Body):
 
 class Recorded(BaseModel):
     recorded: int = Field(description="How many heads this request gave a weight.")
+    id: str | None = Field(default=None, description="Of a single weighing.")
     upload_id: str | None = Field(default=None, description="Of a sheet that held anything new.")
     calibration: Accuracy
 
@@ -91,8 +92,8 @@ def weigh_head(station: ThisStation, head: Weighing) -> Recorded:
         weighing.check_weighable(connection, seen)
         check_grams(seen, head.weight_g)
         weighed_at = weighing.time_of(seen, head.weighed_on, zone) if head.weighed_on else None
-        weighing.record(connection, seen, head.weight_g, weighed_at)
-        return Recorded(recorded=1, calibration=_recalibrated(connection, seen.crop_id))
+        new = weighing.record(connection, seen, head.weight_g, weighed_at)
+        return Recorded(recorded=1, id=new, calibration=_recalibrated(connection, seen.crop_id))
 
 
 @router.post("/crops/{crop_id}/weighings", status_code=201)

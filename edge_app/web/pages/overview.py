@@ -5,19 +5,18 @@ from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
 
-from edge_app.agronomy.alert_checks import FAULTS, NOT_WATCHED
+from edge_app.agronomy.alert_checks import NOT_WATCHED
 from edge_app.agronomy.report import Report
 from edge_app.records.alert import AlertKind
 from edge_app.records.capture import Capture
 from edge_app.records.crop import Crop
 from edge_app.station.care import hardware
-from edge_app.station.care.health import check_health
 from edge_app.station.growing import assignment, crop_edits
 from edge_app.station.growing.reports import crop_growth, report_on, wants_more_heads
 from edge_app.station.station import Station
 from edge_app.store import alerts, cameras, captures
 from edge_app.store.database import Connection
-from edge_app.web.context import SchedulerAlive, ThisStation
+from edge_app.web.context import CheckHealth, ThisStation
 from edge_app.web.formatting import LocalTime
 from edge_app.web.pages.bench_map import BenchMap, bench_map
 from edge_app.web.pages.charts import TimeChart, time_chart
@@ -38,7 +37,7 @@ class Bench:
 
 
 @router.get("/")
-def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerAlive) -> Response:
+def overview(request: Request, station: ThisStation, check_health: CheckHealth) -> Response:
     local = local_time(request)
     with station.store.read() as connection:
         by_key = alerts.still_open(connection)
@@ -61,7 +60,7 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
             else None
         )
     alerted = [key for key, alert in by_key.items() if not alert.dismissed_at]
-    health = check_health(station, scheduler_alive, alerted)
+    health = check_health(alerted)
     return render(
         request,
         "overview.html",
@@ -69,7 +68,6 @@ def overview(request: Request, station: ThisStation, scheduler_alive: SchedulerA
         chart=chart,
         health=health,
         problems=[problem for problem in health.problems if problem != hardware.QUESTION],
-        faults=FAULTS,
         alerts=[alert for alert in opened if not alert.dismissed_at],
         dismissed=[alert for alert in opened if alert.dismissed_at],
         crop_names={crop.id: crop.name for crop in standing},

@@ -1,5 +1,7 @@
 // Colours the plants by the chosen trait, and opens a plant's sheet when it is tapped.
 
+import { root } from "./forms.js";
+
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function colour(map, plants) {
@@ -29,7 +31,7 @@ function open(sheet, plant) {
   }
   sheet.querySelector(".weigh-head").hidden = !plant.weighable || "scouting" in sheet.dataset;
   sheet.querySelector(".score-head").hidden = !plant.crop;
-  Object.assign(sheet.querySelector("a"), { href: `/plants/${plant.plant_id}`, hidden: !plant.plant_id });
+  Object.assign(sheet.querySelector("a"), { href: `${root}/plants/${plant.plant_id}`, hidden: !plant.plant_id });
   plant.outline.classList.add("chosen");
   sheet.addEventListener("close", () => plant.outline.classList.remove("chosen"), { once: true });
   sheet.showModal();

@@ -5,6 +5,9 @@
 // A field with data-number="0.01" is read as a number, and multiplied by that.
 // One named "rejects.tipburn" goes into the object "rejects".
 
+// A hub serves a station's pages under this.
+export const root = location.pathname.match(/^\/stations\/[^/]+/)?.[0] ?? "";
+
 export async function call(method, path, body) {
   const json = body !== undefined && !(body instanceof FormData);
   const response = await fetch(path, {
@@ -12,7 +15,7 @@ export async function call(method, path, body) {
     body: json ? JSON.stringify(body) : body,
     headers: json ? { "Content-Type": "application/json" } : {},
   }).catch(() => {
-    throw new Error("the station does not answer; check the network and try again");
+    throw new Error("there is no answer; check the network and try again");
   });
   if (response.status === 401) location.reload();
   if (!response.ok) throw new Error(await causeOf(response));
@@ -32,7 +35,7 @@ function labelOf(name) {
 }
 
 function valueOf(field) {
-  const text = field.value.trim();
+  const text = field.type === "password" ? field.value : field.value.trim();
   if (field.type === "checkbox") return field.checked;
   if ("json" in field.dataset) return JSON.parse(text);
   if ("number" in field.dataset) {

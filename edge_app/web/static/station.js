@@ -1,4 +1,4 @@
-// The aiming view, and the one showing of a new token.
+// The aiming view.
 
 import { call, showProblem } from "./forms.js";
 
@@ -36,12 +36,3 @@ for (const card of document.querySelectorAll(".camera")) {
   });
   card.querySelector("form").addEventListener("submit", () => (until = 0));
 }
-
-const dialog = document.querySelector("#token");
-dialog.addEventListener("close", () => location.reload());
-document.querySelector("#new-token").addEventListener("answered", (event) => {
-  event.preventDefault();
-  dialog.querySelector("input").value = event.detail.token;
-  dialog.showModal();
-  dialog.querySelector("input").select();
-});

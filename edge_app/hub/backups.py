@@ -1,0 +1,68 @@
+"""Backing a hub up and restoring it, with its settings."""
+
+import shutil
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge_app.hub.hub import Hub, backup_folder, database_url, hold_folder
+from edge_app.hub.store import accounts, backup, members
+from edge_app.hub.store.database import DATABASE_NAME, HubDatabase, connect, prepare
+from edge_app.settings.schema import Settings
+from edge_app.store import credentials, revocations
+from edge_app.store.columns import utc_now
+from edge_app.store.errors import DamagedDatabaseError
+from edge_app.store.locks import lock
+
+
+@dataclass(frozen=True)
+class Restored:
+    """`aside` holds what was there before. `access` names the accounts and tokens that work."""
+
+    snapshot: Path
+    aside: Path | None
+    stations: int
+    access: list[str]
+
+
+def back_up(hub: Hub, folder: Path | None) -> Path:
+    with lock(hub.settings.data_dir / "backup.lock", "another backup is running"):
+        return backup.back_up(hub.database, folder or hub.backup_folder, hub.settings.backups_kept)
+
+
+def restore(settings: Settings, source: Path | None) -> Restored:
+    snapshot, url = backup.find_snapshot(source or backup_folder(settings)), database_url(settings)
+    with hold_folder(settings, alone=True) as folder:
+        aside = folder / f"before-restore-{utc_now():%Y%m%dT%H%M%S.%f}Z"
+        try:
+            with closing(connect(folder, url)) as present:
+                _set_aside(present, aside)
+        except DamagedDatabaseError:
+            aside.mkdir(mode=0o700, exist_ok=True)
+            for path in folder.glob(f"{DATABASE_NAME}*"):
+                shutil.move(path, aside)
+        with closing(connect(folder, url)) as database:
+            prepare(database)
+            backup.restore(database, snapshot, folder)
+            with database.read() as connection:
+                access = [each.name for each in accounts.every(connection)]
+                access += [f"the token {each.name}" for each in credentials.list_tokens(connection)]
+                stations = len(members.numbers(connection))
+    return Restored(snapshot, aside if aside.exists() else None, stations, access)
+
+
+def revoke_token(hub: Hub, name_or_id: str) -> bool:
+    """False when there is no such token. No restore brings it back."""
+    with hub.database.write() as connection:
+        revoked = credentials.revoke_token(connection, name_or_id)
+    with hub.database.read() as connection:
+        revocations.write_list(connection, [hub.settings.data_dir, hub.backup_folder])
+    return revoked
+
+
+def _set_aside(database: HubDatabase, folder: Path) -> None:
+    prepare(database)
+    with database.read() as connection:
+        has_data = members.numbers(connection) or accounts.every(connection)
+    if has_data:
+        backup.back_up(database, folder, keep=1)

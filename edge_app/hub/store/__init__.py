@@ -1,0 +1,1 @@
+"""All of the hub's SQL, for SQLite and PostgreSQL alike."""

@@ -1,0 +1,100 @@
+"""A backup is one SQLite file, whichever database the hub runs on, and restores into either."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, Table, delete, inspect, select
+
+from edge_app.hub.store import copy_tables, tables
+from edge_app.hub.store.database import HubDatabase, Sqlite, prepare
+from edge_app.hub.store.upsert import upsert
+from edge_app.store import credentials, revocations
+from edge_app.store.columns import utc_now
+from edge_app.store.errors import DamagedDatabaseError, StoreError
+from edge_app.store.files import atomic_write, disk_errors
+
+_SNAPSHOTS = "hub-[0-9]*Z.db"
+_ROWS_A_STATEMENT = 2000
+_ACCESS = (tables.accounts, tables.tokens)
+_BACKED_UP = [
+    *(table for table in tables.metadata.sorted_tables if table is not tables.sessions),
+    *copy_tables.COPIES.values(),
+]
+
+
+def back_up(database: HubDatabase, folder: Path, keep: int) -> Path:
+    """Older backups go only once the new one is sound."""
+    snapshot = folder / f"hub-{utc_now():%Y%m%dT%H%M%S.%f}Z.db"
+    with disk_errors(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for leftover in folder.glob(f"{_SNAPSHOTS}.partial*"):
+            leftover.unlink()
+    with atomic_write(snapshot) as partial, closing(Sqlite(partial, unshared=True)) as copy:
+        # It holds the stations' tokens.
+        partial.touch(0o600)
+        if isinstance(database, Sqlite):
+            database.copy_to(partial)
+        else:
+            prepare(copy)
+            with database.read() as source, copy.write() as target:
+                _replace(source, target, _BACKED_UP)
+        copy.check()
+    with database.read() as connection:
+        revocations.write_list(connection, [folder])
+    others = [path for path in _snapshots_in(folder) if path != snapshot]
+    for old in others[: max(len(others) + 1 - keep, 0)]:
+        old.unlink()
+    return snapshot
+
+
+def find_snapshot(backup: Path) -> Path:
+    with disk_errors(backup):
+        found = [backup] if backup.is_file() else _snapshots_in(backup)
+    if not found:
+        raise StoreError(f"there is no backup of a hub in {backup}")
+    return found[-1]
+
+
+def restore(database: HubDatabase, snapshot: Path, folder: Path) -> None:
+    """In one transaction. A hub that has accounts or tokens keeps them. All are signed out."""
+    with (
+        disk_errors(folder),
+        TemporaryDirectory(prefix="restoring-", dir=folder) as scratch,
+        closing(Sqlite(Path(scratch, "hub.db"))) as copy,
+    ):
+        _unpack(snapshot, copy)
+        with database.write() as target, copy.read() as source:
+            has_access = any(target.execute(select(table)).first() for table in _ACCESS)
+            _replace(source, target, [t for t in _BACKED_UP if not (has_access and t in _ACCESS)])
+            revoked = revocations.read_list(folder) | revocations.read_list(snapshot.parent)
+            credentials.revoke_access(target, revoked)
+
+
+def _unpack(snapshot: Path, copy: Sqlite) -> None:
+    """It may be a hub's own file, with a write-ahead log beside it."""
+    for suffix in ("", "-wal"):
+        if Path(f"{snapshot}{suffix}").exists():
+            shutil.copyfile(f"{snapshot}{suffix}", f"{copy.path}{suffix}")
+    try:
+        copy.check()
+        with copy.read() as connection:
+            is_a_hubs = inspect(connection).has_table(tables.hub.name)
+    except DamagedDatabaseError as error:
+        raise StoreError(f"the backup {snapshot} is damaged; name an older one") from error
+    if not is_a_hubs:
+        raise StoreError(f"{snapshot} is not the backup of a hub")
+    prepare(copy)
+
+
+def _replace(source: Connection, target: Connection, wanted: list[Table]) -> None:
+    for table in wanted:
+        target.execute(delete(table))
+        rows = source.execute(select(table).execution_options(yield_per=_ROWS_A_STATEMENT))
+        for some in rows.mappings().partitions():
+            upsert(target, table, list(map(dict, some)))
+
+
+def _snapshots_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob(_SNAPSHOTS))

@@ -1,0 +1,101 @@
+"""Writing a station's feed into its copy, and reading one copy as if it were the station."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache, lru_cache
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AwareDatetime, TypeAdapter
+from sqlalchemy import JSON, Boolean, Column, Connection, bindparam, delete, event, literal, select
+from typing_extensions import TypedDict
+
+from edge_app.hub.store.copy_tables import COPIES
+from edge_app.hub.store.upsert import upsert
+from edge_app.store.columns import Choice, Polygon, UtcTime
+from edge_app.store.feed import KINDS, Item
+
+_TABLE_NAMES = re.compile(rf"(?:FROM|JOIN|,) ({'|'.join(COPIES)})\b(?!\.)")
+# PostgreSQL cannot store a NUL, and one note with it must not stop a station's feed for good.
+_Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", "\N{REPLACEMENT CHARACTER}"))]
+
+
+def narrow(connection: Connection, station: int) -> None:
+    """From now on its queries see only that station's rows, so the station's own code can run.
+
+    Each table is shadowed by a common table expression of its name, which both databases inline.
+    """
+    schema = "main." if connection.dialect.name == "sqlite" else ""
+    # As a bare number, PostgreSQL would take a station that is new to its statistics for empty.
+    own = f"station = (SELECT {station:d})"
+
+    def shadowed(_connection: Connection, _cursor: Any, sql: str, parameters: Any, *_: Any) -> Any:
+        shadows = ", ".join(
+            f"{name} AS NOT MATERIALIZED (SELECT * FROM {schema}{name} WHERE {own})"
+            for name in _tables_read_by(sql)
+        )
+        return f"WITH {shadows} {sql}" if shadows else sql, parameters
+
+    event.listen(connection, "before_cursor_execute", shadowed, retval=True)
+
+
+def apply(connection: Connection, station: int, generation: int, items: Sequence[Item]) -> None:
+    """Raises pydantic's ValidationError for a record that is not of its kind."""
+    by_kind: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        by_kind[item["kind"]].append(item)
+    for kind, own in by_kind.items():
+        table, keys = COPIES[kind], KINDS[kind].primary_key.columns.keys()
+        last = {tuple(item["key"].values()): item for item in own}.values()
+        gone = _reader(kind).validate_python([one["key"] for one in last if not one["record"]])
+        if gone:
+            same = (table.c[name] == bindparam(name) for name in keys)
+            connection.execute(
+                delete(table).where(
+                    table.c.station == select(literal(station)).scalar_subquery(), *same
+                ),
+                gone,
+            )
+        kept = _reader(kind).validate_python([one["record"] for one in last if one["record"]])
+        if kept:
+            # An older station lacks the columns that came later.
+            blank: dict[str, Any] = {
+                each.name: False if isinstance(each.type, Boolean) else None for each in table.c
+            }
+            blank |= {"station": station, "generation": generation}
+            upsert(connection, table, [blank | row for row in kept])
+
+
+def remove(connection: Connection, station: int, but_generation: int | None = None) -> None:
+    for table in COPIES.values():
+        older = table.c.generation.is_distinct_from(but_generation)
+        connection.execute(delete(table).where(table.c.station == station, older))
+
+
+def holder(
+    connection: Connection, stations: Collection[int], kind: str, column: str, id_: str
+) -> int | None:
+    """Which of these stations has such a record."""
+    columns = COPIES[kind].c
+    # Every index starts with the station, so they are named one by one.
+    query = select(columns.station).where(columns.station.in_(stations), columns[column] == id_)
+    return connection.scalar(query.limit(1))
+
+
+@lru_cache(1000)
+def _tables_read_by(sql: str) -> list[str]:
+    return sorted(set(_TABLE_NAMES.findall(sql))) if sql.startswith("SELECT") else []
+
+
+@cache
+def _reader(kind: str) -> TypeAdapter[list[dict[str, Any]]]:
+    fields = {str(column.name): _field_type(column) | None for column in KINDS[kind].c}
+    return TypeAdapter(list[TypedDict(kind, fields, total=False)])  # type: ignore[operator, misc, arg-type]
+
+
+def _field_type(column: Column[Any]) -> Any:
+    if isinstance(column.type, Choice):
+        return column.type.kind
+    own = {JSON: object, UtcTime: AwareDatetime, Polygon: list[tuple[int, int]]}
+    kind = own.get(type(column.type)) or column.type.python_type
+    return _Text if kind is str else kind

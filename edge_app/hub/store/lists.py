@@ -1,0 +1,37 @@
+"""The station's lists by time, with each row's station. They span the house unless narrowed."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Integer, column
+
+from edge_app.records.capture import Capture
+from edge_app.records.plant import Plant
+from edge_app.store import listing
+from edge_app.store.listing import Page, Selection, page_by_time
+
+Record = TypeVar("Record")
+_STATION = column("station", Integer)
+
+
+def measurements(
+    connection: Connection, selection: Selection, capture_id: str | None, names: Sequence[str]
+) -> Page[Sequence[Any]]:
+    """Each row ends with its station."""
+    query = listing.unparsed_measurements(selection, capture_id, names).add_columns(_STATION)
+    return listing.rows_by_time(connection, query, selection)
+
+
+def captures(connection: Connection, selection: Selection) -> Page[tuple[int, Capture]]:
+    query = listing.chosen_captures(connection, selection).add_columns(_STATION)
+    return page_by_time(connection, query, selection, partial(_at_station, Capture))
+
+
+def plants(connection: Connection, selection: Selection) -> Page[tuple[int, Plant]]:
+    query = listing.chosen_plants(selection).add_columns(_STATION)
+    return page_by_time(connection, query, selection, partial(_at_station, Plant), "first_seen_at")
+
+
+def _at_station(kind: Callable[..., Record], /, station: int, **row: Any) -> tuple[int, Record]:
+    return station, kind(**row)

@@ -1,0 +1,53 @@
+"""The stations of the house."""
+
+from typing import Any
+
+from sqlalchemy import Connection, func, select, update
+
+from edge_app.hub.records import Address, Member
+from edge_app.hub.store import copies
+from edge_app.hub.store.tables import members
+from edge_app.store.mapping import Mapper
+
+_MEMBERS = Mapper(Member, members, "name")
+
+
+def every(connection: Connection) -> list[Member]:
+    return _MEMBERS.all(connection)
+
+
+def numbers(connection: Connection) -> list[int]:
+    return list(connection.scalars(select(members.c.number)))
+
+
+def get(connection: Connection, number: int | None) -> Member | None:
+    return _MEMBERS.first(connection, members.c.number == number)
+
+
+def named(connection: Connection, name: str) -> Member | None:
+    return _MEMBERS.first(connection, func.lower(members.c.name) == name.lower())
+
+
+def add(connection: Connection, member: Member) -> None:
+    _MEMBERS.insert_all(connection, [member])
+
+
+def change(connection: Connection, member: Member, **values: Any) -> bool:
+    """False if it has been removed, or another has moved its cursor, since it was read."""
+    same = members.c.number == member.number, members.c.cursor == member.cursor
+    return connection.execute(update(members).where(*same).values(values)).rowcount > 0
+
+
+def readdress(connection: Connection, number: int, address: Address) -> None:
+    values = vars(address) | {"problem": None}
+    connection.execute(update(members).where(members.c.number == number).values(values))
+
+
+def remove(connection: Connection, member: Member) -> None:
+    """With its copy."""
+    _MEMBERS.delete(connection, members.c.number == member.number)
+    copies.remove(connection, member.number)
+
+
+def names(connection: Connection) -> dict[int, str]:
+    return dict(connection.execute(select(members.c.number, members.c.name)).all())

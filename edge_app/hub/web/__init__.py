@@ -1,0 +1,1 @@
+"""The hub's pages and REST API."""

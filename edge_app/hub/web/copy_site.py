@@ -1,0 +1,111 @@
+"""The station's own pages and routes, run on the hub's copy of it."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from edge_app.hub.hub import read_health
+from edge_app.hub.records import Member
+from edge_app.hub.web.context import Running
+from edge_app.station.care.health import Health
+from edge_app.store import alerts
+from edge_app.store.columns import utc_now
+from edge_app.web import pages, routers
+from edge_app.web.api import backups, tokens
+from edge_app.web.context import CheckHealth, HealthCheck, ThisStation, health_check
+from edge_app.web.errors import answer_errors
+from edge_app.web.pages import station as station_page
+from edge_app.web.templating import TABS, Tab, render
+
+HOUSE_TAB: Tab = ("house", "House", "/house", "M3 11l9-7 9 7v9H3zM9 20v-6h6v6")
+# A station's tokens and backups are its own business.
+API_ROUTERS = [each for each in routers.API_ROUTERS if each not in (tokens.router, backups.router)]
+
+_ALERTS_SHOWN = 12
+# Users' text cannot match, since a template escapes its quotation marks.
+_OWN_ADDRESS = re.compile(
+    rb'( (?:href|src|action|data-then)="| data-api="[A-Z]+ )/(?!static/|house|stations/|/)'
+)
+_PASSED_ON = ("type", "asgi", "http_version", "scheme", "client", "server", "headers", "visitor")
+
+_router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Banner:
+    member: Member
+    is_current: bool
+    template: str = "hub/banner.html"
+
+
+class CopyResponse(Response):
+    """What the station's route at `path` answers; without a member, on the house's own orders."""
+
+    def __init__(
+        self, request: Request, member: Member | None, path: str, query: str | None = None
+    ) -> None:
+        super().__init__()
+        running: Running = request.app.state.running
+        self._site, self._member = request.app.state.copy_site, member
+        self._scope: dict[str, Any] = {
+            k: v for k, v in request.scope.items() if k in _PASSED_ON
+        } | {
+            "method": request.method,
+            "path": path,
+            "query_string": request.scope["query_string"] if query is None else query.encode(),
+            "station": running.hub.copy_of(member) if member else running.hub.house,
+            "banner": member and Banner(member, member.is_current(utc_now())),
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._site(self._scope, receive, send)
+
+    async def whole(self, body: bytes = b"") -> Response:
+        """Read to its end. A page's addresses are put under the station's own on the hub."""
+        sent: list[Message] = []
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": body}
+
+        async def send(message: Message) -> None:
+            sent.append(message)
+
+        await self._site(self._scope, receive, send)
+        content = b"".join(message.get("body", b"") for message in sent[1:])
+        headers = {name.decode(): value.decode() for name, value in sent[0]["headers"]}
+        root = self._member.root if self._member else ""
+        if headers.get("content-type", "").startswith("text/html"):
+            content = _OWN_ADDRESS.sub(rb"\1%s/" % root.encode(), content)
+        if headers.get("location", "").startswith("/"):
+            headers["location"] = root + headers["location"]
+        headers.pop("content-length", None)
+        return Response(content, sent[0]["status"], headers)
+
+
+def create_copy_site() -> FastAPI:
+    """It has no guards: the hub's routes have let the request in."""
+    site = FastAPI(openapi_url=None, redirect_slashes=False)
+    site.state.tabs = [HOUSE_TAB, *TABS]
+    for router in API_ROUTERS:
+        site.include_router(router, prefix="/api/v1")
+    for router in pages.routers:
+        site.include_router(_router if router is station_page.router else router)
+    site.dependency_overrides[health_check] = _reported_health
+    answer_errors(site)
+    return site
+
+
+async def _reported_health(request: Request) -> HealthCheck:
+    health: Health = read_health(request.scope["banner"].member.health)
+    # That question is answered at the station.
+    return lambda _alerted: replace(health, hardware_changed=False)
+
+
+@_router.get("/station")
+def show_station(request: Request, station: ThisStation, check_health: CheckHealth) -> Response:
+    with station.store.read() as connection:
+        raised = alerts.latest(connection, _ALERTS_SHOWN)
+    return render(request, "hub/station.html", health=check_health(()), alerts=raised)

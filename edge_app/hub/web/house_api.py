@@ -1,0 +1,110 @@
+"""The house's stations, its supply, and the crops that pass between stations."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from edge_app.agronomy.supply import SupplyWeek
+from edge_app.errors import InputError
+from edge_app.hub.hub import read_health
+from edge_app.hub.store import crop_groups, entries
+from edge_app.hub.web.context import Running, ThisHub
+from edge_app.hub.web.writing import describe
+from edge_app.station.care.health import Health
+from edge_app.web.api.crop_schemas import Body, found
+from edge_app.web.api.paging import CSV, Listing, download
+from edge_app.web.api.supply import MinWeight, Weeks, supply_rows
+
+router = APIRouter(tags=["house"])
+
+MAX_STAYS = 20
+
+
+class StationState(BaseModel):
+    station: str
+    url: str
+    problem: str | None = Field(description="Why its last poll failed.")
+    answered_at: datetime = Field(description="When it gave its `health`.")
+    copied_at: datetime | None = Field(description="When the hub's copy was last equal to it.")
+    health: Health
+
+
+class StayOfCrop(BaseModel):
+    station: str
+    crop_id: str
+
+
+class SameCrop(Body):
+    crop_id: str = Field(
+        max_length=64, description="The same plants, as another station knows them."
+    )
+
+
+@router.get("/stations")
+def list_stations(running: ThisHub) -> Listing[StationState]:
+    items = [
+        StationState(
+            station=m.name,
+            url=m.url,
+            problem=m.problem,
+            answered_at=m.answered_at,
+            copied_at=m.copied_at,
+            health=read_health(m.health),
+        )
+        for m in running.roster()
+    ]
+    return Listing[StationState](items=items, next=None)
+
+
+@router.get("/supply")
+def get_supply(
+    running: ThisHub, min_weight_g: MinWeight = None, weeks: Weeks = 8
+) -> Listing[SupplyWeek]:
+    """Every station's crops, each counted once, against the hub's orders and the stations'."""
+    items = running.house.supply(running.house.overview(), weeks, min_weight_g)
+    return Listing[SupplyWeek](items=items, next=None)
+
+
+@router.get("/supply.csv", response_class=Response, responses=CSV)
+def download_supply(running: ThisHub, min_weight_g: MinWeight = None, weeks: Weeks = 8) -> Response:
+    return download("supply.csv", supply_rows(get_supply(running, min_weight_g, weeks).items))
+
+
+@router.get("/crops/{crop_id}/stays")
+def list_stays(running: ThisHub, crop_id: str) -> Listing[StayOfCrop]:
+    """The stations that it has passed, in order."""
+    overview = running.house.overview()
+    stays = found(overview.crop(crop_id), "crop of the last four months").stays
+    items = [StayOfCrop(station=overview.members[s.station].name, crop_id=s.crop.id) for s in stays]
+    return Listing[StayOfCrop](items=items, next=None)
+
+
+@router.post("/crops/{crop_id}/stays", status_code=204)
+def join_crops(request: Request, running: ThisHub, crop_id: str, same: SameCrop) -> None:
+    """Makes one crop of two."""
+    one, other = (list_stays(running, id_).items for id_ in (crop_id, same.crop_id))
+    ids = {stay.crop_id for stay in (*one, *other)}
+    if len(ids) > MAX_STAYS:
+        raise InputError(f"a crop can pass {MAX_STAYS} stations")
+    _regroup(request, running, "join_crops", crop_id, [ids])
+
+
+@router.delete("/crops/{crop_id}/stays", status_code=204)
+def part_crops(request: Request, running: ThisHub, crop_id: str) -> None:
+    """This station's crop is one of its own again."""
+    others = {stay.crop_id for stay in list_stays(running, crop_id).items} - {crop_id}
+    _regroup(request, running, "part_crops", crop_id, [{crop_id}, others])
+
+
+def _regroup(
+    request: Request, running: Running, action: str, crop_id: str, groups: list[set[str]]
+) -> None:
+    entry = describe(
+        running, request, running.holder("crops", crop_id), action, {"crop_id": crop_id}
+    )
+    with running.hub.database.write() as connection:
+        for crop_ids in groups:
+            crop_groups.make_group(connection, crop_ids)
+        entries.add(connection, replace(entry, confirmed=True))

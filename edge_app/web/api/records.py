@@ -1,0 +1,49 @@
+"""The feed of every kind of record, which a hub pulls."""
+
+import gzip
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Query, Response
+from pydantic import BaseModel, Field
+
+from edge_app.store import feed, migrations
+from edge_app.store.identity import station_id
+from edge_app.web.api import paging
+from edge_app.web.context import ThisStation
+
+router = APIRouter(tags=["station"])
+
+
+class RecordChange(BaseModel):
+    change: int
+    kind: str = Field(description=", ".join(feed.KINDS))
+    key: dict[str, Any]
+    record: dict[str, Any] | None = Field(description="As it is stored; null once it is gone.")
+
+
+class Feed(BaseModel):
+    items: list[RecordChange]
+    next: str
+    more: bool = Field(description="False once the follower has caught up.")
+    restarted: bool = Field(description="After a restore: what does not come again is gone.")
+    station_id: str
+    database: str = Field(description="The version of the format that the records have.")
+
+
+@router.get("/records", response_model=Feed)
+def list_records(
+    station: ThisStation,
+    cursor: Annotated[str, Query(pattern=r"^([0-9a-f]{32}-[0-9]{1,18})?$")] = "",
+    limit: paging.Limit = 100,
+    accept_encoding: Annotated[str, Header(include_in_schema=False)] = "",
+) -> Response:
+    """Each record as it is now, in the order of its last write. Poll with `next`."""
+    timeline, _, after = cursor.partition("-")
+    with station.store.read() as connection:
+        page = feed.read_feed(connection, timeline, int(after or 0), limit)
+        origin = {"station_id": station_id(connection), "database": migrations.revisions()[-1]}
+    answer = paging.answer(vars(page) | origin)
+    if "gzip" not in accept_encoding:
+        return answer
+    packed = gzip.compress(answer.body, compresslevel=1)
+    return Response(packed, headers={"Content-Encoding": "gzip"}, media_type=answer.media_type)
