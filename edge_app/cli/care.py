@@ -45,24 +45,24 @@ def export(
     plant: Annotated[str | None, typer.Option(metavar="ID", help="Only this plant.")] = None,
     crop: Annotated[str | None, typer.Option(metavar="ID", help="Only this crop.")] = None,
 ) -> None:
-    """Write the measurements as CSV."""
+    """Write the measurements as CSV or, to a FILE.xlsx, for Excel."""
     from edge_app.store.export import measurement_rows
     from edge_app.store.files import atomic_write
     from edge_app.store.folder import Store
-    from edge_app.store.table_files import csv_chunks
+    from edge_app.store.table_files import MEDIA_TYPES, csv_chunks, file_chunks
 
     settings = options.settings_with_data()
     selection = options.selection(settings, since, until, plant, crop)
     to_file = file is not None and str(file) != "-"
-    if file is not None and to_file and file.suffix.lower() != ".csv":
-        raise InputError(f"{file}: the export is CSV, so its name should end in .csv")
+    if file is not None and to_file and file.suffix.lower() not in MEDIA_TYPES:
+        raise InputError(f"{file}: its name should end in .csv or .xlsx")
     with Store(settings.data_dir) as store:
-        pages = csv_chunks(measurement_rows(store, selection, settings.zone))
+        rows = measurement_rows(store, selection, settings.zone)
         if file is None or not to_file:
-            sys.stdout.writelines(pages)
+            sys.stdout.writelines(csv_chunks(rows))
             return
-        with atomic_write(file) as partial, partial.open("w", encoding="utf-8", newline="") as out:
-            out.writelines(pages)
+        with atomic_write(file) as partial, partial.open("wb") as out:
+            out.writelines(file_chunks(file.suffix.lower(), rows))
 
 
 @app.command()
@@ -147,8 +147,10 @@ def reprocess(
     force: Annotated[
         bool, typer.Option("--force", help="Also captures that this model measured.")
     ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
 ) -> None:
     """Measure stored frames again with another model. The old values are kept."""
+    from edge_app.cli.dry_run import print_dry_run
     from edge_app.station import hooks
     from edge_app.station.capturing.reprocess import Result, reprocess
     from edge_app.station.measuring import load_measurer
@@ -159,6 +161,9 @@ def reprocess(
     name, measurer = load_measurer(model or settings.model, settings.threads)
     tally = Counter({Result.MEASURED: 0, Result.PRUNED: 0})
     with open_station(settings, measurer) as station:
+        if dry_run:
+            print_dry_run(station, name, selection, force)
+            return
         for outcome in with_progress(reprocess(station, name, selection, force), name, None):
             tally[outcome.result] += 1
             if outcome.result is Result.FAILED:

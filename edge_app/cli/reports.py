@@ -10,7 +10,7 @@ from PIL import Image
 from edge_app.cli.output import counted
 from edge_app.errors import RosetteError
 from edge_app.records.frame import Frame
-from edge_app.records.frame_result import TRAITS, Flag, FrameResult, MeasuredPlant
+from edge_app.records.frame_result import COLOUR_TRAITS, TRAITS, Flag, FrameResult, MeasuredPlant
 from edge_app.vision.overlay import draw_overlay
 
 _COLUMNS = {
@@ -79,6 +79,7 @@ def _plant_json(plant: MeasuredPlant) -> dict[str, Any]:
     return {
         "centre_px": [int(part) for part in plant.centre_px],
         **{name: _rounded(getattr(plant, name)) for name in (*TRAITS, "projected_area_cm2")},
+        **{name: plant.colour.get(name) for name in COLOUR_TRAITS},
         "flags": [flag.value for flag in plant.flags],
         "intervals": {name: list(map(_rounded, ends)) for name, ends in plant.intervals.items()},
         "variety": plant.variety,

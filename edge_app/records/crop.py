@@ -44,6 +44,8 @@ class Crop:
     # It has no place of its own: moves, line rules and its marker say where it lies.
     moves: bool
     marker: int | None
+    # The same in crops that are compared as one trial.
+    trial_id: str | None
 
     @property
     def place(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from edge_app.records.enums import StrEnum
 
 TRAITS = ("fresh_weight_g", "dry_weight_g", "height_cm", "diameter_cm", "leaf_area_cm2")
+COLOUR_TRAITS = ("lab_l", "lab_a", "lab_b", "green_share", "yellow_share", "red_share")
 
 
 class Flag(StrEnum):
@@ -97,6 +98,7 @@ class MeasuredPlant:
     `outline_px` is one simplified polygon around the mask. `intervals` holds the 90% interval
     of each of TRAITS that has one. `closest_variety` is the likeliest of those the model knows,
     and `variety` repeats it only when the plant also looks like the ones it learnt from.
+    `colour` holds those of the COLOUR_TRAITS that its pixels give.
     """
 
     centre_px: tuple[int, int]
@@ -113,6 +115,7 @@ class MeasuredPlant:
     closest_variety: str | None = None
     variety_confidence: float | None = None
     flags: tuple[Flag, ...] = ()
+    colour: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from edge_app.records.capture import Capture
-from edge_app.records.frame_result import TRAITS, MeasuredPlant
+from edge_app.records.frame_result import COLOUR_TRAITS, TRAITS, MeasuredPlant
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,12 @@ class Measurement:
     flags: list[str]
     intervals: dict[str, list[float]]
     raw_intervals: dict[str, list[float]]
+    lab_l: float | None
+    lab_a: float | None
+    lab_b: float | None
+    green_share: float | None
+    yellow_share: float | None
+    red_share: float | None
 
     @property
     def centre_px(self) -> tuple[int, int]:
@@ -63,6 +69,7 @@ class OutlinedMeasurement(Measurement):
     ) -> "OutlinedMeasurement":
         """Uncalibrated, and not yet of any plant or crop."""
         traits: dict[str, Any] = {trait: _rounded(getattr(plant, trait)) for trait in TRAITS}
+        colour: dict[str, Any] = dict.fromkeys(COLOUR_TRAITS) | plant.colour
         intervals = {n: [round(float(e), 3) for e in ends] for n, ends in plant.intervals.items()}
         return cls(
             id=id_,
@@ -86,6 +93,7 @@ class OutlinedMeasurement(Measurement):
             flags=[flag.value for flag in plant.flags],
             intervals=intervals,
             raw_intervals=intervals,
+            **colour,
             outline_px=plant.outline_px,
         )
 

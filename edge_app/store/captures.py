@@ -13,6 +13,7 @@ from edge_app.records.capture import Capture, CaptureFiles, Failure, Marker, Ori
 from edge_app.records.frame import Frame
 from edge_app.store import cameras
 from edge_app.store.columns import UtcTime, new_id, utc_now
+from edge_app.store.crop_tables import crop_readings
 from edge_app.store.mapping import Mapper
 from edge_app.store.tables import captures
 
@@ -215,3 +216,16 @@ def same_colour(capture: Capture, frame: Frame) -> bool:
 
 def _hash(pixels: np.ndarray) -> str:
     return hashlib.blake2b(np.ascontiguousarray(pixels).data, digest_size=_HASH_BYTES).hexdigest()
+
+
+def sources_of(connection: Connection, capture_ids: Collection[str]) -> dict[str, str | None]:
+    query = select(_COLUMNS.id, _COLUMNS.source).where(_COLUMNS.id.in_(capture_ids))
+    return dict(connection.execute(query).all())
+
+
+def showing(connection: Connection, crop_id: str) -> list[Capture]:
+    """Those in which the crop had plants, oldest first."""
+    seen = select(crop_readings.c.capture_id).where(
+        crop_readings.c.crop_id == crop_id, crop_readings.c.seen > 0
+    )
+    return CAPTURES.all(connection, _COLUMNS.id.in_(seen))

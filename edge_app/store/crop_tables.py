@@ -33,6 +33,7 @@ crops = Table(
     Column("sown_on", Date),
     Column("moves", Boolean, nullable=False, server_default="0"),
     Column("marker", Integer),
+    Column("trial_id", Id),
 )
 
 crop_readings = Table(

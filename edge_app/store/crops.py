@@ -11,6 +11,7 @@ from edge_app.store.columns import new_id
 from edge_app.store.crop_tables import crop_readings, crops, notes
 from edge_app.store.mapping import Mapper
 from edge_app.store.planning_tables import cuts, scores
+from edge_app.store.trial_tables import hand_measurements
 
 DEFAULT_TARGET_G = 250.0
 
@@ -65,6 +66,15 @@ def of_camera(connection: Connection, camera: str | None, even_deleted: bool = F
     return _CROPS.all(connection, crops.c.camera == camera, ~crops.c.moves, *live)
 
 
+def in_trial_with(connection: Connection, crop: Crop) -> list[Crop]:
+    """Itself too."""
+    return (
+        _CROPS.all(connection, _LIVE, crops.c.trial_id == crop.trial_id)
+        if crop.trial_id
+        else [crop]
+    )
+
+
 def deleted(connection: Connection) -> list[Crop]:
     return _CROPS.all(connection, ~_LIVE)
 
@@ -96,10 +106,10 @@ def notes_of(connection: Connection, crop_id: str) -> list[Note]:
 
 
 def move_entries(connection: Connection, crop_id: str, to_id: str) -> None:
-    """All that a person entered on a crop: notes, cuts and scores."""
+    """All that a person entered on a crop: notes, cuts, scores and measurements."""
     typed = notes.c.crop_id == crop_id, notes.c.kind == NoteKind.NOTE
     connection.execute(update(notes).where(*typed).values(crop_id=to_id))
-    for table in (cuts, scores):
+    for table in (cuts, scores, hand_measurements):
         connection.execute(update(table).where(table.c.crop_id == crop_id).values(crop_id=to_id))
 
 

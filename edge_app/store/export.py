@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from edge_app.records.frame_result import TRAITS
+from edge_app.records.frame_result import COLOUR_TRAITS, TRAITS
 from edge_app.records.measurement import Measurement
+from edge_app.store import captures, crops, plants
+from edge_app.store.database import Connection
 from edge_app.store.folder import Store
 from edge_app.store.listing import Selection, list_measurements
 
@@ -27,7 +29,8 @@ _PLAIN = (
 )
 _ENDS = tuple(f"{end}_{trait}" for trait in TRAITS for end in ("low", "high"))
 _TEXT = ("variety", "closest_variety", "model")
-HEADER = ("captured_at", "local_time", *_PLAIN, "flags", *_TEXT, *_ENDS)
+_CONTEXT = ("crop_name", "crop_variety", "plant_number", "age_days", "source")
+HEADER = ("captured_at", "local_time", *_PLAIN, "flags", *_TEXT, *_ENDS, *_CONTEXT, *COLOUR_TRAITS)
 
 
 def measurement_rows(store: Store, selection: Selection, zone: ZoneInfo) -> Iterator[Sequence[Any]]:
@@ -37,10 +40,30 @@ def measurement_rows(store: Store, selection: Selection, zone: ZoneInfo) -> Iter
     while True:
         with store.read() as connection:
             page = list_measurements(connection, selection)
-        yield from (_cells(row, zone) for row in page.rows)
+            context = _context(connection, page.rows, zone)
+        for row, more in zip(page.rows, context, strict=True):
+            yield [*_cells(row, zone), *more, *(getattr(row, trait) for trait in COLOUR_TRAITS)]
         if page.next is None:
             return
         selection = replace(selection, after=page.next)
+
+
+def _context(
+    connection: Connection, rows: Sequence[Measurement], zone: ZoneInfo
+) -> list[list[Any]]:
+    known = {
+        id_: crops.get(connection, id_, even_deleted=True) for id_ in {row.crop_id for row in rows}
+    }
+    owners = plants.with_ids(connection, {row.plant_id for row in rows})
+    sources = captures.sources_of(connection, {row.capture_id for row in rows})
+    found = []
+    for row in rows:
+        crop, plant = known[row.crop_id], owners.get(row.plant_id)
+        start = crop and (crop.planted_on or crop.sown_on)
+        age_days = (row.captured_at.astimezone(zone).date() - start).days if start else None
+        named = (crop.name, crop.variety) if crop else (None, None)
+        found.append([*named, plant and plant.number, age_days, sources.get(row.capture_id)])
+    return found
 
 
 def _cells(row: Measurement, zone: ZoneInfo) -> list[Any]:

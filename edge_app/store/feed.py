@@ -7,7 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, and_, func, select, type_coerce
 
-from edge_app.store import climate_tables, crop_tables, planning_tables, tables, timelines
+from edge_app.store import (
+    climate_tables,
+    crop_tables,
+    planning_tables,
+    tables,
+    timelines,
+    trial_tables,
+)
 from edge_app.store.feed_tables import record_changes
 
 KINDS: dict[str, Table] = {
@@ -16,7 +23,7 @@ KINDS: dict[str, Table] = {
         *(tables.cameras, tables.captures, tables.plants, tables.measurements),
         *(
             table
-            for module in (crop_tables, planning_tables, climate_tables)
+            for module in (crop_tables, planning_tables, climate_tables, trial_tables)
             for table in vars(module).values()
             if isinstance(table, Table)
         ),

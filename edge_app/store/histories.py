@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
@@ -71,3 +72,11 @@ def count_by_time(
     query = select(_COLUMNS.captured_at, func.count()).group_by(_COLUMNS.captured_at)
     query = query.where(_COLUMNS.plant_id.in_(plant_ids), _COLUMNS.captured_at > after)
     return dict(connection.execute(query).all())
+
+
+def columns_of(
+    connection: Connection, plant_id: str, names: Sequence[str]
+) -> Sequence[Sequence[Any]]:
+    """Only these columns of its whole history, oldest first."""
+    query = select(*_COLUMNS[tuple(names)]).where(_COLUMNS.plant_id == plant_id)
+    return connection.execute(query.order_by(_COLUMNS.captured_at)).all()

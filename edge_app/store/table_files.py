@@ -6,8 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from edge_app.store.xlsx import xlsx_chunks
+
 TableRows = Iterable[Sequence[Any]]
 
+MEDIA_TYPES = {
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 _ROWS_A_CHUNK = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -22,3 +28,8 @@ def csv_chunks(rows: TableRows) -> Iterator[str]:
             for row in chunk
         )
         yield text.getvalue()
+
+
+def file_chunks(suffix: str, rows: TableRows) -> Iterator[bytes]:
+    """`suffix` is one of MEDIA_TYPES."""
+    return xlsx_chunks(rows) if suffix == ".xlsx" else map(str.encode, csv_chunks(rows))

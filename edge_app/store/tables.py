@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 from edge_app.records.capture import Failure, Origin, Status
-from edge_app.records.frame_result import TRAITS
+from edge_app.records.frame_result import COLOUR_TRAITS, TRAITS
 from edge_app.records.plant import ClosedReason
 from edge_app.store.columns import Choice, Id, Polygon, UtcTime
 
@@ -145,6 +145,7 @@ def _measured_values() -> list[Column[Any]]:
         Column("flags", Json, nullable=False),
         Column("intervals", Json, nullable=False),
         Column("raw_intervals", Json, nullable=False),
+        *(Column(trait, Float) for trait in COLOUR_TRAITS),
     ]
 
 

@@ -32,6 +32,13 @@ TRAITS = {
 }
 SIZES = TRAITS | {"projected_area_cm2": Trait("Area", "cm²")}
 
+COMPARABLE = SIZES | {
+    "raw_fresh_weight_g": Trait("Weight before calibration", "g"),
+    **{f"lab_{axis.lower()}": Trait(f"Colour, {axis}*", "") for axis in "Lab"},
+    **{
+        f"{hue}_share": Trait(f"{hue.capitalize()} share", "") for hue in ("green", "yellow", "red")
+    },
+}
 ALERTS = {kind.value: title for kind, title in alert_checks.TITLES.items()}
 FAULTS = alert_checks.FAULTS
 

@@ -30,6 +30,7 @@ from edge_app.web.api import (
     summaries,
     supply,
     tokens,
+    trials,
     weighings,
 )
 
@@ -43,6 +44,7 @@ API_ROUTERS = [
     orders.router,
     climate.router,
     scores.router,
+    trials.router,
     alerts.router,
     notifications.router,
     weighings.router,

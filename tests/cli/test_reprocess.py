@@ -64,3 +64,31 @@ def test_a_plant_that_is_no_longer_found_is_withdrawn_but_not_lost(rosette, make
     assert [(c["centre_px"], c["fresh_weight_g"]) for c in changes if c["withdrawn"]] == [
         (list(PLACES[0]), 31.7)
     ]
+
+
+def test_a_dry_run_says_what_would_change_and_changes_nothing(rosette, station):
+    for hour in (9, 12):
+        store_frame(station, hour)
+    client = with_token(station)
+    for plant in all_pages(client, "/api/v1/plants")[:3]:
+        head = {"plant_id": plant["id"], "weight_g": 63.4, "height_cm": 31.7}
+        client.post("/api/v1/weighings", json=head).raise_for_status()
+    before = all_pages(client, "/api/v1/measurements"), client.get("/api/v1/records").json()
+
+    said = [
+        " ".join(line.split())
+        for line in rosette("reprocess", "--model", "better", "--dry-run").out.splitlines()
+    ]
+
+    assert said[:3] == [
+        "With better; nothing was changed.",
+        "2 captures would be measured again",
+        "Plants: 12 found again, 0 lost, 0 new",
+    ]
+    assert "fresh_weight_g +100.0% +100.0% to +100.0%" in said
+    assert "calibrated_fresh_weight_g +0.0% +0.0% to +0.0%" in said
+    assert said[-3:-1] == ["fresh_weight_g 50.0% 0.0% 3", "height_cm 0.0% 100.0% 3"]
+    assert (
+        all_pages(client, "/api/v1/measurements"),
+        client.get("/api/v1/records").json(),
+    ) == before

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import davis, field_frames
+from benchmarks import colour, davis, field_frames
 from benchmarks.commands import measured, served
 from benchmarks.fold_trials import weights_g
 from edge_app.camera.pictures import read_frame
@@ -81,3 +81,11 @@ def test_a_lamp_at_night_harvests_nothing(shared_data):
         assert [capture["failure"] for capture in station.items("/captures")].count("dark") == 4
         assert len(station.items("/plants")) == 6
         assert [crop["harvested_at"] for crop in station.items("/crops")] == [None]
+
+
+def test_cornells_green_heads_are_green_and_its_red_ones_red(shared_data):
+    picture = shared_data / "cornell-raft/rgb/image_2024-03-20_18_31_25.png"
+    heads = colour.colours(shared_data, picture, colour.LIGHTS["as taken"])
+    green, red = heads["green"][:, 3], heads["red"][:, 5]
+    assert min(len(green), len(red)) >= 19
+    assert min(*green, *red) > 0.7

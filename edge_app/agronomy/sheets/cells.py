@@ -1,8 +1,9 @@
-"""Weights and dates as people type them. Columns come as {row number: cell}."""
+"""Amounts and dates as people type them. Columns come as {row number: cell}."""
 
 import re
 from collections.abc import Mapping
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 from unicodedata import normalize
 
 from dateutil import parser
@@ -15,7 +16,9 @@ GRAMS |= dict(zip(("gram", "kilogram", "ounce", "pound"), GRAMS.values(), strict
 SUMMARY_ROW = re.compile(r"(?:grand )?totals?|sum|mean|average|avg|median")
 
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_WEIGHT = re.compile(r"'?\+?(?P<number>[\d.,]*\d)(?P<power>e[+-]?\d{1,2})?(?P<unit>[a-z]*)\.?")
+_AMOUNT = re.compile(
+    r"'?\+?(?P<number>[\d.,]*\d)(?P<power>e[+-]?\d{1,2})?(?P<unit>(?:[a-z]+2?)?)\.?"
+)
 _GROUPED = re.compile(r"[1-9](?P<mark>[.,])\d{3}")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"(?:,?[ -]\d{4}|-\d\d)?"
@@ -26,41 +29,78 @@ _WRITTEN_DATE = re.compile(
 )
 
 
-def read_weights_g(cells: Mapping[int, object], units: Mapping[int, str]) -> dict[int, float]:
+@dataclass(frozen=True)
+class Quantity:
+    """`units` gives the size of each in the first, in which it runs from `least` to `most`."""
+
+    noun: str
+    units: Mapping[str, float]
+    least: float
+    most: float
+
+    @property
+    def unit(self) -> str:
+        return next(iter(self.units))
+
+
+_CENTIMETRES = {"cm": 1.0, "mm": 0.1, "m": 100.0, "in": 2.54, "inch": 2.54, "inche": 2.54}
+QUANTITIES_OF_TRAITS = {
+    "fresh_weight_g": Quantity("weight", GRAMS, MIN_WEIGHT_G, MAX_WEIGHT_G),
+    "dry_weight_g": Quantity("dry weight", GRAMS | {"mg": 0.001}, 0.0001, 500),
+    "height_cm": Quantity("height", _CENTIMETRES, 0.1, 200),
+    "diameter_cm": Quantity("diameter", _CENTIMETRES, 0.1, 200),
+    "leaf_area_cm2": Quantity(
+        "leaf area", {"cm2": 1.0, "mm2": 0.01, "dm2": 100.0, "m2": 1e4}, 0.1, 100_000
+    ),
+}
+
+
+def read_amounts(
+    cells: Mapping[int, object], units: Mapping[int, str], quantity: Quantity
+) -> dict[int, float]:
     """In 1,234 the comma is a decimal mark if other cells use it as one, or the unit says so."""
     texts = {
         row: "".join(normalize("NFKC", str(cell)).split()).lower() for row, cell in cells.items()
     }
-    matches = {row: _WEIGHT.fullmatch(text) for row, text in texts.items()}
+    matches = {row: _AMOUNT.fullmatch(text) for row, text in texts.items()}
     numbers = [match["number"] for match in matches.values() if match]
     plain = [number for number in numbers if not _GROUPED.fullmatch(number)]
     decimal_marks = {marks[-1] for number in plain if (marks := re.findall("[.,]", number))}
-    weights_g = {}
+    amounts, noun, unit = {}, quantity.noun, quantity.unit
     for row, match in matches.items():
         shown = f'row {row}: "{str(cells[row]).strip()[:40]}"'
-        if units[row].removesuffix("s") not in GRAMS:
-            raise InputError(f'row {row}: "{units[row][:40]}" is not g, kg, oz or lb')
-        grams = match and GRAMS.get((match["unit"] or units[row]).removesuffix("s"))
-        if not match or not grams:
-            raise InputError(f"{shown} is not a weight")
+        if units[row].removesuffix("s") not in quantity.units:
+            *some, last = list(quantity.units)[:4]
+            raise InputError(f'row {row}: "{units[row][:40]}" is not {", ".join(some)} or {last}')
+        size = match and quantity.units.get((match["unit"] or units[row]).removesuffix("s"))
+        if not match or not size:
+            raise InputError(f"{shown} is not a {noun}")
         number = match["number"]
         grouped = _GROUPED.fullmatch(number)
-        if grouped and grams == 1 and isinstance(cells[row], str) and not match["power"]:
+        could_be_thousands = 1000 * size <= quantity.most
+        if grouped and could_be_thousands and isinstance(cells[row], str) and not match["power"]:
             if len(decimal_marks) != 1:
+                either = (
+                    f"{number[0]} g or {number[0]} kg"
+                    if unit == "g" and size == 1
+                    else f"{number[0]} or {number[0]} thousand"
+                )
                 raise InputError(
-                    f"{shown} could be about {number[0]} g or {number[0]} kg; "
+                    f"{shown} could be about {either}; "
                     "write it without a thousands mark, or with fewer decimals"
                 )
             if grouped["mark"] not in decimal_marks:
                 number = number.replace(grouped["mark"], "")
         *whole, last = re.split("[.,]", number)
         if len(whole) > 2 or (len(whole) == 2 and len(whole[1]) != 3):
-            raise InputError(f"{shown} is not a weight")
+            raise InputError(f"{shown} is not a {noun}")
         number = f"{''.join(whole)}.{last}" if whole else last
-        weights_g[row] = float(number + (match["power"] or "")) * grams
-        if not MIN_WEIGHT_G <= weights_g[row] <= MAX_WEIGHT_G:
-            raise InputError(f"{shown} is not between {MIN_WEIGHT_G} and {MAX_WEIGHT_G:,.0f} g")
-    return weights_g
+        amounts[row] = float(number + (match["power"] or "")) * size
+        if not quantity.least <= amounts[row] <= quantity.most:
+            raise InputError(
+                f"{shown} is not between {quantity.least} and {quantity.most:,.0f} {unit}"
+            )
+    return amounts
 
 
 def date_in(cell: object) -> object:
@@ -127,3 +167,12 @@ def _date(row: int, cell: object, day_first: bool, last_day: date) -> date:
     if len(days) != 1:
         raise InputError(f'row {row}: "{text}" is not a date; write it as year-month-day')
     return days.pop()
+
+
+def typed_text(cell: object) -> str:
+    """As it was typed: 7 and not 7.0, and without the apostrophe that keeps it from being run."""
+    if isinstance(cell, datetime) and cell.time() == time():
+        cell = cell.date()
+    whole = isinstance(cell, float) and cell.is_integer()
+    text = "" if cell is None else f"{cell:.0f}" if whole else str(cell)
+    return re.sub(r"^'(?=[=+@-])", "", " ".join(normalize("NFC", text).split()))

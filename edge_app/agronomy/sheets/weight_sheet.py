@@ -1,14 +1,21 @@
-"""Reading a grower's sheet of weighed heads.
+"""Reading a grower's sheet of heads that were weighed, or measured in other ways.
 
 Whatever looks like a date, a unit or a crop is used or asked about, and never passed over.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 
-from edge_app.agronomy.sheets.cells import SUMMARY_ROW, date_in, read_dates, read_weights_g
+from edge_app.agronomy.sheets.cells import (
+    QUANTITIES_OF_TRAITS,
+    SUMMARY_ROW,
+    date_in,
+    read_amounts,
+    read_dates,
+    typed_text,
+)
 from edge_app.agronomy.sheets.spreadsheets import (
     HEADER_WITHIN_ROWS,
     Row,
@@ -20,13 +27,28 @@ from edge_app.errors import InputError
 
 _UNITS = r"(?P<unit>g|grams?|kg|kilograms?|oz|ounces?|lbs?|pounds?)"
 _UNIT = rf"(?: (?:in )?{_UNITS})?"
-_WEIGHT = re.compile(rf"(?:(?:fresh|head|plant|scale) ?)*(?:weight|mass|wt|fw|fresh|grams){_UNIT}")
+_WEIGHT = re.compile(
+    rf"(?:(?:fresh|head|plant|scale|shoot) ?)*(?:weight|mass|wt|[ls]?fw|fresh|grams){_UNIT}"
+)
+_OF_A_HEAD = "(?:(?:head|plant|shoot|leaf|canopy|total) ?)*"
+_LENGTH = r"(?: (?:in )?(?P<unit>cm|mm|m|in|inch|inches))?"
+_OTHER_TRAITS = {
+    "dry_weight_g": re.compile(
+        rf"{_OF_A_HEAD}(?:dry(?: ?(?:weight|mass|wt))?|[ls]?dw)"
+        r"(?: (?:in )?(?P<unit>mg|g|grams?|kg))?"
+    ),
+    "height_cm": re.compile(rf"{_OF_A_HEAD}height{_LENGTH}"),
+    "diameter_cm": re.compile(rf"{_OF_A_HEAD}diameter{_LENGTH}"),
+    "leaf_area_cm2": re.compile(r"(?:(?:total )?leaf ?area|la)(?: (?:in )?(?P<unit>[cmd]?m[2²]))?"),
+}
+_LABEL = re.compile(r"(?:plant )?label")
 _UNIT_COLUMN = re.compile(r"(?:weight )?units?|uom")
 _UNIT_IN_TITLE = re.compile(rf"(?:^|\b(?:in|units?|weights?) ){_UNITS}$")
-_PLANT = re.compile(r"(?:plant|head)(?: ?(?:number|no|nr|id))?|number|no|nr|id")
+PLANT_COLUMN = re.compile(r"(?:plant|head)(?: ?(?:number|no|nr|id))?|number|no|nr|id")
 _CROP = re.compile(r"(?:crop|variety|cultivar)(?: name| id)?")
 _DATE = re.compile(r"date|datum|\bday\b|\bweighed(?: on| at|$)|\bwhen\b")
 _OTHER_DATE = re.compile(r"\b(?:sow|seed|planted|planting|transplant|germinat)")
+_BLANKS = ("", "na", "n a", "nan", "null", "none")
 _EXAMPLE = 'a row that names a "plant" and a "weight (g)" column'
 
 Column = dict[int, object]
@@ -34,12 +56,17 @@ Column = dict[int, object]
 
 @dataclass(frozen=True)
 class SheetRow:
-    """`plant` is a plant's number or identifier. `row` is where a spreadsheet shows the entry."""
+    """`plant` is its number or identifier or, `by_label`, its label. `others` are by trait.
+
+    `row` is where a spreadsheet shows the entry.
+    """
 
     row: str
     plant: str
-    weight_g: float
+    weight_g: float | None
     weighed_on: date | None
+    others: dict[str, float] = field(default_factory=dict)
+    by_label: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,17 +100,24 @@ def read_weight_sheet(
         except InputError as error:
             raise InputError(f"{place}{error}") from error
         for head in found:
-            first = heads.setdefault((head.plant, head.weighed_on), head)
-            if first.weight_g != head.weight_g:
-                raise two_weights(first, head)
+            key = head.plant, head.weighed_on
+            heads[key] = merged(heads.get(key, head), head)
     if not heads:
         raise InputError("the file has no weights below its header")
     return list(heads.values())
 
 
-def two_weights(first: SheetRow, second: SheetRow) -> InputError:
-    rows = re.sub(r"^row (\d+) and row ", r"rows \1 and ", f"{first.row} and {second.row}")
-    return InputError(f"{rows} give plant {second.plant} two weights for one day")
+def merged(first: SheetRow, second: SheetRow) -> SheetRow:
+    """Two rows about one plant on one day. Raises InputError if they disagree."""
+    one, other = ({"fresh_weight_g": row.weight_g, **row.others} for row in (first, second))
+    for trait, value in one.items():
+        if value and other.get(trait) not in (None, value):
+            rows = re.sub(r"^row (\d+) and row ", r"rows \1 and ", f"{first.row} and {second.row}")
+            noun = QUANTITIES_OF_TRAITS[trait].noun
+            raise InputError(f"{rows} give plant {second.plant} two {noun}s for one day")
+    return replace(
+        first, weight_g=first.weight_g or second.weight_g, others=first.others | second.others
+    )
 
 
 @dataclass(frozen=True)
@@ -99,7 +133,8 @@ class _Sheet:
     def of(cls, table: Table) -> "_Sheet | None":
         for index, row in enumerate(table.rows[:HEADER_WITHIN_ROWS]):
             names = [words_of(cell) for cell in row]
-            if any(map(_PLANT.fullmatch, names)) and any(map(_WEIGHT.fullmatch, names)):
+            named = (PLANT_COLUMN, _LABEL), (_WEIGHT, *_OTHER_TRAITS.values())
+            if all(any(each.fullmatch(n) for each in some for n in names) for some in named):
                 titles = [cell for above in table.rows[:index] for cell in above if words_of(cell)]
                 body = dict(enumerate(table.rows[index + 1 :], start=index + 2))
                 return cls(table.name, titles, names, body)
@@ -108,27 +143,52 @@ class _Sheet:
     def heads(
         self, place: str, first_day: date, last_day: date, crops: CropNames
     ) -> Iterator[SheetRow]:
-        plants, weights = self._column(_PLANT), self._column(_WEIGHT)
-        unit = self._take_unit(plants, weights)
-        entries = [row for row in weights if self._is_entry(row, plants[row], weights[row])]
+        by_label = not any(map(PLANT_COLUMN.fullmatch, self.names))
+        plants = self._column(_LABEL if by_label else PLANT_COLUMN)
+        amounts = {
+            trait: self._amounts(trait, name, plants)
+            for trait, name in ({"fresh_weight_g": _WEIGHT} | _OTHER_TRAITS).items()
+            if any(map(name.fullmatch, self.names))
+        }
+        entries = sorted({row for each in amounts.values() for row in each})
         self._check_crop(entries, crops)
-        units = self._column(_UNIT_COLUMN)
-        weights_g = read_weights_g(
-            {row: weights[row] for row in entries},
-            {row: words_of(units[row]) or unit or self._only_unit(units) for row in entries},
+        days, weights_g = (
+            self._days(entries, first_day, last_day),
+            amounts.pop("fresh_weight_g", {}),
         )
-        days = self._days(entries, first_day, last_day)
         for row in entries:
-            yield SheetRow(f"{place}row {row}", _plant(plants[row]), weights_g[row], days.get(row))
+            plant = typed_text(plants[row]) if by_label else plant_in(plants[row])
+            others = {trait: each[row] for trait, each in amounts.items() if row in each}
+            yield SheetRow(
+                f"{place}row {row}", plant, weights_g.get(row), days.get(row), others, by_label
+            )
 
-    def _take_unit(self, plants: Column, weights: Column) -> str | None:
-        """From the header, a row of units below it, which leaves `weights`, or a title."""
-        found = [next(filter(None, map(_WEIGHT.fullmatch, self.names)))]
-        top = min(weights, default=0)
-        if top and not words_of(plants[top]) and not re.search(r"\d", str(weights[top])):
-            found += filter(None, [_WEIGHT.fullmatch(f"weight {words_of(weights.pop(top))}")])
-        found += filter(None, (_UNIT_IN_TITLE.search(words_of(title)) for title in self.titles))
-        return next((match["unit"] for match in found if match["unit"]), None)
+    def _amounts(self, trait: str, name: re.Pattern[str], plants: Column) -> dict[int, float]:
+        cells, quantity = self._column(name), QUANTITIES_OF_TRAITS[trait]
+        unit = self._take_unit(name, plants, cells)
+        given = {
+            r: c
+            for r, c in cells.items()
+            if words_of(c) not in _BLANKS and self._is_entry(r, plants[r])
+        }
+        if name is not _WEIGHT:
+            return read_amounts(given, dict.fromkeys(given, unit or quantity.unit), quantity)
+        units = self._column(_UNIT_COLUMN)
+        return read_amounts(
+            given,
+            {row: words_of(units[row]) or unit or self._only_unit(units) for row in given},
+            quantity,
+        )
+
+    def _take_unit(self, name: re.Pattern[str], plants: Column, cells: Column) -> str | None:
+        """From the header, a row of units below it, which leaves `cells`, or a title."""
+        found = [header := next(filter(None, map(name.fullmatch, self.names)))]
+        top = min(cells, default=0)
+        if top and not words_of(plants[top]) and not re.search(r"(?<!m)\d", str(cells[top])):
+            found += filter(None, [name.fullmatch(f"{header[0]} {words_of(cells.pop(top))}")])
+        if name is _WEIGHT:
+            found += filter(None, (_UNIT_IN_TITLE.search(words_of(title)) for title in self.titles))
+        return next((match["unit"].replace("²", "2") for match in found if match["unit"]), None)
 
     def _only_unit(self, units: Column) -> str:
         """A unit that is written once holds for the rows without one."""
@@ -137,10 +197,8 @@ class _Sheet:
             raise InputError("the column of units has several, and gaps; fill it in for every row")
         return min(written, default="g")
 
-    def _is_entry(self, row: int, plant: object, weight: object) -> bool:
+    def _is_entry(self, row: int, plant: object) -> bool:
         cells = self.body[row]
-        if words_of(weight) in ("", "na", "n a", "nan", "null", "none"):
-            return False
         if [words_of(cell) for cell in cells] == self.names:
             return False
         if any(SUMMARY_ROW.fullmatch(words_of(cell)) for cell in (cells[0], plant)):
@@ -178,7 +236,7 @@ class _Sheet:
             cells = self._cells(index)
             return any(date_in(cells[row]) for row in entries)
 
-        known = _PLANT, _WEIGHT, _CROP
+        known = PLANT_COLUMN, _LABEL, _WEIGHT, _CROP, *_OTHER_TRAITS.values()
         others = [
             index
             for index, name in enumerate(self.names)
@@ -220,7 +278,9 @@ class _Sheet:
         names = self.names
         found = [index for index, each in enumerate(names) if name.fullmatch(each)]
         # A column that says "plant" outranks a bare running number.
-        found = [index for index in found if name is _PLANT and "plant" in names[index]] or found
+        found = [
+            index for index in found if name is PLANT_COLUMN and "plant" in names[index]
+        ] or found
         if len(found) > 1:
             first, second = names[found[0]], names[found[1]]
             raise InputError(f'the columns "{first}" and "{second}" mean the same; keep one')
@@ -232,7 +292,7 @@ class _Sheet:
         }
 
 
-def _plant(cell: object) -> str:
+def plant_in(cell: object) -> str:
     text = str(cell).strip()
     number = re.fullmatch(r"(?:plant|no\.?|#|')?\s*0*(\d{1,9})(?:[.,]0+)?", text, re.IGNORECASE)
     return number[1] if number else text

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from edge_app.agronomy.supply import SupplyWeek
@@ -13,8 +13,10 @@ from edge_app.hub.store import crop_groups, entries
 from edge_app.hub.web.context import Running, ThisHub
 from edge_app.hub.web.writing import describe
 from edge_app.station.care.health import Health
+from edge_app.store.table_files import TableRows
+from edge_app.web.api import downloads
 from edge_app.web.api.crop_schemas import Body, found
-from edge_app.web.api.paging import CSV, Listing, download
+from edge_app.web.api.paging import Listing
 from edge_app.web.api.supply import MinWeight, Weeks, supply_rows
 
 router = APIRouter(tags=["house"])
@@ -67,9 +69,11 @@ def get_supply(
     return Listing[SupplyWeek](items=items, next=None)
 
 
-@router.get("/supply.csv", response_class=Response, responses=CSV)
-def download_supply(running: ThisHub, min_weight_g: MinWeight = None, weeks: Weeks = 8) -> Response:
-    return download("supply.csv", supply_rows(get_supply(running, min_weight_g, weeks).items))
+@downloads.table(router, "/supply")
+def download_supply(
+    running: ThisHub, min_weight_g: MinWeight = None, weeks: Weeks = 8
+) -> TableRows:
+    return supply_rows(get_supply(running, min_weight_g, weeks).items)
 
 
 @router.get("/crops/{crop_id}/stays")

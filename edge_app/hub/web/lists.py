@@ -18,7 +18,7 @@ from edge_app.store.database import Connection
 from edge_app.store.export import HEADER, measurement_rows
 from edge_app.store.listing import Page, Selection
 from edge_app.store.table_files import TableRows
-from edge_app.web.api import paging, schemas
+from edge_app.web.api import downloads, paging, schemas
 
 router = APIRouter(tags=["lists"])
 
@@ -45,10 +45,10 @@ def list_measurements(
     return paging.listing(items, page.next)
 
 
-@router.get("/measurements.csv", response_class=Response, responses=paging.CSV)
+@downloads.table(router, "/measurements")
 def download_measurements(
     running: ThisHub, selection: paging.Filters, station: StationName = None
-) -> Response:
+) -> TableRows:
     """Station by station. The last column names it."""
 
     def rows(roster: list[Member]) -> TableRows:
@@ -58,7 +58,7 @@ def download_measurements(
             own = islice(measurement_rows(copy.store, selection, copy.settings.zone), 1, None)
             yield from ((*row, member.name) for row in own)
 
-    return paging.download("measurements.csv", rows(concerned(running, station, selection)))
+    return rows(concerned(running, station, selection))
 
 
 @router.get("/captures", response_model=_listing_of(schemas.Capture))

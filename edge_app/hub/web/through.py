@@ -23,14 +23,15 @@ router = APIRouter(include_in_schema=False)
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 _PLAIN_PATH = re.compile(r"(/[A-Za-z0-9][A-Za-z0-9_.-]*)+")
 _NOT_IN_THE_COPY = re.compile(
-    r"/pictures/|/(picture|photo|scores\.zip|versions|changes|records|health)$"
+    r"/pictures/|/(picture|photo|\w+\.zip|versions|changes|records|health)$"
 )
 _STORES_NOTHING = ("/preview", "/view")
-# The start of a path, and the table and column that hold the identifier after it.
+# The start of a path, and the tables and column that hold the identifier after it.
 _HOLDERS = {
     "orders/uploads": ("orders", "upload_id"),
     "climate/uploads": ("climate_uploads", "id"),
-    "uploads": ("weighings", "upload_id"),
+    "uploads": ("weighings hand_measurements layout_entries", "upload_id"),
+    "weighings": ("weighings hand_measurements", "id"),
     "imports": ("captures", "import_id"),
     "line-rules": ("line_rules", "id"),
 } | {
@@ -40,7 +41,6 @@ _HOLDERS = {
         "plants",
         "captures",
         "measurements",
-        "weighings",
         "alerts",
         "scores",
         "orders",
@@ -155,11 +155,13 @@ def _route(request: Request, path: str) -> tuple[str, dict[str, str]]:
 
 def _holder(running: Running, path: str, fields: dict[str, Any]) -> Member | None:
     """None if the request names no record, or one of the house's own orders."""
-    for start, (kind, column) in _HOLDERS.items():
+    for start, (kinds, column) in _HOLDERS.items():
         id_ = path.removeprefix(f"{start}/").partition("/")[0]
         if path.startswith(f"{start}/"):
-            member = running.holder(kind, id_, column)
-            return member if kind == "orders" else found(member, "record in the house")
+            member = next(
+                filter(None, (running.holder(kind, id_, column) for kind in kinds.split())), None
+            )
+            return member if kinds == "orders" else found(member, "record in the house")
     for kind in ("plant", "measurement"):
         if isinstance(named := fields.get(f"{kind}_id"), str):
             return found(running.holder(f"{kind}s", named), kind)

@@ -16,7 +16,8 @@ from edge_app.sections.web.upload import OPENAPI, Upload, import_upload
 from edge_app.station.station import Station
 from edge_app.store.database import Connection
 from edge_app.store.listing import Selection
-from edge_app.web.api import paging
+from edge_app.store.table_files import TableRows
+from edge_app.web.api import downloads, paging
 from edge_app.web.api.crop_schemas import found
 from edge_app.web.context import ThisStation
 from edge_app.web.rendering import encode_jpeg
@@ -128,10 +129,10 @@ def list_fruits(
     return paging.listing(page.rows, page.next)
 
 
-@router.get("/fruits.csv", response_class=Response, responses=paging.CSV)
-def download_fruits(station: ThisStation, selection: Period, search: Search = "") -> Response:
+@downloads.table(router, "/fruits")
+def download_fruits(station: ThisStation, selection: Period, search: Search = "") -> TableRows:
     """A row for each cut."""
-    return paging.download("fruits.csv", export.fruit_rows(station.store, selection, search))
+    return export.fruit_rows(station.store, selection, search)
 
 
 @router.patch("/fruits/{fruit_id}", response_model=schemas.Fruit)
@@ -164,10 +165,10 @@ def list_samples(
     return paging.answer({"items": samples, "next": last and last.encode().hex()})
 
 
-@router.get("/samples.csv", response_class=Response, responses=paging.CSV)
-def download_samples(station: ThisStation, search: Search = "") -> Response:
+@downloads.table(router, "/samples")
+def download_samples(station: ThisStation, search: Search = "") -> TableRows:
     """A row for each label."""
-    return paging.download("samples.csv", export.sample_rows(station.store, search))
+    return export.sample_rows(station.store, search)
 
 
 def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Record]:

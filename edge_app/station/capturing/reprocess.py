@@ -84,7 +84,7 @@ def _reprocess(station: Station, capture: Capture) -> Outcome:
             if capture.status == Status.FAILED and capture.failure != Failure.EXCLUDED:
                 capture = pipeline.measure_stored(station, capture, frame)
             elif capture.status == Status.MEASURED:
-                measure_again(station, capture, frame, _stored_prior(station, capture, frame))
+                measure_again(station, capture, frame, stored_prior(station, capture, frame))
     except (MissingPictureError, UnreadableFrameError, InputError) as error:
         return Outcome(capture, Result.FAILED, str(error))
     return Outcome(capture, Result.FAILED if capture.failure else Result.MEASURED, capture.cause)
@@ -143,7 +143,7 @@ def remeasure_corrected(
         return captures.change(connection, capture.id, scene=known.after(bench, frame))
 
 
-def _stored_prior(station: Station, capture: Capture, frame: Frame) -> Prior:
+def stored_prior(station: Station, capture: Capture, frame: Frame) -> Prior:
     prior = scene.prior_from_json(capture.prior)
     if prior.bench is not None:
         return prior

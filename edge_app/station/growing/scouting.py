@@ -2,8 +2,7 @@
 
 import io
 import math
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +17,8 @@ from edge_app.store.columns import new_id, utc_now
 from edge_app.store.files import atomic_write
 from edge_app.store.folder import Store
 from edge_app.store.pictures import MissingPictureError, read_picture_file
-from edge_app.store.table_files import csv_chunks
+from edge_app.store.table_files import MEDIA_TYPES, file_chunks
+from edge_app.store.zip_stream import zip_chunks
 
 _PHOTO_SIDE_PX = 2048
 _MOST_PHOTO_PIXELS = 60_000_000
@@ -72,34 +72,22 @@ def archive(store: Store, crop_id: str | None) -> Iterator[bytes]:
         found = scores.matching(connection, crop_id)
         varieties = {crop.id: crop.variety for crop in crops.owners(connection)}
     rows: list[list[object]] = [[*_COLUMNS, "variety", "remark", "photo", "cut_out"]]
-    pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w") as packed:
+
+    def files() -> Iterator[tuple[str, Iterable[bytes]]]:
         for score in found:
-            files = {"photos": _photo(store, score), "cut-outs": _cut_out(store, score)}
+            pictures = {"photos": _photo(store, score), "cut-outs": _cut_out(store, score)}
             names = [
-                f"{folder}/{score.id}.jpg" if content else "" for folder, content in files.items()
+                f"{folder}/{score.id}.jpg" if jpeg else "" for folder, jpeg in pictures.items()
             ]
-            for name, content in zip(names, files.values(), strict=True):
-                if content:
-                    packed.writestr(name, content)
+            yield from (
+                (name, [jpeg]) for name, jpeg in zip(names, pictures.values(), strict=True) if jpeg
+            )
             texts = varieties.get(score.crop_id), score.remark
             rows.append([*(getattr(score, name) for name in _COLUMNS), *texts, *names])
-            yield pipe.drain()
-        packed.writestr("scores.csv", "".join(csv_chunks(rows)))
-    yield pipe.drain()
+        for suffix in MEDIA_TYPES:
+            yield f"scores{suffix}", file_chunks(suffix, rows)
 
-
-class _Pipe(io.RawIOBase):
-    def __init__(self) -> None:
-        self._written = bytearray()
-
-    def write(self, data: Any) -> int:
-        self._written += data
-        return len(data)
-
-    def drain(self) -> bytes:
-        piece, self._written = bytes(self._written), bytearray()
-        return piece
+    return zip_chunks(files())
 
 
 def _plain_jpeg(photo: bytes) -> bytes:

@@ -1,6 +1,8 @@
 """Crops: their settings, figures, curves, pictures and notes."""
 
-from fastapi import APIRouter, HTTPException, Response
+from datetime import date
+
+from fastapi import APIRouter, HTTPException
 
 from edge_app.agronomy.curves import Growth
 from edge_app.errors import InputError
@@ -13,9 +15,10 @@ from edge_app.store import cameras, crops
 from edge_app.store.albums import crop_album
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
-from edge_app.web.api import crop_schemas
+from edge_app.store.table_files import TableRows
+from edge_app.web.api import crop_schemas, downloads
 from edge_app.web.api.crop_schemas import found, page_of, zoned
-from edge_app.web.api.paging import CSV, Cursor, Limit, Listing, download
+from edge_app.web.api.paging import Cursor, Limit, Listing
 from edge_app.web.context import ThisStation
 
 MAX_NOTES = 1000
@@ -84,20 +87,20 @@ def get_growth(station: ThisStation, crop_id: str) -> Growth:
         return crop_growth(connection, crop, report_on(connection, crop))
 
 
-@router.get("/{crop_id}/growth.csv", response_class=Response, responses=CSV)
-def download_growth(station: ThisStation, crop_id: str) -> Response:
+@downloads.table(router, "/{crop_id}/growth")
+def download_growth(station: ThisStation, crop_id: str) -> TableRows:
     """The curves, a row a day. `light_g` to `heavy_g` holds the middle 80% of the heads."""
     curves = get_growth(station, crop_id).curves
-    days: dict[str, dict[str, float | None]] = {}
+    days: dict[date, dict[str, float | None]] = {}
     for trait, points in curves.items():
         for point in points:
-            day = days.setdefault(f"{point.at.astimezone(station.settings.zone):%Y-%m-%d}", {})
+            day = days.setdefault(point.at.astimezone(station.settings.zone).date(), {})
             day[trait] = point.value
             if trait == "fresh_weight_g":
                 day |= {"light_g": point.low, "heavy_g": point.high}
     names = [*curves, "light_g", "heavy_g"]
     rows = ([day, *map(days[day].get, names)] for day in sorted(days))
-    return download("growth.csv", [["date", *names], *rows])
+    return [["date", *names], *rows]
 
 
 @router.get("/{crop_id}/pictures")

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from edge_app.store import listing, measurements, timelines
 from edge_app.store.export import measurement_rows
-from edge_app.web.api import paging, schemas
-from edge_app.web.api.paging import CSV
+from edge_app.store.table_files import TableRows
+from edge_app.web.api import downloads, paging, schemas
 from edge_app.web.context import ThisStation
 
 router = APIRouter(tags=["measurements"])
@@ -25,12 +25,10 @@ def list_measurements(
     return paging.listing(list(map(schemas.row_json, page.rows)), page.next)
 
 
-@router.get("/measurements.csv", response_class=Response, responses=CSV)
-def download_measurements(station: ThisStation, selection: paging.Filters) -> Response:
+@downloads.table(router, "/measurements")
+def download_measurements(station: ThisStation, selection: paging.Filters) -> TableRows:
     """All that match, streamed."""
-    return paging.download(
-        "measurements.csv", measurement_rows(station.store, selection, station.settings.zone)
-    )
+    return measurement_rows(station.store, selection, station.settings.zone)
 
 
 @router.get(

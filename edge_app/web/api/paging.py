@@ -8,14 +8,12 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import orjson
 from fastapi import Depends, Query, Response
-from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from edge_app.camera.timestamps import parse_time
 from edge_app.errors import InputError
 from edge_app.store.listing import Position, Selection
-from edge_app.store.table_files import TableRows, csv_chunks
 from edge_app.web.context import ThisStation
 
 MAX_LIMIT = 2000
@@ -25,7 +23,6 @@ Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Identifier = Annotated[str | None, Query(max_length=64)]
 Cursor = Annotated[str | None, Query(max_length=200, description="`next` of the page before.")]
 
-CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {}}}}
 
 _JSON_OPTIONS = orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
 _TIME = "ISO 8601; without an offset, in the station's time zone."
@@ -93,8 +90,3 @@ def _position(cursor: str) -> Position:
         return datetime.fromisoformat(moment).replace(tzinfo=timezone.utc), id_
     except ValueError as error:
         raise InputError("the cursor is not one that this list gave as `next`") from error
-
-
-def download(name: str, rows: TableRows) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingResponse(csv_chunks(rows), headers=headers, media_type="text/csv")

@@ -53,6 +53,12 @@ class Measurement(Traits):
     variety_confidence: float | None
     flags: list[str]
     intervals: dict[str, tuple[float, float]] = Field(description="90% intervals, by trait.")
+    lab_l: float | None
+    lab_a: float | None
+    lab_b: float | None
+    green_share: float | None
+    yellow_share: float | None
+    red_share: float | None
     raw: Traits = Field(description="The model's values, before calibration.")
 
 

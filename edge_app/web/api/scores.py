@@ -3,13 +3,13 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException, Response, UploadFile
-from fastapi.responses import StreamingResponse
 
 from edge_app.agronomy.scouting import ScoutingDay, scouting_days
 from edge_app.records.score import Score
 from edge_app.station.growing import scouting
 from edge_app.store import measurements, scores
 from edge_app.store.pictures import read_picture_file
+from edge_app.web.api import downloads
 from edge_app.web.api.crop_schemas import found, page_of
 from edge_app.web.api.crops import find_crop
 from edge_app.web.api.paging import Cursor, Identifier, Limit, Listing
@@ -50,15 +50,10 @@ def score_head(
     )
 
 
-@router.get(
-    "/scores.zip", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
-)
+@router.get("/scores.zip", response_class=Response, responses=downloads.ZIP)
 def download_scores(station: ThisStation, crop_id: Identifier = None) -> Response:
-    """`scores.csv`, each photograph, and each head cut out of the camera's picture."""
-    headers = {"Content-Disposition": 'attachment; filename="scores.zip"'}
-    return StreamingResponse(
-        scouting.archive(station.store, crop_id), headers=headers, media_type="application/zip"
-    )
+    """The scores as CSV and xlsx, each photograph, and each head cut out of its picture."""
+    return downloads.download("scores.zip", scouting.archive(station.store, crop_id))
 
 
 @router.get(

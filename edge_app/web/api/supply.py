@@ -3,13 +3,14 @@
 from dataclasses import fields
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query
 
 from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G
 from edge_app.agronomy.supply import Balance, SupplyWeek
 from edge_app.station.growing import planning
 from edge_app.store.table_files import TableRows
-from edge_app.web.api.paging import CSV, Listing, download
+from edge_app.web.api import downloads
+from edge_app.web.api.paging import Listing
 from edge_app.web.context import ThisStation
 
 router = APIRouter(tags=["supply"])
@@ -32,12 +33,12 @@ def get_supply(
     return Listing[SupplyWeek](items=items, next=None)
 
 
-@router.get("/supply.csv", response_class=Response, responses=CSV)
+@downloads.table(router, "/supply")
 def download_supply(
     station: ThisStation, min_weight_g: MinWeight = None, weeks: Weeks = 8
-) -> Response:
+) -> TableRows:
     """For each week a row whose `total` is true, and then one for each variety."""
-    return download("supply.csv", supply_rows(get_supply(station, min_weight_g, weeks).items))
+    return supply_rows(get_supply(station, min_weight_g, weeks).items)
 
 
 def supply_rows(weeks: list[SupplyWeek]) -> TableRows:

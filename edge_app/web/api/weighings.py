@@ -1,19 +1,22 @@
 """Heads weighed on a scale, and the calibration that they give."""
 
 from datetime import date, datetime
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, UploadFile
 from pydantic import BaseModel, Field, model_validator
 
 from edge_app.agronomy.accuracy import Accuracy, WeighedHead
 from edge_app.agronomy.scale_weights import check_grams
-from edge_app.agronomy.sheets.cells import MAX_WEIGHT_G, MIN_WEIGHT_G
+from edge_app.agronomy.sheets.cells import QUANTITIES_OF_TRAITS
 from edge_app.agronomy.sheets.spreadsheets import MAX_BYTES
+from edge_app.records.frame_result import TRAITS
 from edge_app.station.growing import uploads, weighed_heads, weighing
 from edge_app.station.growing.crop_alerts import review_crops
 from edge_app.station.growing.recalibration import recalibrate
 from edge_app.station.growing.reports import accuracy_of
-from edge_app.store import measurements, plants, weighings
+from edge_app.station.trials import ground_truth
+from edge_app.store import measurements, plants, trials, weighings
 from edge_app.store.database import Connection
 from edge_app.web.api.crop_schemas import Body, Day, found, page_of
 from edge_app.web.api.crops import find_crop
@@ -23,10 +26,20 @@ from edge_app.web.context import ThisStation
 router = APIRouter(tags=["calibration"])
 
 
-class Weighing(Body):
-    """Names a plant, or one measurement of it."""
+def _optional(trait: str) -> Any:
+    quantity = QUANTITIES_OF_TRAITS[trait]
+    return Field(default=None, ge=quantity.least, le=quantity.most)
 
-    weight_g: float = Field(ge=MIN_WEIGHT_G, le=MAX_WEIGHT_G)
+
+class Weighing(Body):
+    """Names a plant, or one measurement of it. Only the fresh weight calibrates."""
+
+    weight_g: float | None = _optional("fresh_weight_g")
+    fresh_weight_g: float | None = _optional("fresh_weight_g")
+    dry_weight_g: float | None = _optional("dry_weight_g")
+    height_cm: float | None = _optional("height_cm")
+    diameter_cm: float | None = _optional("diameter_cm")
+    leaf_area_cm2: float | None = _optional("leaf_area_cm2")
     plant_id: str | None = Field(default=None, max_length=64)
     weighed_on: Day | None = Field(default=None, description="By default, when it was last seen.")
     measurement_id: str | None = Field(default=None, max_length=64)
@@ -37,7 +50,19 @@ class Weighing(Body):
             raise ValueError("give either plant_id or measurement_id")
         if self.weighed_on and self.measurement_id:
             raise ValueError("a measurement has its own date; leave weighed_on out")
+        if self.weight_g and self.fresh_weight_g:
+            raise ValueError("weight_g and fresh_weight_g mean the same; give one")
+        if not (self.grams or self.others):
+            raise ValueError("give weight_g, or another trait")
         return self
+
+    @property
+    def grams(self) -> float | None:
+        return self.weight_g or self.fresh_weight_g
+
+    @property
+    def others(self) -> dict[str, float]:
+        return self.model_dump(include=set(TRAITS[1:]), exclude_none=True)
 
 
 class Recorded(BaseModel):
@@ -51,7 +76,8 @@ class SheetRow(BaseModel):
     row: str
     plant_id: str | None
     number: int | None
-    weight_g: float
+    weight_g: float | None
+    others: dict[str, float] = Field(description="The other traits, by name.")
     weighed_on: date
     dated: bool = Field(
         description="False if the sheet gives no day, so that the picture's counts."
@@ -89,16 +115,19 @@ def weigh_head(station: ThisStation, head: Weighing) -> Recorded:
             seen = weighing.measurement_on(connection, plant, head.weighed_on, zone)
         else:
             seen = found(measurements.get(connection, head.measurement_id), "measurement")
-        weighing.check_weighable(connection, seen)
-        check_grams(seen, head.weight_g)
-        weighed_at = weighing.time_of(seen, head.weighed_on, zone) if head.weighed_on else None
-        new = weighing.record(connection, seen, head.weight_g, weighed_at)
+        day = head.weighed_on or seen.captured_at.astimezone(zone).date()
+        new = next(iter(ground_truth.record(connection, seen, day, head.others)), None)
+        if head.grams:
+            weighing.check_weighable(connection, seen)
+            check_grams(seen, head.grams)
+            weighed_at = weighing.time_of(seen, head.weighed_on, zone) if head.weighed_on else None
+            new = weighing.record(connection, seen, head.grams, weighed_at)
         return Recorded(recorded=1, id=new, calibration=_recalibrated(connection, seen.crop_id))
 
 
 @router.post("/crops/{crop_id}/weighings", status_code=201)
 def upload_weights(station: ThisStation, crop_id: str, file: UploadFile) -> Recorded:
-    """A CSV or xlsx with the columns plant, weight (g) and, if you like, date. All or nothing."""
+    """A CSV or xlsx with the columns plant, any of the five traits, and date. All or nothing."""
     data = file.file.read(MAX_BYTES + 1)
     with station.store.write() as connection:
         crop = find_crop(connection, crop_id)
@@ -120,7 +149,8 @@ def preview_weights(station: ThisStation, crop_id: str, file: UploadFile) -> Lis
             plant_id=entry.measurement.plant_id,
             number=entry.number,
             weight_g=entry.head.weight_g,
-            weighed_on=entry.weighed_at.astimezone(zone).date(),
+            others=entry.head.others,
+            weighed_on=entry.day,
             dated=entry.head.weighed_on is not None,
             captured_at=entry.measurement.captured_at,
             estimate_g=entry.measurement.fresh_weight_g,
@@ -133,16 +163,20 @@ def preview_weights(station: ThisStation, crop_id: str, file: UploadFile) -> Lis
 
 @router.delete("/weighings/{weighing_id}", status_code=204)
 def remove_weighing(station: ThisStation, weighing_id: str) -> None:
-    """A weight that it had replaced counts again."""
+    """Or another trait's measurement. One that it had replaced counts again."""
     with station.store.write() as connection:
-        _after_removing(connection, weighings.remove(connection, weighing_id), "weighing")
+        removed = weighings.remove(connection, weighing_id) or trials.remove_by_hand(
+            connection, weighing_id
+        )
+        _after_removing(connection, removed, "weighing")
 
 
 @router.delete("/uploads/{upload_id}", status_code=204)
 def undo_upload(station: ThisStation, upload_id: str) -> None:
-    """Removes every weight that one sheet added."""
+    """Removes all that one sheet of weights, or one layout, added."""
     with station.store.write() as connection:
-        _after_removing(connection, weighings.remove_upload(connection, upload_id), "upload")
+        removed = [each.remove_upload(connection, upload_id) for each in (weighings, trials)]
+        _after_removing(connection, any(removed), "upload")
 
 
 def _after_removing(connection: Connection, removed: bool, noun: str) -> None:

@@ -10,6 +10,7 @@ from edge_app.web.pages import (
     scouting,
     station,
     supply,
+    trials,
 )
 
 routers = [
@@ -22,4 +23,5 @@ routers = [
     places.router,
     climate.router,
     scouting.router,
+    trials.router,
 ]

@@ -67,7 +67,7 @@ def time_chart(
         start, end = start - _DAY, end + _DAY
     # The far end of a forecast's band may leave the plot; it would flatten all the rest.
     highest = max(*(p.high or p.value for p in points), every[-1].value, 1.05 * (target or 0))
-    step = _round_step(scale * highest / 5)
+    step = round_step(scale * highest / 5)
     levels = np.arange(max(math.ceil(scale * highest / step - 0.05), 1) + 1) * step
 
     def x(at: datetime) -> float:
@@ -109,7 +109,7 @@ def histogram(weights_g: Sequence[float], target_g: float) -> list[Bar]:
     if not weights_g:
         return []
     low_g, high_g = min(weights_g), max(weights_g)
-    step_g = _round_step(max(high_g - low_g, high_g / 3) / (_MOST_BARS - 2))
+    step_g = round_step(max(high_g - low_g, high_g / 3) / (_MOST_BARS - 2))
     origin_g = target_g if low_g < target_g <= high_g else 0
     bins = np.floor((np.array(weights_g) - origin_g) / step_g).astype(int)
     counts = np.bincount(bins - bins.min()).tolist()
@@ -129,7 +129,7 @@ def _stacked(marks: Sequence[Tick]) -> list[tuple[float, int, str]]:
     return [mark for mark in placed if mark[1] < _MOST_MARKS_HIGH]
 
 
-def _round_step(at_least: float) -> float:
+def round_step(at_least: float) -> float:
     at_least = max(at_least, 1e-3)
     power = 10.0 ** math.floor(math.log10(at_least))
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= at_least)

@@ -12,7 +12,7 @@ from edge_app.records.capture import Capture, Status
 from edge_app.records.crop import Crop
 from edge_app.station.growing import assignment, climate_log, crop_edits, planning
 from edge_app.station.growing.reports import accuracy_of, crop_growth, report_on
-from edge_app.store import captures, crops, cuts, places, plants, readings, scores
+from edge_app.store import captures, crops, cuts, places, plants, readings, scores, trials
 from edge_app.store.albums import crop_album
 from edge_app.store.captures import Filter
 from edge_app.store.database import Connection
@@ -98,6 +98,9 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         record = planning.record_of(connection, crop, local.zone)
         taken, made = cuts.of_crops(connection, [crop.id]), places.list_moves(connection, crop.id)
         received, climate_days = climate_log.of_crop(connection, crop, local.zone)
+        has_trial = bool(
+            trials.layout_of(connection, crop.id) or trials.by_hand_of(connection, crop.id)
+        )
         scouted = scouting_days(scores.matching(connection, crop.id), local.zone)
     marks = [(note.at, str(number)) for number, note in enumerate(notes, 1)]
     curves, target_g = growth.curves, crop.target_weight_g
@@ -125,6 +128,7 @@ def show_crop(request: Request, station: ThisStation, crop_id: str) -> Response:
         received=received,
         climate=climate_charts(climate_days, local, summed=True),
         scouted=scouted,
+        has_trial=has_trial,
         simulated=capture and capture.simulated,
     )
 

@@ -27,10 +27,11 @@ function open(sheet, plant) {
   for (const form of sheet.querySelectorAll("[data-api]")) {
     form.reset();
     form.querySelector(".problem")?.remove();
-    form.elements.measurement_id.value = plant.measurement_id;
+    if (form.elements.measurement_id) form.elements.measurement_id.value = plant.measurement_id;
   }
-  sheet.querySelector(".weigh-head").hidden = !plant.weighable || "scouting" in sheet.dataset;
-  sheet.querySelector(".score-head").hidden = !plant.crop;
+  sheet.querySelector(".weigh-head")?.toggleAttribute("hidden", !plant.weighable || "scouting" in sheet.dataset);
+  sheet.querySelector(".score-head")?.toggleAttribute("hidden", !plant.crop);
+  sheet.dispatchEvent(new CustomEvent("opened", { detail: plant, bubbles: true }));
   Object.assign(sheet.querySelector("a"), { href: `${root}/plants/${plant.plant_id}`, hidden: !plant.plant_id });
   plant.outline.classList.add("chosen");
   sheet.addEventListener("close", () => plant.outline.classList.remove("chosen"), { once: true });

@@ -1,6 +1,6 @@
 // Reads out the day under the pointer, or the one that the arrow keys have reached.
 
-for (const plot of document.querySelectorAll(".plot")) {
+for (const plot of document.querySelectorAll(".plot[data-readouts]")) {
   const readouts = JSON.parse(plot.dataset.readouts);
   const [dot, output] = [plot.querySelector(".dot"), plot.querySelector("output")];
   const nearest = (x) => {

@@ -7,10 +7,11 @@ const previewApi = form?.dataset.api;
 const grams = (value) => (value === null ? "–" : value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 2 : 1 }));
 const day = (iso) => new Date(iso).toLocaleDateString("en-GB", { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
 
-function rowOf({ number, weighed_on, dated, weight_g, estimate_g, earlier_g }) {
+function rowOf({ number, weighed_on, dated, weight_g, others, estimate_g, earlier_g }) {
   const row = document.createElement("tr");
-  const remark = earlier_g === null ? "" : earlier_g === weight_g ? "saved already" : `replaces ${grams(earlier_g)}`;
-  const cells = [[number], [day(weighed_on), dated ? "" : "no date in the sheet"], [grams(weight_g), remark], [grams(estimate_g && Number(estimate_g.toPrecision(3)))]];
+  const more = Object.entries(others).map(([name, value]) => `${name.replaceAll("_", " ")}: ${Number(value.toPrecision(6))}`);
+  const remark = earlier_g === null || weight_g === null ? "" : earlier_g === weight_g ? "saved already" : `replaces ${grams(earlier_g)}`;
+  const cells = [[number], [day(weighed_on), dated ? "" : "no date in the sheet"], [grams(weight_g), [remark, ...more].filter(Boolean).join("; ")], [grams(estimate_g && Number(estimate_g.toPrecision(3)))]];
   cells.forEach(([text, small], column) => {
     const cell = Object.assign(row.insertCell(), { textContent: text, className: column > 1 ? "numeric" : "" });
     if (small) cell.append(Object.assign(document.createElement("small"), { textContent: small }));
@@ -22,7 +23,7 @@ function show(rows) {
   preview.hidden = !rows;
   preview.querySelector("tbody").replaceChildren(...(rows ?? []).map(rowOf));
   form.querySelector(".read").hidden = Boolean(rows);
-  save.textContent = `Save ${rows?.length} weight${rows?.length === 1 ? "" : "s"}`;
+  save.textContent = `Save ${rows?.length} ${rows?.every((row) => row.weight_g) ? "weight" : "row"}${rows?.length === 1 ? "" : "s"}`;
   form.dataset.api = rows ? previewApi.replace("/preview", "") : previewApi;
 }
 

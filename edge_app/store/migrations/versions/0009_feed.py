@@ -1,4 +1,4 @@
-"""One feed of every kind of record, timelines, and an index that holds a plant's history."""
+"""One feed of every kind of record, and the timelines that tell its followers of a restore."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -35,20 +35,3 @@ def upgrade() -> None:
     add_to_feed("restatements", "camera")
     add_to_feed("climate_days", "day")
     add_to_feed("climate_samples", "at", "upload_id")
-
-    traits = ("fresh_weight_g", "dry_weight_g", "height_cm", "diameter_cm", "leaf_area_cm2")
-    history = [
-        *("plant_id", "captured_at", "id", "capture_id", "camera", "simulated", "crop_id"),
-        *("model", "revision", "centre_x_px", "centre_y_px", *traits),
-        *(f"raw_{trait}" for trait in traits),
-        *(
-            "projected_area_cm2",
-            "variety",
-            "closest_variety",
-            "variety_confidence",
-            "flags",
-            "intervals",
-        ),
-    ]
-    op.drop_index("ix_measurements_plant_id_captured_at_id", "measurements")
-    op.create_index("ix_measurements_history", "measurements", history)

@@ -1,0 +1,1 @@
+"""Trials: a plant's days, treatments compared, and estimates against hand measurements."""

@@ -1,0 +1,82 @@
+"""A trial as tidy tables, and as one file with its dictionary and methods."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from edge_app.records.crop import Crop
+from edge_app.records.trial import LAYOUT_COLUMNS, TrialPlant
+from edge_app.station.station import Station
+from edge_app.station.trials import dictionary
+from edge_app.station.trials.comparing import days_of, start_of
+from edge_app.station.trials.ground_truth import truths_of
+from edge_app.station.trials.layouts import further_columns, trial_plants
+from edge_app.station.trials.methods import describe_methods
+from edge_app.store import captures
+from edge_app.store.table_files import MEDIA_TYPES, TableRows, file_chunks
+from edge_app.store.zip_stream import zip_chunks
+
+
+def plant_day_rows(
+    station: Station, wanted: Sequence[Crop], with_excluded: bool = False
+) -> TableRows:
+    """A plant at a time. A day with only a hand measurement has a row too."""
+    zone = station.settings.zone
+    by_hand: dict[str | None, dict[date, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+    with station.store.read() as connection:
+        every = [(crop, plant) for crop in wanted for plant in trial_plants(connection, crop)]
+        starts = {crop.id: start_of(connection, crop, zone) for crop in wanted}
+        for truth in (truth for crop in wanted for truth in truths_of(connection, crop, zone)):
+            by_hand[truth.plant_id][truth.measured_on][f"measured_{truth.trait}"] = truth.value
+    further = further_columns([plant for _, plant in every])
+    yield [*dictionary.COLUMNS, *map(dictionary.exported_name, further)]
+    for crop, plant in every:
+        if plant.excluded and not with_excluded:
+            continue
+        with station.store.read() as connection:
+            days = {
+                each.day: each
+                for each in days_of(connection, plant, list(dictionary.MEASURED), zone)
+            }
+            sources = captures.sources_of(connection, [each.capture_id for each in days.values()])
+        start, age_from = starts[crop.id]
+        own = vars(plant) | {
+            "plant_number": plant.number,
+            "crop_name": crop.name,
+            "age_from": age_from,
+        }
+        for day in sorted({*days, *by_hand[plant.plant_id]}):
+            cells = own | {"date": day, "age_days": (day - start).days, "pictures": 0}
+            cells |= by_hand[plant.plant_id][day]
+            if seen := days.get(day):
+                cells |= vars(seen) | seen.values
+                cells |= {"flags": " ".join(seen.flags), "source": sources.get(seen.capture_id)}
+            yield [*map(cells.get, dictionary.COLUMNS), *map(plant.cell, further)]
+
+
+def layout_rows(found: list[TrialPlant]) -> TableRows:
+    """To fill in, and upload again."""
+    names = [*LAYOUT_COLUMNS, *further_columns(found)]
+    return [["plant", *names], *([p.number or p.plant_id, *map(p.cell, names)] for p in found)]
+
+
+def trial_archive(station: Station, together: Sequence[Crop]) -> Iterator[bytes]:
+    with station.store.read() as connection:
+        every = [plant for crop in together for plant in trial_plants(connection, crop)]
+        methods = describe_methods(connection, together, every, station.settings)
+    described = dictionary.COLUMNS | {
+        dictionary.exported_name(name): dictionary.Variable("From the layout")
+        for name in further_columns(every)
+    }
+    header = ["Variable ID", "Trait", "Scale", "Method description"]
+    entries = [header, *([name, *vars(each).values()] for name, each in described.items())]
+    return zip_chunks(
+        [
+            *(
+                (f"plant-days{suffix}", file_chunks(suffix, plant_day_rows(station, together)))
+                for suffix in MEDIA_TYPES
+            ),
+            *((f"data-dictionary{suffix}", file_chunks(suffix, entries)) for suffix in MEDIA_TYPES),
+            ("methods.txt", [methods.encode()]),
+        ]
+    )

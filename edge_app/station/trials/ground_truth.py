@@ -1,0 +1,105 @@
+"""What was measured by hand, beside what the model had estimated."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta, tzinfo
+
+from edge_app.agronomy.scale_weights import MAX_GAP
+from edge_app.agronomy.trials.agreement import Agreement, agreement
+from edge_app.errors import InputError
+from edge_app.records.crop import Crop
+from edge_app.records.frame_result import TRAITS
+from edge_app.records.measurement import Measurement
+from edge_app.records.trial import HandMeasurement
+from edge_app.station.growing import weighed_heads
+from edge_app.station.trials.layouts import survivor
+from edge_app.store import histories, measurements, plants, trials
+from edge_app.store.columns import new_id
+from edge_app.store.database import Connection
+
+
+@dataclass(frozen=True)
+class Truth:
+    """`estimate` is the model's own, before calibration, in `measurement_id`.
+
+    That is the last picture up to that day that has the trait, and null if none in two days has.
+    """
+
+    id: str
+    plant_id: str | None
+    measured_on: date
+    trait: str
+    value: float
+    estimate: float | None
+    measurement_id: str | None
+    upload_id: str | None
+    upload_name: str | None
+
+
+def record(
+    connection: Connection, seen: Measurement, day: date, values: Mapping[str, float], **upload: str
+) -> list[str]:
+    """Each counts in place of one that the plant has for that day. Gives their identifiers."""
+    if seen.crop_id is None:
+        raise InputError("that plant is in no crop")
+    new = [
+        HandMeasurement(new_id(), seen.plant_id, seen.crop_id, seen.id, day, trait, value, **upload)
+        for trait, value in values.items()
+    ]
+    trials.add_by_hand(connection, new)
+    return [each.id for each in new]
+
+
+def truths_of(connection: Connection, crop: Crop, zone: tzinfo) -> list[Truth]:
+    """The weighed heads, and the other traits. Of two for one plant and day, the later counts."""
+    weighed = [
+        HandMeasurement(
+            head.id,
+            head.plant_id,
+            crop.id,
+            head.measurement_id or "",
+            head.weighed_at.astimezone(zone).date(),
+            "fresh_weight_g",
+            head.weight_g,
+            head.upload_id,
+            head.upload_name,
+        )
+        for head in weighed_heads.every(connection)
+        if head.crop_id == crop.id and not head.replaced
+    ]
+    own, latest = plants.of_crop(connection, crop.id), {}
+    for each in (*weighed, *trials.by_hand_of(connection, crop.id)):
+        plant_id = each.plant_id and survivor(each.plant_id, own)
+        latest[plant_id or each.measurement_id, each.measured_on, each.trait] = replace(
+            each, plant_id=plant_id
+        )
+    return [_truth(connection, each, zone) for each in latest.values()]
+
+
+def agreement_by_trait(truths: Iterable[Truth]) -> dict[str, Agreement]:
+    pairs: dict[str, list[tuple[float, float]]] = {trait: [] for trait in TRAITS}
+    for truth in truths:
+        if truth.estimate is not None:
+            pairs[truth.trait].append((truth.estimate, truth.value))
+    return {trait: found for trait, each in pairs.items() if (found := agreement(each))}
+
+
+def _truth(connection: Connection, typed: HandMeasurement, zone: tzinfo) -> Truth:
+    end, raw = datetime.combine(typed.measured_on, time.max, zone), f"raw_{typed.trait}"
+    rows: list[Measurement] = list(
+        filter(None, [measurements.get(connection, typed.measurement_id)])
+    )
+    if typed.plant_id and not (rows and getattr(rows[0], raw) is not None):
+        rows = histories.between(connection, typed.plant_id, end - MAX_GAP - timedelta(days=1), end)
+    seen = next((row for row in rows[::-1] if getattr(row, raw) is not None), None)
+    return Truth(
+        id=typed.id,
+        plant_id=typed.plant_id,
+        measured_on=typed.measured_on,
+        trait=typed.trait,
+        value=typed.value,
+        estimate=getattr(seen, raw, None),
+        measurement_id=seen.id if seen else None,
+        upload_id=typed.upload_id,
+        upload_name=typed.upload_name,
+    )

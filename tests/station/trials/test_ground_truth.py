@@ -1,0 +1,61 @@
+import pytest
+
+from edge_app.records.frame_result import TRAITS
+from tests.support import trial
+
+
+def truth(house):
+    return house.get(f"/crops/{house.crop()['id']}/ground-truth")
+
+
+def values(house):
+    return sorted((item["trait"], item["value"]) for item in truth(house)["items"])
+
+
+def test_all_five_traits_are_typed_and_set_against_the_estimate(house):
+    plant = house.plant(1)
+    twice = {trait: 2 * plant["latest"]["raw"][trait] for trait in TRAITS}
+    house.send("POST", "/weighings", plant_id=plant["id"], **twice)
+    assert values(house) == sorted(twice.items())
+    assert {t: each["bias"] for t, each in truth(house)["agreement"].items()} == dict.fromkeys(
+        TRAITS, -0.5
+    )
+
+
+def test_a_correction_replaces_and_its_removal_brings_back(house):
+    head = {"plant_id": house.plant(1)["id"]}
+    house.send("POST", "/weighings", **head, dry_weight_g=20)
+    second = house.send("POST", "/weighings", **head, dry_weight_g=30)
+    assert (values(house), house.items("/weighings")) == ([("dry_weight_g", 30)], [])
+    house.send("DELETE", f"/weighings/{second['id']}")
+    assert values(house) == [("dry_weight_g", 20)]
+
+
+def test_a_sheet_by_label_in_other_units_is_saved_once_and_undone(house):
+    trial.upload(house, trial.sheet())
+    sheet = b"Label;Date;LDW (mg);Height (mm);LA_mm2\n"
+    sheet += b"007;2025-03-03;20500,5;NA;5000\n1.10;2025-03-03;;600;\n"
+    first, again = (trial.upload(house, sheet, "weighings") for _ in range(2))
+    assert values(house) == [
+        ("dry_weight_g", pytest.approx(20.5005)),
+        ("height_cm", 60),
+        ("leaf_area_cm2", 50),
+    ]
+    assert {item["measured_on"] for item in truth(house)["items"]} == {"2025-03-03"}
+    assert again["upload_id"] is None
+    house.send("DELETE", f"/uploads/{first['upload_id']}")
+    assert values(house) == []
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cause"),
+    [
+        ("plant,weight,LA_mm2\n1,70,70", "leaf areas are about"),
+        ("plant,weight,height\n1,70,tall", '"tall" is not a height'),
+        ("plant,height\n1,60\n1,61", "two heights for one day"),
+        ("label,height\nnobody,60", 'no plant "nobody"'),
+    ],
+)
+def test_a_doubtful_sheet_saves_nothing(house, sheet, cause):
+    assert cause in trial.upload(house, sheet.encode(), "weighings", 422)["detail"]
+    assert values(house) == []
