@@ -69,7 +69,7 @@ def test_clearing_up_keeps_only_the_release_in_use(tmp_path):
 
 
 def test_it_installs_every_unit():
-    units = call('echo "${UNITS[@]}"').stdout.split()
+    units = {*call("units; become_hub; units").stdout.split()}
     assert sorted(units) == sorted(path.name for path in (DEPLOY.parent / "systemd").iterdir())
 
 

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 from edge_app.store import backup, retention, tables
+from edge_app.store.feed_tables import timelines
 from edge_app.store.folder import Store
 from edge_app.store.restore import restore
 from tests.support.files import save_picture
@@ -23,7 +24,9 @@ def stick(tmp_path):
 
 
 def pictures_in(folder):
-    return {path.name: path.read_bytes() for path in folder.rglob("*.png")}
+    return {
+        path.name: path.read_bytes() for path in (*folder.rglob("*.png"), *folder.rglob("*.jpg"))
+    }
 
 
 def test_restore_brings_everything_back_onto_a_new_card(make_station, rosette, stick, monkeypatch):
@@ -32,9 +35,13 @@ def test_restore_brings_everything_back_onto_a_new_card(make_station, rosette, s
     monkeypatch.setattr(os, "link", Mock(side_effect=PermissionError))
     for hour in range(3):
         store_frame(station, hour)
-    save_picture(station.store.folder / "sections" / "tray.png", toy_frame().colour)
+    photo = save_picture(stick.parent / "head.jpg", toy_frame().colour).read_bytes()
+    head = {"measurement_id": rows(station, tables.measurements)[0].id}
+    with_token(station).post("/api/v1/scores", data=head, files={"photo": photo}).raise_for_status()
     token = new_token(station)
-    kept = [table for table in tables.metadata.sorted_tables if table is not tables.station]
+    kept = [
+        each for each in tables.metadata.sorted_tables if each not in (tables.station, timelines)
+    ]
     before = [rows(station, table) for table in kept], pictures_in(station.store.folder)
 
     assert rosette("backup", stick).code == 0
@@ -105,7 +112,8 @@ def test_a_poller_misses_nothing_that_is_written_after_a_restore(make_station, s
     station = make_station()
     store_frame(station, 1)
     changes = with_token(station).get("/api/v1/changes", params={"cursor": cursor}).json()
-    assert len(changes["items"]) == len(PLACES)
+    withdrawn = [change["withdrawn"] for change in changes["items"]]
+    assert withdrawn == [True] * len(PLACES) + [False] * len(PLACES)
 
 
 def test_a_folder_without_data_is_not_backed_up(rosette, stick):

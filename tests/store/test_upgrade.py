@@ -9,6 +9,7 @@ import pytest
 
 from edge_app.camera.simulated.bench import View, render
 from edge_app.camera.simulated.rosette import plant_crop
+from edge_app.records.frame_result import COLOUR_TRAITS
 from edge_app.station.measuring import load_measurer
 from tests.support.toys import store_frame
 from tests.support.web import all_pages, stranger, with_token
@@ -61,7 +62,8 @@ def test_it_opens_whole_and_its_weighed_heads_correct_the_new_model(
     assert [stranger(station).post("/sign-in", data=t).status_code for t in tries] == [401, 303]
     assert (tmp_path / "data/before-upgrade-from-0004.db").exists()
     assert {row["model"] for row in before} == {"edge-fa470b8e"}
-    assert all_pages(client, "/api/v1/measurements") == before
+    colourless = dict.fromkeys(COLOUR_TRAITS)
+    assert all_pages(client, "/api/v1/measurements") == [row | colourless for row in before]
     assert [each["captures"] for each in all_pages(client, "/api/v1/imports")] == [1]
     heads = all_pages(client, "/api/v1/weighings")
     assert [head["measurement_id"] for head in heads[:3]] == [row["id"] for row in before[:3]]

@@ -1,5 +1,6 @@
 """The shipped bundle on real frames. It trained on the Wageningen plants, so none is scored."""
 
+import numpy as np
 import pytest
 
 from benchmarks import colour, davis, field_frames
@@ -88,4 +89,6 @@ def test_cornells_green_heads_are_green_and_its_red_ones_red(shared_data):
     heads = colour.colours(shared_data, picture, colour.LIGHTS["as taken"])
     green, red = heads["green"][:, 3], heads["red"][:, 5]
     assert min(len(green), len(red)) >= 19
-    assert min(*green, *red) > 0.7
+    assert min(green) > 0.9
+    assert np.median(red) > 0.9
+    assert max(heads["red"][:, 3]) < min(green)

@@ -92,7 +92,7 @@ def test_changes_gives_each_write_once_however_late_the_poll(client, station):
     assert [(c["revision"], c["fresh_weight_g"]) for c in later["items"][:2]] == [(2, 1), (3, 2)]
     assert len(later["items"]) == 2 + len(PLACES)
     idle = client.get("/api/v1/changes", params={"cursor": later["next"]}).json()
-    assert idle == {"items": [], "next": later["next"]}
+    assert idle == {"items": [], "next": later["next"], "restored": False}
     versions = client.get(f"/api/v1/measurements/{revised}/versions").json()["items"]
     assert [version["fresh_weight_g"] for version in versions] == [31.7, 1, 2]
 

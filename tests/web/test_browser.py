@@ -190,7 +190,7 @@ def test_a_crop_is_set_up_in_a_zone_and_harvested(phone, house):
     press(phone, "Add note")
     expect(phone.get_by_role("link", name="Note 1")).to_be_visible()
     with phone.expect_download() as download:
-        phone.get_by_role("link", name="Daily figures").click()
+        phone.get_by_role("link", name="Daily figures CSV").click()
     assert len(download.value.path().read_text().splitlines()) == 5
     press(phone, "Mark as harvested")
     see(phone, "Marked as harvested.")

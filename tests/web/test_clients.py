@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -84,7 +85,10 @@ def test_a_poller_gets_every_write_once_while_all_kinds_go_on(house, make_statio
     )
     written = sorted((row.change, row.id, row.revision) for table in stored for row in table)
     assert [(c["change"], c["id"], c["revision"]) for c in polled] == written
-    assert [c["change"] for c in polled] == list(range(1, len(polled) + 1))
+    # Other records take numbers too, so a gap shows in a measurement's revisions.
+    for id_, count in Counter(change["id"] for change in polled).items():
+        assert [c["revision"] for c in polled if c["id"] == id_] == list(range(1, count + 1))
+    assert len({change["change"] for change in polled}) == len(polled)
     last = {change["id"]: change for change in polled}
     current = {m["id"]: m for m in house.items("/measurements", limit=2000)}
     assert {id_ for id_, change in last.items() if not change["withdrawn"]} == current.keys()

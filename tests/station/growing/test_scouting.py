@@ -45,7 +45,7 @@ def test_a_score_follows_its_head_into_a_zone_and_outlives_its_capture(house):
     assert [each["tipburn"] for each in house.items("/scores")] == [4]
     assert zipfile.ZipFile(
         io.BytesIO(house.client.get("/api/v1/scores.zip").content)
-    ).namelist() == ["scores.csv"]
+    ).namelist() == ["scores.csv", "scores.xlsx"]
 
 
 def test_the_export_pairs_each_score_with_its_pictures(house):
