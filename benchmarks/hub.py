@@ -39,7 +39,7 @@ from tests.support.service import Service, free_port, wait_for
 from tests.support.web import all_pages, new_token
 
 HOSTS = 5
-REQUESTS = 60
+REQUESTS = 40
 _CLONED = ("crops", "plants", "captures", "crop_readings", "crop_summaries", "measurements")
 
 
@@ -237,11 +237,13 @@ def _time_reads(service: Service, server: Postgres, url: str) -> None:
         "100 of the house's, from a time": "/api/v1/measurements?since={last_seen_at}",
     }.items():
         spent_ms = []
-        for _ in range(REQUESTS):
-            started = time.perf_counter()
-            client.get(address.format(**chance.choice(plants))).raise_for_status()
-            spent_ms.append(1000 * (time.perf_counter() - started))
-        print(f"  {name:40}", *np.percentile(spent_ms, (50, 95)).round())
+        for plant in chance.choices(plants, k=REQUESTS):
+            for _ in ("first", "again"):
+                started = time.perf_counter()
+                client.get(address.format(**plant)).raise_for_status()
+                spent_ms.append(1000 * (time.perf_counter() - started))
+        first, again = np.percentile(np.reshape(spent_ms, (-1, 2)), (50, 95), axis=0).round().T
+        print(f"  {name:40}", *first, "and at once again", *again)
     pid = service.process.pid
     print(f"  the hub holds {memory_mb(pid):.0f} MB, and has held {peak_mb(pid):.0f}", flush=True)
 

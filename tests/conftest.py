@@ -1,8 +1,11 @@
 import io
 import os
+import secrets
+import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,8 +50,24 @@ def _no_real_station(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session")
+def _empty_database(tmp_path_factory):
+    from edge_app.store.folder import Store
+
+    with Store(tmp_path_factory.mktemp("empty")) as store:
+        return store.database.path
+
+
+def _copy_as_new(database, folder):
+    """Running every migration anew would take a fifth of all the tests' time."""
+    if not folder.exists():
+        folder.mkdir(mode=0o700, parents=True)
+        with closing(sqlite3.connect(shutil.copy(database, folder))) as copy, copy:
+            copy.execute("UPDATE station SET id = ?", [secrets.token_hex(16)])
+
+
 @pytest.fixture
-def make_station(tmp_path, monkeypatch):
+def make_station(tmp_path, monkeypatch, _empty_database):
     """Opens a station on a real store, with the toy camera and measurer. Takes settings."""
     from edge_app.settings.schema import Settings
     from edge_app.station.station import Station
@@ -60,6 +79,7 @@ def make_station(tmp_path, monkeypatch):
 
         def make(camera=None, measure=toy_measure, **values):
             settings = Settings(**{"timezone": "UTC", "min_free_gb": 0, **values})
+            _copy_as_new(_empty_database, settings.data_dir)
             store = opened.enter_context(Store(settings.data_dir))
             cameras = {name: camera or ToyCamera() for name in settings.serials}
             return Station(settings, store, cameras, measure)

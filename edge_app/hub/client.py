@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlencode
 
 import orjson
 import urllib3
@@ -13,6 +14,7 @@ from urllib3 import BaseHTTPResponse, Timeout, exceptions
 
 from edge_app.errors import RosetteError
 from edge_app.hub.records import Address
+from edge_app.web.api.records import NEXT_HEADER
 
 CONNECT_S, ANSWER_S = 4, 60
 # Twenty times a page of the feed.
@@ -67,6 +69,15 @@ class Client:
         return answer
 
     def fetch(self, target: str) -> bytes:
+        return self._fetched(target)[0]
+
+    def fetch_records(self, cursor: str, limit: int) -> tuple[bytes, str | None]:
+        """A page of the feed and, if there is more, the next one's cursor."""
+        query = urlencode({"cursor": cursor, "limit": limit})
+        body, answer = self._fetched(f"/api/v1/records?{query}")
+        return body, answer.headers.get(NEXT_HEADER)
+
+    def _fetched(self, target: str) -> tuple[bytes, BaseHTTPResponse]:
         """Still packed, so that two hundred answers can wait to be stored. Raises StationError."""
         answer = self.send("GET", target, headers={"Accept-Encoding": "gzip"})
         body = read_body(answer)
@@ -76,7 +87,7 @@ class Client:
             raise StationError("speaks HTTPS; add it again with https://")
         if answer.status != 200:
             raise StationError(f"answers with error {answer.status}")
-        return body
+        return body, answer
 
     def close(self) -> None:
         self._pool.close()

@@ -14,7 +14,6 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any
-from urllib.parse import urlencode
 
 from edge_app.errors import InputError, RosetteError
 from edge_app.hub.client import Client, StationError, unpacked
@@ -85,12 +84,16 @@ class Gatherer:
             reported = unpacked(client.fetch("/api/v1/health"))
             _check_identity(member, read_health(reported).station_id)
             news |= {"health": reported, "answered_at": utc_now()}
-            while more and time.monotonic() < deadline:
-                asked_at, query = utc_now(), {"cursor": member.cursor, "limit": _RECORDS_A_PAGE}
-                body = client.fetch(f"/api/v1/records?{urlencode(query)}")
-                member, more = self._workers.submit(
-                    self._store, member, body, asked_at, news
-                ).result()
+            asked_at, page = utc_now(), client.fetch_records(member.cursor, _RECORDS_A_PAGE)
+            while more:
+                body, following = page
+                storing = self._workers.submit(self._store, member, body, asked_at, news)
+                try:
+                    if not following or time.monotonic() > deadline:
+                        break
+                    asked_at, page = utc_now(), client.fetch_records(following, _RECORDS_A_PAGE)
+                finally:
+                    member, more = storing.result()
         except (StationError, *_UNREADABLE) as error:
             known = isinstance(error, StationError)
             problem, more = str(error) if known else "sends what the hub cannot read", False

@@ -1,5 +1,6 @@
 """The running hub: gathering, and the web server."""
 
+import gc
 import logging
 import socket
 
@@ -22,6 +23,8 @@ def run_hub(hub: Hub, listener: socket.socket, open_to_all: bool = False) -> Non
         with hub.database.read() as connection:
             if not (open_to_all or accounts.every(connection)):
                 log.warning("nobody can sign in yet; run: rosette hub account set NAME")
+        # A page of the feed is 50,000 containers, which the collector would walk again and again.
+        gc.set_threshold(100_000)
         running.gatherer.start()
         try:
             server.run()

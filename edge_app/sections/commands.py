@@ -10,7 +10,7 @@ from edge_app.cli import options
 from edge_app.cli.file_options import Overlay, takes_files
 from edge_app.cli.output import complain, counted, with_progress
 from edge_app.errors import InputError
-from edge_app.sections.results import FLAG_WORDS, SCALE_WORDS, Section
+from edge_app.sections.results import FLAG_WORDS, SCALE_WORDS, Flag, Section
 
 if TYPE_CHECKING:
     from edge_app.camera.sources import Source
@@ -38,6 +38,9 @@ def measure(
         Section | None,
         typer.Option(case_sensitive=False, help="Read every fruit as this kind of cut."),
     ] = None,
+    scan: Annotated[
+        bool, typer.Option("--scan", help="The pictures are scans: take the scale from their dpi.")
+    ] = False,
     model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="In place of the sections_model setting.")
     ] = None,
@@ -50,7 +53,7 @@ def measure(
     from edge_app.sections.records import fruit_record
     from edge_app.sections.vision.measure import measure_tray
     from edge_app.sections.vision.overlay import draw_overlay
-    from edge_app.sections.vision.scale import scan_scale
+    from edge_app.sections.vision.resolution import Resolution, read_resolution
     from edge_app.sections.vision.segmenter import Segmenter
     from edge_app.settings.loading import load_settings
 
@@ -61,8 +64,9 @@ def measure(
     failed = False
     for source in with_progress(sources, "Measuring", len(sources)):
         try:
+            resolution = Resolution() if source.is_recording else read_resolution(source.path)
             for frame in source.frames():
-                scan_mm_per_px = None if source.is_recording else scan_scale(source.path)
+                scan_mm_per_px = resolution.scan_mm_per_px(scan and frame.mm_per_px is None)
                 found = measure_tray(frame, segmenter, correction, scan_mm_per_px)
                 fruits = [fruit_record(fruit, section) for fruit in found]
                 if as_json:
@@ -70,6 +74,10 @@ def measure(
                     print(json.dumps(tray), flush=True)
                 else:
                     _print_table(frame.source, fruits)
+                if resolution.dpi and any(Flag.NO_SCALE in fruit["flags"] for fruit in fruits):
+                    complain(
+                        f"{source.path} states {resolution.dpi} dpi; if it is a scan, add --scan"
+                    )
                 if overlays:
                     overlays.write(frame.source, draw_overlay(frame.colour, fruits))
         except InputError as error:
@@ -84,7 +92,8 @@ def _print_table(source: str, fruits: list[dict[str, Any]]) -> None:
 
     scales = sorted({SCALE_WORDS[one["scale_source"]] for one in fruits if one["scale_source"]})
     scaled = f", sized by {' and '.join(scales)}" if scales else ""
-    print(f"{source}: {counted(len(fruits), 'fruit')}{scaled}")
+    cuts = sum(fruit["section"] is not None for fruit in fruits)
+    print(f"{source}: {counted(cuts, 'fruit')}{scaled}")
     columns = (Column(heading, justify="right") for heading in _HEADINGS.values())
     table = Table("#", "Section", *columns, box=None, pad_edge=False)
     for fruit in fruits:
@@ -92,7 +101,7 @@ def _print_table(source: str, fruits: list[dict[str, Any]]) -> None:
             "-" if fruit[name] is None else f"{fruit[name]:.{_DECIMALS.get(name, 1)}f}"
             for name in _HEADINGS
         ]
-        table.add_row(str(fruit["number"]), fruit["section"].value, *cells)
+        table.add_row(str(fruit["number"]), str(fruit["section"] or "-"), *cells)
     if fruits:
         Console(width=100).print(table)
     for flag, words in FLAG_WORDS.items():

@@ -21,25 +21,33 @@ class Flag(StrEnum):
     DEPTH_TOO_NOISY = "depth_too_noisy"
     TOO_TILTED = "too_tilted"
     CUT_BY_FRAME = "cut_by_frame"
+    NOT_A_CUT_FACE = "not_a_cut_face"
     NO_LOCULES = "no_locules"
     NO_STEM_SCAR = "no_stem_scar"
     # These leave every trait in place.
     SECTION_UNSURE = "section_unsure"
+    COUNT_UNSURE = "count_unsure"
+    AXIS_UNSURE = "axis_unsure"
     TOUCHING = "touching"
+    SECTION_CORRECTED = "section_corrected"
     COUNT_CORRECTED = "count_corrected"
     OUTSIDE_CORRECTION_RANGE = "outside_correction_range"
     CORRECTION_FOR_ANOTHER_CAMERA = "correction_for_another_camera"
 
 
 FLAG_WORDS = {
-    Flag.NO_SCALE: "no sizes: the picture has no depth, stated scale or scan resolution",
+    Flag.NO_SCALE: "no sizes: the picture has no depth or scale, and is not known to be a scan",
     Flag.NO_DEPTH: "no sizes: the camera measured too little depth on this fruit",
     Flag.DEPTH_TOO_NOISY: "no sizes: the depth on this fruit is not that of a flat face",
     Flag.TOO_TILTED: "no sizes: the cut face leans too far from the camera",
     Flag.CUT_BY_FRAME: "not measured: the picture's edge cuts this fruit",
+    Flag.NOT_A_CUT_FACE: "not measured: this does not look like the cut face of a fruit",
     Flag.NO_LOCULES: "no locule shows",
     Flag.NO_STEM_SCAR: "no stem scar shows",
     Flag.SECTION_UNSURE: "check whether this cut is transverse or longitudinal",
+    Flag.COUNT_UNSURE: "check the locule count",
+    Flag.AXIS_UNSURE: "check the axis: if it is wrong, so are both diameters",
+    Flag.SECTION_CORRECTED: "the kind of cut was overruled",
     Flag.TOUCHING: "touches another fruit, so its size is less sure",
     Flag.COUNT_CORRECTED: "the locule count was typed in; the areas are as found",
     Flag.OUTSIDE_CORRECTION_RANGE: "depth not corrected: outside the range of the fit",
@@ -80,7 +88,7 @@ class Traits:
     of wall whose mean length is the mesocarp's thickness.
     """
 
-    section: Section
+    section: Section | None
     transverse_diameter_mm: float | None = None
     longitudinal_diameter_mm: float | None = None
     shape_index: float | None = None
@@ -115,15 +123,21 @@ class Placement:
     tilt_deg: float | None
 
 
+NO_CUT = Traits(None, flags=(Flag.NOT_A_CUT_FACE,))
+
+
 @dataclass(frozen=True)
 class Fruit:
-    """A fruit is read both ways, so that overruling `section` needs no second measurement."""
+    """A fruit is read both ways, so that overruling `section` needs no second measurement.
+
+    `section` is None for what seems to be no cut face.
+    """
 
     number: int
     placement: Placement
-    section: Section
+    section: Section | None
     readings: dict[Section, Traits]
 
     @property
     def traits(self) -> Traits:
-        return self.readings[self.section]
+        return self.readings[self.section] if self.section else NO_CUT

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, column, inspect, select, table
 
 from edge_app.records.capture import CaptureFiles, Status
 from edge_app.store import captures, off_card, pictures, revocations, tables, timelines
@@ -57,7 +57,7 @@ def back_up(
         snapshot = home / snapshot_name()
         with checked_copy(store, store.folder if has_room else home) as copy:
             counts = copy_pictures(copy, [store.pictures], Pictures(home / PICTURES_NAME))
-            copy_other_folders(store.folder, home)
+            copy_other_folders(copy, store.folder, home)
             with copy.read() as connection:
                 revocations.write_list(connection, [home])
             if settings_file is not None:
@@ -152,7 +152,7 @@ def home_in(connection: Connection, folder: Path) -> Path:
 def picture_files(store: Store, database: Database) -> list[Path]:
     """Every picture that belongs with this copy of the database."""
     framed = (path for row in _with_pictures(database) for path in store.pictures.paths(row))
-    return [*framed, *_other_files(store.folder)]
+    return [*framed, *_other_files(store.folder, _other_names(database))]
 
 
 def damaged_pictures(store: Store) -> list[Path]:
@@ -174,8 +174,8 @@ def copy_pictures(copy: Database, pools: Sequence[Pictures], target: Pictures) -
     return len(rows) - len(lost), len(lost)
 
 
-def copy_other_folders(source: Path, target: Path) -> None:
-    for path in _other_files(source):
+def copy_other_folders(copy: Database, source: Path, target: Path) -> None:
+    for path in _other_files(source, _other_names(copy)):
         _copy_sound([path], target / path.relative_to(source))
 
 
@@ -185,8 +185,25 @@ def _with_pictures(database: Database) -> Sequence[CaptureFiles]:
         return FILES.all(connection, wanted)
 
 
-def _other_files(folder: Path) -> list[Path]:
-    paths = (path for name in OTHER_FOLDERS for path in (folder / name).rglob("*"))
+def _other_names(database: Database) -> set[Path]:
+    """FOLDER/ID for each row that may have a picture, or a folder of them, by that name."""
+    with database.read() as connection:
+        present = inspect(connection).get_table_names()
+        return {
+            Path(folder, id_)
+            for folder, name in OTHER_FOLDERS.items()
+            if name in present
+            for id_ in connection.scalars(select(table(name, column("id"))))
+        }
+
+
+def _other_entries(folder: Path) -> dict[Path, Path]:
+    return {p: Path(name, p.stem) for name in OTHER_FOLDERS for p in (folder / name).glob("*")}
+
+
+def _other_files(folder: Path, names: set[Path]) -> list[Path]:
+    entries = (entry for entry, name in _other_entries(folder).items() if name in names)
+    paths = (path for entry in entries for path in (entry, *entry.glob("*")))
     return [path for path in paths if path.suffix in pictures.SUFFIXES]
 
 
@@ -202,15 +219,18 @@ def _drop_unused_pictures(home: Path) -> None:
     pool = Pictures(home / PICTURES_NAME)
     used: set[Path] = set()
     for snapshot in snapshots_in(home):
-        try:
-            with closing(Database(snapshot, unshared=True)) as copy, copy.read() as connection:
+        with suppress(DamagedDatabaseError), closing(Database(snapshot, unshared=True)) as copy:
+            with copy.read() as connection:
                 wanted = FILES.all(connection, tables.captures.c.pictures_pruned_at.is_(None))
-                used.update(path for capture in wanted for path in pool.paths(capture))
-        except DamagedDatabaseError:
-            continue
+            used.update(_other_names(copy), *map(pool.paths, wanted))
     for path in pool.folder.glob(pictures.PATTERN):
         if path not in used:
             path.unlink()
+    for entry in (entry for entry, name in _other_entries(home).items() if name not in used):
+        if entry.is_dir():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
 
 
 def _check_room(folder: Path, needed_bytes: float) -> None:

@@ -16,8 +16,8 @@ from edge_app.store.pictures import Pictures
 DATABASE_NAME = "rosette.db"
 PICTURES_NAME = "pictures"
 TLS_NAME = "tls"
-# Those whose files no row of `captures` names.
-OTHER_FOLDERS = ("sections", "scouting")
+# Those whose files no row of `captures` names, and the table whose identifiers do.
+OTHER_FOLDERS = {"sections": "section_trays", "scouting": "scores"}
 IN_USE_LOCK = "in-use.lock"
 
 _UPGRADE_S = 600

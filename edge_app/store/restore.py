@@ -61,8 +61,8 @@ def restore(data_dir: Path, backup: Path) -> Restored:
             counts = copy_pictures(copy, pools, Pictures(staging / PICTURES_NAME))
             _carry_over(data_dir / DATABASE_NAME, copy)
             tokens = _keep_out_revoked(copy, data_dir, source.parent)
-        for folder in (source.parent, data_dir):
-            copy_other_folders(folder, staging)
+            for folder in (source.parent, data_dir):
+                copy_other_folders(copy, folder, staging)
         os.sync()
         return Restored(Copied(snapshot, *counts), _swap_in(staging, data_dir), tokens)
 

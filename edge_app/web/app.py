@@ -68,6 +68,7 @@ def create_app(
     app.state.scheduler, plugins = scheduler, routers.enabled_plugins(station.settings)
     added = [(each.name, each.title, f"/{each.name}", each.icon_path) for each in plugins]
     app.state.tabs = [*TABS[:-1], *added, TABS[-1]]
+    app.state.other_job = f"/{plugins[0].name}" if plugins else None
 
     app.include_router(_open)
     app.include_router(metrics.router, dependencies=[Depends(require_access)], responses=REFUSALS)

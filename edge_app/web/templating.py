@@ -22,7 +22,7 @@ from edge_app.web.context import station_of
 # Each has a key, which also names its icon, a title, an address, and any icon of its own.
 Tab = tuple[str, str, str, str | None]
 TABS: tuple[Tab, ...] = (
-    ("overview", "Overview", "/", None),
+    ("overview", "Overview", "/overview", None),
     ("crops", "Crops", "/crops", None),
     ("captures", "Captures", "/captures", None),
     ("station", "Station", "/station", None),

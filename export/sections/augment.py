@@ -13,17 +13,18 @@ from torch.nn import functional
 
 def augment(
     colour: Tensor, masks: Tensor, longitudinal: Tensor, random: torch.Generator
-) -> tuple[Tensor, Tensor]:
-    """`colour` runs from 0 to 255, and the first of `masks` is the fruit's."""
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`colour` runs from 0 to 255, and the first of `masks` is the fruit's. Gives the warp too."""
     luck = _Chance(colour, random)
     both = torch.cat([colour / 255, masks], dim=1)
-    both = functional.grid_sample(both, _warp(luck, longitudinal), align_corners=False)
+    warp = _warp(luck, longitudinal)
+    both = functional.grid_sample(both, warp, align_corners=False)
     colour, masks = both[:, :3], both[:, 3:]
     colour = _light(luck, _recolour(luck, colour, masks[:, :1]))
     # The finder's outline strays a little to either side of the true edge.
     edge = functional.avg_pool2d(masks[:, :1], 7, stride=1, padding=3)
     kept = edge > 0.5 + luck.between(0, 0.2) * luck.noise(8).clamp(-2, 2)
-    return colour.clamp(1 / 255, 1) * 255 * kept, masks
+    return colour.clamp(1 / 255, 1) * 255 * kept, masks, warp
 
 
 class _Chance:
@@ -86,6 +87,14 @@ def _recolour(luck: _Chance, colour: Tensor, fruit: Tensor) -> Tensor:
     repainted = torch.cat([red, green.minimum(red), blue.minimum(red)], dim=1)
     colour = torch.lerp(colour, repainted, luck.chance(0.25) * luck.between(0.6, 1))
 
+    # An unripe fruit is pale throughout, and its tissues differ little.
+    paleness = (luck.between(0.2, 0.7) + luck.between(0.25, 0.9) * (tone - 1)).clamp(0, 1.2)
+    unripe = torch.cat([0.36 + 0.48 * paleness, 0.5 + 0.37 * paleness, 0.16 + 0.56 * paleness], 1)
+    colour = torch.lerp(colour, unripe, luck.chance(0.15))
+
+    vivid = torch.cat([0.1 + 0.65 * paleness, 0.25 + 0.6 * paleness, 0.5 * paleness**2], 1)
+    colour = torch.lerp(colour, vivid, luck.chance(0.1) * luck.between(0.6, 1))
+
     # Moving green towards red, and on past it, gives orange, yellow and green fruit.
     red, green, blue = colour.split(1, dim=1)
     ripeness = luck.chance(0.2) * luck.between(0, 1.1)
@@ -93,7 +102,7 @@ def _recolour(luck: _Chance, colour: Tensor, fruit: Tensor) -> Tensor:
     colour = torch.cat([red, green, blue], dim=1)
 
     colour = torch.lerp(colour.mean(1, keepdim=True), colour, luck.between(0.7, 1.25))
-    colour = torch.lerp(mean(colour), colour, luck.between(0.65, 1.2))
+    colour = torch.lerp(mean(colour), colour, luck.between(0.65, 1.2) + 0.5 * luck.chance(0.2))
     return colour.clamp(1e-3, 1) ** luck.between(0.8, 1.25) * luck.between(0.9, 1.1, channels=3)
 
 
@@ -106,4 +115,7 @@ def _light(luck: _Chance, colour: Tensor) -> Tensor:
     softer = functional.avg_pool2d(soft, 5, stride=1, padding=2)
     colour = torch.lerp(colour, soft, luck.between(-0.5, 1))
     colour = torch.lerp(colour, softer, luck.chance(0.2) * luck.between(0, 1))
+    # A small thing, far from the camera, has few pixels.
+    coarse = functional.interpolate(functional.avg_pool2d(colour, 4), luck.side, mode="bilinear")
+    colour = torch.lerp(colour, coarse, luck.chance(0.1))
     return colour + luck.between(0, 0.012) * luck.grain(luck.side, 3)

@@ -9,10 +9,13 @@ from torch.nn import functional
 
 from export.sections.augment import augment
 from export.sections.example import Example
+from export.training.loop import Batch
 
 
 class BatchSampler:
-    def __init__(self, examples: Sequence[Example], device: torch.device) -> None:
+    """`features` are the teacher's, of as many of the first examples as it described."""
+
+    def __init__(self, examples: Sequence[Example], features: Tensor, device: torch.device) -> None:
         side_px = len(examples[0].fruit)
         planes = np.zeros((len(examples), 6, side_px, side_px), np.uint8)
         for stack, example in zip(planes, examples, strict=True):
@@ -20,22 +23,37 @@ class BatchSampler:
             for index, mask in enumerate((example.fruit, example.structure, example.stem_half), 3):
                 stack[index] = 0 if mask is None else mask
         facts = [
-            (one.longitudinal, one.structure is not None, one.stem_half is not None)
-            for one in examples
+            (
+                one.longitudinal,
+                one.structure is not None,
+                one.stem_half is not None,
+                one.cut_face,
+                index < len(features),
+            )
+            for index, one in enumerate(examples)
         ]
         self.planes = torch.from_numpy(planes).to(device)
         self.facts = torch.tensor(facts, dtype=torch.float32, device=device)
+        self.features = functional.pad(features, (0, 0) * 3 + (0, 1)).to(device)
 
-    def deal(self, picks: np.ndarray, seed: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        """For each row of indices: the pictures, the true maps, and where those are known."""
+    def deal(self, picks: np.ndarray, seed: int) -> Iterator[Batch]:
+        """For each row of indices: pictures, true maps, features, and where the last two hold."""
         random = torch.Generator(self.planes.device).manual_seed(seed)
         for row in torch.from_numpy(picks).to(self.planes.device):
             planes = self.planes[row].float()
-            longitudinal, outlined, has_axis = self.facts[row, :, None, None, None].unbind(1)
-            colour, masks = augment(planes[:, :3], planes[:, 3:], longitudinal, random)
-            # The loss is taken at half size: the network's own maps are coarser still.
+            facts = self.facts[row, :, None, None, None].unbind(1)
+            longitudinal, outlined, has_axis, cut_face, described = facts
+            colour, masks, warp = augment(planes[:, :3], planes[:, 3:], longitudinal, random)
+            # The loss is taken at half size: the network's own maps are no finer.
             fruit, structure, stem_half = functional.avg_pool2d(masks, 2).split(1, dim=1)
-            truth = [structure, structure, longitudinal.expand_as(fruit), stem_half]
+            kinds = (longitudinal.expand_as(fruit), stem_half, cut_face.expand_as(fruit))
             known = [outlined * (1 - longitudinal), outlined * longitudinal]
-            known += [torch.ones_like(has_axis), has_axis]
-            yield colour, torch.cat(truth, dim=1), torch.cat(known, dim=1) * fruit
+            known += [cut_face, has_axis, torch.ones_like(cut_face)]
+            features = self.features[row.clamp(max=len(self.features) - 1)]
+            yield (
+                colour,
+                torch.cat([structure, structure, *kinds], dim=1),
+                torch.cat(known, dim=1) * fruit,
+                functional.grid_sample(features, warp[:, 2::4, 2::4], align_corners=False),
+                described * fruit[..., 1::2, 1::2],
+            )

@@ -53,6 +53,12 @@ def fit(
     batch: Annotated[int | None, typer.Option(min=2, help="Overrides the preset.")] = None,
     side_px: Annotated[int | None, typer.Option(min=64, max=1024, help="The crop's size.")] = None,
     drawn: Annotated[int | None, typer.Option(min=0, help="Drawn sections to add.")] = None,
+    others: Annotated[
+        int | None, typer.Option(min=0, help="Drawn skins, labels and lettuces to add.")
+    ] = None,
+    teacher_weight: Annotated[
+        float | None, typer.Option(min=0, help="Of DINOv2's features; 0 needs no download.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     scored: Annotated[
         bool, typer.Option("--score/--no-score", help="Score what is held out.")
@@ -63,7 +69,14 @@ def fit(
 
     if side_px is not None and side_px % 32:
         raise InputError("--side-px must be a multiple of 32")
-    given = {"steps": steps, "batch": batch, "side_px": side_px, "drawn": drawn}
+    given = {
+        "steps": steps,
+        "batch": batch,
+        "side_px": side_px,
+        "drawn": drawn,
+        "others": others,
+        "teacher_weight": teacher_weight,
+    }
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     recipe = replace(RECIPES[preset.value], variant=variant.value, seed=seed, **changes)
     sections = read_sections(labels, pictures)
@@ -141,10 +154,7 @@ def label(
         sketches.resolve().parent if sketches.is_file() else None,
     ):
         raise InputError(f"{out}: holds the sketches, which would be lost; give another --out")
-    try:
-        tracer = load_sam()
-    except ImportError as error:
-        raise InputError("labelling needs SAM: pip install '.[train,label]'") from error
+    tracer = load_sam()
     for file in read_files(sketches, pictures):
         name = file.path.relative_to(sketches if sketches.is_dir() else sketches.parent)
         traced, sketched = trace_file(file, tracer, out / name)

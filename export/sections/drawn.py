@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from export.sections.drawn_small import draw_small
 from export.sections.example import Example
 from export.sections.paint import Canvas
 
@@ -11,9 +12,13 @@ _LOCULE_SHARES = (0.1, 0.12, 0.17, 0.17, 0.16, 0.13, 0.08, 0.04, 0.03)
 
 
 def draw_section(seed: int, side_px: int) -> Example:
-    """Three in five are transverse, since locules vary more than scars do."""
+    """Of any size and ripeness, so that neither tells the kind of cut."""
     canvas = Canvas(np.random.default_rng(seed), side_px)
-    if seed % 5 in (1, 3):
+    if canvas.chance(0.25):
+        canvas.unripen()
+    if canvas.chance(0.4):
+        return draw_small(canvas, longitudinal=bool(seed % 2))
+    if seed % 2:
         return draw_longitudinal(canvas)
     return draw_transverse(canvas, int(canvas.random.choice(_LOCULE_COUNTS, p=_LOCULE_SHARES)))
 
@@ -83,6 +88,10 @@ def draw_transverse(canvas: Canvas, locules: int) -> Example:
         rays = np.clip(canvas.ripple(angle, 130) - 0.3, 0, 1) * canvas.blurred(placenta, 0.05)
         canvas.paint(canvas.core, rays * gel)
     canvas.fill_with_gel(gel, depth, angle)
+    # Where the cut misses the equator the wall slopes, and shows through a wide margin of gel.
+    if canvas.chance(0.5):
+        margin = np.clip(1.3 - to_wall / (between(0.04, 0.13) * each(1, 0.5)), 0, 1)
+        canvas.paint(canvas.wall, canvas.blurred(gel, 0.01) * margin * between(0.4, 0.8))
     fruit = reach < 1
     if canvas.chance(0.35):
         fruit &= _rejoin(canvas, reach)

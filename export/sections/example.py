@@ -11,6 +11,7 @@ class Example:
 
     `structure` is the locules of a transverse section or the stem scar of a longitudinal one,
     and None where nobody outlined them. `stem_half` is None where the axis is unknown.
+    Of something that is no `cut_face`, nothing else is known.
     """
 
     colour: np.ndarray
@@ -18,3 +19,4 @@ class Example:
     longitudinal: bool
     structure: np.ndarray | None
     stem_half: np.ndarray | None = None
+    cut_face: bool = True

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -19,21 +19,25 @@ from torch.nn import functional
 from edge_app.camera.pictures import read_json
 from edge_app.errors import InputError
 from edge_app.sections.vision.segmenter import MANIFEST, MODEL_FORMAT, WEIGHTS
-from edge_app.sections.vision.tissue import MAPS
 from edge_app.vision.runtime import checksum
 from export.onnx_export import export_checked
+from export.sections import teacher
 from export.sections.batches import BatchSampler
 from export.sections.compact import compact
 from export.sections.drawn import draw_section
+from export.sections.drawn_others import draw_other
+from export.sections.drawn_small import graft_stem_end
 from export.sections.example import Example
 from export.sections.labelme import LabelledSection
 from export.sections.loss import hybrid_loss
-from export.sections.network import SegFormerMLLA
 from export.sections.recipe import Recipe
+from export.sections.student import Student
 from export.training import loop
 
 PLAN, CHECKPOINT = "plan.json", "checkpoint.pt"
 _STEPS_A_ROUND = 500
+_GRAFTS_EACH = 15
+_SHARES = {"real": 0.36, "grafts": 0.07, "drawn": 0.46, "others": 0.11}
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,15 @@ def fit(sections: Sequence[LabelledSection], recipe: Recipe, runs: dict[Path, li
     for folder, fruits in runs.items():
         _keep_plan(folder, {"recipe": asdict(recipe), "trained_on": fruits})
     device = loop.best_device()
-    sampler = BatchSampler(
-        [*(one.example(recipe.side_px) for one in sections), *_draw(recipe)], device
-    )
+    real = [one.example(recipe.side_px) for one in sections]
+    stocks = [index for index, one in enumerate(sections) if _takes_graft(one)] * _GRAFTS_EACH
+    grafts = [graft_stem_end(real[index], seed) for seed, index in enumerate(stocks)]
+    drawn = _draw(draw_section, recipe.drawn, recipe) + _draw(draw_other, recipe.others, recipe)
+    features = teacher.describe(real) if recipe.teacher_weight else torch.zeros(0, 1, 1, 1)
+    sampler = BatchSampler([*real, *grafts, *drawn], features, device)
     torch.manual_seed(recipe.seed)
     jobs = [
-        _job(sampler, _chances(sections, set(fruits), recipe.drawn), recipe, folder, device)
+        _job(sampler, _chances(sections, set(fruits), stocks, recipe), recipe, folder, device)
         for folder, fruits in runs.items()
     ]
     rounds = -(-recipe.steps // _STEPS_A_ROUND)
@@ -70,7 +77,7 @@ def export_model(run: Path, out: Path) -> None:
         raise InputError(f"{run}: holds no {CHECKPOINT}; `rosette-train sections fit` writes one")
     plan = read_json(run / PLAN)
     recipe = Recipe(**plan["recipe"])
-    network = SegFormerMLLA(recipe.variant, len(MAPS), recipe.side_px)
+    network = Student(recipe)
     network.load_state_dict(loop.trained_weights(run / CHECKPOINT))
     drawn = draw_section(recipe.seed, recipe.side_px)
     colour = torch.from_numpy(drawn.colour * drawn.fruit[..., None]).permute(2, 0, 1)[None].float()
@@ -88,42 +95,64 @@ def export_model(run: Path, out: Path) -> None:
 
 
 def _keep_plan(folder: Path, plan: dict[str, Any]) -> None:
-    if (folder / CHECKPOINT).exists() and read_json(folder / PLAN) != plan:
-        raise InputError(f"{folder}: holds a run with other fruits or options; give another --out")
+    if (folder / CHECKPOINT).exists():
+        kept = read_json(folder / PLAN)
+        if kept | {"recipe": asdict(Recipe(**kept["recipe"]))} != plan:
+            raise InputError(
+                f"{folder}: holds a run with other fruits or options; give another --out"
+            )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / PLAN).write_text(json.dumps(plan, indent=2) + "\n")
 
 
-def _draw(recipe: Recipe) -> list[Example]:
-    seeds = range(recipe.seed * recipe.drawn, (recipe.seed + 1) * recipe.drawn)
-    draw = partial(draw_section, side_px=recipe.side_px)
-    workers = min(os.cpu_count() or 1, 8, recipe.drawn // 100)
+def _takes_graft(section: LabelledSection) -> bool:
+    return not section.longitudinal and len(section.structures or ()) == 2
+
+
+def _draw(drawing: Callable[..., Example], count: int, recipe: Recipe) -> list[Example]:
+    seeds = range(recipe.seed * count, (recipe.seed + 1) * count)
+    draw = partial(drawing, side_px=recipe.side_px)
+    workers = min(os.cpu_count() or 1, 8, count // 100)
     if workers < 2:
         return list(map(draw, seeds))
     with ProcessPoolExecutor(workers, get_context("spawn"), cv2.setNumThreads, (1,)) as pool:
         return list(pool.map(draw, seeds, chunksize=25))
 
 
-def _chances(sections: Sequence[LabelledSection], fruits: set[str], drawn: int) -> np.ndarray:
-    """How often each example is dealt. Real and drawn ones get half each."""
+def _chances(
+    sections: Sequence[LabelledSection], fruits: set[str], stocks: list[int], recipe: Recipe
+) -> np.ndarray:
+    """How often each example is dealt. `stocks` are the sections that grafts were made on."""
     names = [section.fruit for section in sections]
     # Sixteen sections of one variety on one scanner should not outweigh five trays of others.
     real = np.array([(name in fruits) / np.sqrt(names.count(name)) for name in names])
-    chances = np.concatenate([real / real.sum(), np.full(drawn, 1 / max(drawn, 1))])
+    weights = {
+        "real": real,
+        "grafts": real[stocks] * bool(recipe.drawn),
+        "drawn": np.ones(recipe.drawn),
+        "others": np.ones(recipe.others),
+    }
+    chances = np.concatenate([_SHARES[k] * one / (one.sum() or 1) for k, one in weights.items()])
     return chances / chances.sum()
 
 
 def _job(
     sampler: BatchSampler, chances: np.ndarray, recipe: Recipe, folder: Path, device: torch.device
 ) -> loop.Job:
-    network = SegFormerMLLA(recipe.variant, len(MAPS), recipe.side_px)
+    network = Student(recipe)
 
-    def loss(colour: Tensor, truth: Tensor, known: Tensor) -> Tensor:
+    def loss(colour: Tensor, truth: Tensor, known: Tensor, taught: Tensor, where: Tensor) -> Tensor:
         with loop.half_precision(device):
-            logits = network(colour.contiguous(memory_format=torch.channels_last))
+            logits, features = network.maps_and_features(
+                colour.contiguous(memory_format=torch.channels_last)
+            )
         logits = functional.interpolate(logits.float(), truth.shape[2:], mode="bilinear")
-        locule, stem_scar, longitudinal, stem_half = hybrid_loss(logits, truth, known)
-        return locule + stem_scar + 0.25 * (longitudinal + stem_half)
+        losses = hybrid_loss(logits, truth[:, : len(recipe.maps)], known[:, : len(recipe.maps)])
+        total = losses[:2].sum() + 0.4 * losses[2:].sum()
+        if not recipe.teacher_weight:
+            return total
+        misfit = ((features.float() - taught) ** 2).mean(1, keepdim=True)
+        return total + recipe.teacher_weight * (misfit * where).sum() / where.sum().clamp(min=1)
 
     def batches(round_number: int) -> Iterator[loop.Batch]:
         random = np.random.default_rng((recipe.seed, round_number))

@@ -17,6 +17,18 @@ _PALETTES = np.array(
     ],
     np.float32,
 )
+# The same for unripe fruit, and for fruit that ripens with green gel.
+_UNRIPE_PALETTES = np.array(
+    [
+        [(150, 175, 95), (110, 140, 60), (190, 205, 150)],
+        [(185, 200, 145), (150, 175, 100), (215, 222, 185)],
+        [(115, 140, 70), (105, 130, 55), (150, 170, 110)],
+        [(175, 180, 105), (140, 155, 75), (200, 200, 150)],
+        [(125, 150, 55), (60, 90, 15), (185, 205, 110)],
+        [(155, 115, 60), (95, 90, 20), (190, 185, 110)],
+    ],
+    np.float32,
+)
 _PALETTE_SHARES = (0.38, 0.2, 0.07, 0.08, 0.07, 0.07, 0.1, 0.03)
 
 
@@ -33,6 +45,12 @@ class Canvas:
         palette = _PALETTES[random.choice(len(_PALETTES), p=_PALETTE_SHARES)]
         self.wall, self.gel, self.core = palette * random.normal(1, 0.06, (3, 3)).astype("f4")
         self.planes = np.empty((3, side_px, side_px), np.float32)
+        self.planes[:] = self.wall[:, None, None]
+
+    def unripen(self) -> None:
+        """Starts afresh, in the colours of a green fruit."""
+        palette = _UNRIPE_PALETTES[self.random.integers(len(_UNRIPE_PALETTES))]
+        self.wall, self.gel, self.core = palette * self.random.normal(1, 0.04, (3, 3)).astype("f4")
         self.planes[:] = self.wall[:, None, None]
 
     def between(self, low: float, high: float) -> float:
@@ -75,14 +93,14 @@ class Canvas:
         if self.chance(0.5):
             self.planes *= 1 - self.between(0, 0.3) * wet * np.exp(-np.abs(depth) / 0.025)
         length = self.between(0.06, 0.1) if self.chance(0.15) else self.between(0.025, 0.05)
-        seeds = self._dabs(
+        seeds = self.dabs(
             gel & (depth > length), int(self.between(0, 2.5) / length), length, outward
         )
         seed = (self.core + np.array([190, 140, 40])) / 2 * min(1, self.core[0] / 180)
         self.paint(seed, self.blurred(seeds, 0.004) * wet * self.between(0.3, 1))
         if self.chance(0.85):
             slant = outward + self.between(0, 1.6) * self.noise(8)
-            glints = self._dabs(gel, int(self.between(2, 45)), self.between(0.012, 0.035), slant)
+            glints = self.dabs(gel, int(self.between(2, 45)), self.between(0.012, 0.035), slant)
             if self.chance(0.5):
                 meniscus = np.abs(depth - 0.015) < self.between(0.004, 0.011)
                 glints += meniscus * gel * np.clip(self.noise(12) - 0.5, 0, 0.8)
@@ -100,7 +118,7 @@ class Canvas:
         self.planes += (grain + self.between(0, 0.03) * self.noise(14)) * float(self.wall.mean())
         return np.clip(self.planes, 1, 255).astype(np.uint8).transpose(1, 2, 0)
 
-    def _dabs(self, where: np.ndarray, count: int, length: float, slant: np.ndarray) -> np.ndarray:
+    def dabs(self, where: np.ndarray, count: int, length: float, slant: np.ndarray) -> np.ndarray:
         dabs = self.blank()
         places = np.flatnonzero(where)
         for place in self.random.choice(places, count) if len(places) else ():

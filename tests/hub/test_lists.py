@@ -48,6 +48,7 @@ def test_the_lists_are_the_stations_own_with_their_names(house, two):
     for path in ("/measurements", "/captures", "/plants"):
         for wanted in (
             {"plant_id": plant["id"]},
+            {"plant_id": plant["id"], "limit": 2000},
             {"crop_id": plant["crop_id"], "since": east.day(9)},
         ):
             own = east.items(path, **wanted)

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image
 
+from edge_app.sections.labels import read_labels
 from edge_app.sections.trays import capture_tray
 from tests.support import trays
 
@@ -76,6 +77,6 @@ def capture_pair(bench, pair):
         colour = pair.colour.copy()
         colour[0, 0] = next(shades)
         bench.cameras["main"].script.append(replace(pair, colour=colour))
-        return capture_tray(bench, samples)
+        return capture_tray(bench, read_labels(samples))
 
     return capture

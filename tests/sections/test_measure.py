@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 
 from edge_app.camera.pictures import read_frame
+from edge_app.camera.simulated.bench import View, render
+from edge_app.camera.simulated.rosette import plant_crop
 from edge_app.errors import ModelError
 from edge_app.records.frame import Frame
-from edge_app.sections.results import Flag, ScaleSource, Section
+from edge_app.sections.results import NO_CUT, Flag, ScaleSource, Section
 from edge_app.sections.vision.measure import measure_tray
-from edge_app.sections.vision.scale import scan_scale
+from edge_app.sections.vision.resolution import read_resolution
 from edge_app.sections.vision.segmenter import MANIFEST, SHIPPED_MODEL, WEIGHTS, Segmenter
 from export.sections.labelme import read_sections
 from export.sections.scores import score, summarise
-from tests.support.trays import LENS, Drawn, longitudinal, photograph, transverse
+from tests.support.trays import LENS, Drawn, longitudinal, photograph, skin, sticker, transverse
 
 BARREL = replace(LENS, distortion=(-0.2, 0.05, 0.001, -0.001, 0))
 
@@ -31,9 +33,51 @@ def test_drawn_fruits_are_within_a_millimetre(segmenter, tilt_deg, lens):
     assert first.traits.locule_area_mm2 == pytest.approx(across.structure_mm2, rel=0.1)
     assert second.traits.transverse_diameter_mm == pytest.approx(along.width_mm, abs=1)
     assert second.traits.longitudinal_diameter_mm == pytest.approx(along.length_mm, abs=1)
-    # Not the scar's width: the model misses a thin cap's ends, as its card says.
-    scar_depth_mm = along.example.structure.any(axis=1).sum() * along.mm_per_px
-    assert second.traits.stem_scar_depth_mm == pytest.approx(scar_depth_mm, abs=2)
+    rows, columns = np.nonzero(along.example.structure)
+    scar_mm = (np.array([np.ptp(columns), np.ptp(rows)]) + 1) * along.mm_per_px
+    scar = second.traits.stem_scar_width_mm, second.traits.stem_scar_depth_mm
+    assert scar == pytest.approx(scar_mm, abs=2)
+
+
+def on_trays(examples, segmenter, depth=True):
+    """Each example as it was laid, eight to a tray and turned every way, with its fruit."""
+    for first in range(0, len(examples), 8):
+        laid = [
+            Drawn(example, (110 * (n % 4) - 165, 130 * (n // 4) - 65), 48, 47 * (first + n))
+            for n, example in enumerate(examples[first : first + 8])
+        ]
+        frame = photograph(laid)
+        yield from zip(
+            laid, measure_tray(frame if depth else Frame(frame.colour), segmenter), strict=True
+        )
+
+
+def test_25_lengthwise_cuts_are_within_a_millimetre_however_they_lie(segmenter):
+    pairs = list(on_trays([longitudinal(seed) for seed in range(25)], segmenter))
+    found = [(f.traits.transverse_diameter_mm, f.traits.longitudinal_diameter_mm) for _, f in pairs]
+    true = [(drawn.width_mm, drawn.length_mm) for drawn, _ in pairs]
+    assert np.array(found) == pytest.approx(np.array(true), abs=1)
+
+
+def test_skins_and_labels_get_a_flag_and_no_traits(segmenter):
+    things = [draw(seed) for draw in (skin, sticker) for seed in range(8)]
+    assert [fruit.traits for _, fruit in on_trays(things, segmenter, depth=False)] == [NO_CUT] * 16
+
+
+@pytest.mark.parametrize("age_days", [8, 20])
+def test_lettuces_are_no_tomatoes(segmenter, age_days):
+    frame = render(plant_crop(2, 3, 0.3), age_days, View(640, 360)).frame
+    assert [fruit.traits for fruit in measure_tray(Frame(frame.colour), segmenter)] == [NO_CUT] * 6
+
+
+def test_the_green_scans_cuts_are_lengthwise_and_its_scanner_is_known(tomato, segmenter):
+    path = tomato / "flatbed-scan-green.jpg"
+    scale = read_resolution(path).scan_mm_per_px()
+    fruits = measure_tray(read_frame(path), segmenter, scan_mm_per_px=scale)
+    sure = [fruit.section for fruit in fruits if Flag.SECTION_UNSURE not in fruit.traits.flags]
+    assert (len(fruits), scale) == (16, 25.4 / 300)
+    assert len(sure) >= 14
+    assert set(sure) == {Section.LONGITUDINAL}
 
 
 def test_without_a_scale_sizes_are_null_and_say_why(segmenter, pair):
@@ -60,6 +104,12 @@ def test_the_authors_sections_have_their_locule_counts_and_outlines(tomato, segm
     assert summarise(scores)["locule"]["iou"] >= 0.78
 
 
+@pytest.mark.xfail(strict=True, reason="its outlines leave out the gel's pale outer margin")
+def test_the_authors_outlines_are_met_as_well_as_in_their_paper(tomato, segmenter):
+    scores = [score(section, segmenter) for section in read_sections(tomato / "authors-locules")]
+    assert summarise(scores)["locule"]["iou"] >= 0.85
+
+
 @pytest.mark.parametrize(
     ("name", "section"),
     [("1_1", Section.LONGITUDINAL), ("1_3", Section.TRANSVERSE), ("2_1", Section.TRANSVERSE)],
@@ -76,10 +126,16 @@ def test_frames_left_out_of_training_have_their_kind_and_scars(tomato, segmenter
 
 def test_the_scan_gives_16_sections_at_its_own_resolution(tomato, segmenter):
     path = tomato / "flatbed-scan-300dpi.jpg"
-    fruits = measure_tray(read_frame(path), segmenter, scan_mm_per_px=scan_scale(path))
+    fruits = measure_tray(
+        read_frame(path),
+        segmenter,
+        scan_mm_per_px=read_resolution(path).scan_mm_per_px(said_to_be_scan=True),
+    )
     assert len(fruits) == 16
     assert {fruit.placement.scale_source for fruit in fruits} == {ScaleSource.SCAN}
     assert all(22 < fruit.traits.transverse_diameter_mm < 30 for fruit in fruits)
+    assert fruits[13].traits.locule_count == 2 or Flag.COUNT_UNSURE in fruits[13].traits.flags
+    assert sum(fruit.traits.locule_count == 2 for fruit in fruits) >= 15
 
 
 def test_the_shipped_model_is_small_and_its_card_names_it(segmenter):

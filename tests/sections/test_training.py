@@ -1,9 +1,11 @@
 import json
 import math
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from PIL import Image
@@ -12,12 +14,14 @@ from typer.testing import CliRunner
 from edge_app.errors import InputError
 from edge_app.sections.vision import geometry
 from edge_app.sections.vision.segmenter import Segmenter
-from export.sections import cli, fit
+from export.sections import cli, fit, teacher
 from export.sections.labelme import read_files, read_sections
 from export.sections.loss import hybrid_loss
 from export.sections.network import LinearAttention, SegFormerMLLA
+from export.sections.recipe import RECIPES
 from export.sections.scores import overlap
 from export.sections.splits import split_by_fruit
+from export.sections.student import Student
 from export.sections.tracing import trace_file
 from export.training import loop
 from tests.support.trays import WHITE, longitudinal, transverse
@@ -94,6 +98,7 @@ def test_a_fruits_cuts_stay_together(labels):
 def test_a_run_that_was_cut_off_resumes_and_is_exported_and_scored(labels, tmp_path, monkeypatch):
     monkeypatch.setattr(fit, "_STEPS_A_ROUND", 2)
     command = ("fit", labels, "--out", tmp_path, "--side-px", 64, "--batch", 2, "--drawn", 2)
+    command += ("--others", 4, "--teacher-weight", 0)
     save, rounds_saved = loop.save_atomically, []
 
     def save_then_stop(state, path):
@@ -152,3 +157,19 @@ def test_the_shipped_model_learnt_from_the_labels_and_no_test_picture(segmenter)
     assert not any("3_4_" in document["imagePath"] for document in documents)
     fruits = {shape["description"] for document in documents for shape in document["shapes"]}
     assert sorted(fruits) == segmenter.manifest.trained_on
+
+
+def test_the_teachers_features_are_learnt_and_left_out_of_the_export(labels, tmp_path, monkeypatch):
+    def describe(examples):
+        return torch.ones(len(examples), teacher.CHANNELS, teacher.CELLS, teacher.CELLS)
+
+    monkeypatch.setattr(teacher, "describe", describe)
+    options = ("--side-px", 64, "--batch", 2, "--drawn", 0, "--others", 0, "--steps", 12)
+    train("fit", labels, "--out", tmp_path, "--folds", 1, *options)
+    weights = loop.trained_weights(tmp_path / "model" / fit.CHECKPOINT)
+    torch.manual_seed(0)
+    untrained = Student(replace(RECIPES["edge"], side_px=64, others=0)).state_dict()
+    bias = "decoder.predict.3.bias"
+    assert (weights[bias] > untrained[bias])[-teacher.CHANNELS :].all()
+    session = onnxruntime.InferenceSession(tmp_path / "model" / "segformer.onnx")
+    assert session.get_outputs()[0].shape == [1, 4, 32, 32]

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
 
 from edge_app.sections.results import Flag, ScaleSource
 from edge_app.sections.vision import geometry
 from edge_app.sections.vision.colour import mean_rgb, to_lab
 from edge_app.sections.vision.longitudinal import measure_longitudinal
-from edge_app.sections.vision.scale import Face, locate_face, scan_scale
+from edge_app.sections.vision.patch import Patch
+from edge_app.sections.vision.scale import Face, locate_face
+from edge_app.sections.vision.tissue import read_looks
 from edge_app.sections.vision.transverse import measure_transverse, mesocarp_rays
 
 FIFTH_MM = Face(ScaleSource.STATED, stated_mm_per_px=0.2)
@@ -103,18 +104,25 @@ def test_glare_and_holes_in_the_depth_do_not_move_the_face(pair):
 
 
 @pytest.mark.parametrize(
-    ("name", "dpi", "by_camera", "mm_per_px"),
-    [
-        ("a.jpg", (300, 300), False, 25.4 / 300),
-        ("a.png", (600, 600), False, 25.4 / 600),
-        ("a.tif", (200, 200), False, 25.4 / 200),
-        ("a.jpg", (300, 300), True, None),
-        ("a.jpg", (72, 72), False, None),
-        ("a.jpg", (300, 600), False, None),
-    ],
+    ("height_mm", "is_domed"), [(0, False), (3, False), (20, True), (29, True)]
 )
-def test_only_a_scanners_resolution_is_a_scale(tmp_path, name, dpi, by_camera, mm_per_px):
-    exif = Image.Exif()
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FNumber] = 2.8
-    Image.new("RGB", (40, 40)).save(tmp_path / name, dpi=dpi, **{"exif": exif} if by_camera else {})
-    assert scan_scale(tmp_path / name) == mm_per_px
+def test_depth_tells_a_dome_from_a_face(pair, height_mm, is_domed):
+    rows, columns = np.indices(pair.depth.shape)
+    rise = np.sqrt(np.maximum(1 - (np.hypot(columns - 640, rows - 360) / 70) ** 2, 0))
+    noise_mm = np.random.default_rng(0).normal(0, 1.5, rise.shape)
+    depth = (380 + 0.08 * (columns - 640) - height_mm * rise + noise_mm).astype(np.uint16)
+    face = locate_face(replace(pair, depth=depth), arc(70, centre=(640, 360)))
+    assert face.is_domed == is_domed
+
+
+def test_a_count_that_differs_between_looks_is_in_doubt():
+    patch, rim = Patch((199.5, 199.5), 400, 400), arc(180)
+
+    def look(*middles_deg):
+        gel = geometry.fill(map(sector, middles_deg), (400, 400))
+        return np.stack([16.0 * gel - 8, *np.full((3, 400, 400), -8.0)])
+
+    three, two = look(0, 120, 240), look(0, 120)
+    agreed, differing = (read_looks([three] * 3 + [last], patch, rim) for last in (three, two))
+    assert (len(agreed.locules), len(differing.locules)) == (3, 3)
+    assert (agreed.doubts, differing.doubts) == (set(), {Flag.COUNT_UNSURE})

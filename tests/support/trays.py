@@ -8,6 +8,7 @@ import numpy as np
 from edge_app.records.frame import Frame, Intrinsics
 from edge_app.sections.vision import geometry
 from export.sections.drawn import draw_longitudinal, draw_transverse
+from export.sections.drawn_others import draw_label, draw_skin
 from export.sections.example import Example
 from export.sections.paint import Canvas
 
@@ -51,6 +52,14 @@ def transverse(seed, locules=4):
 
 def longitudinal(seed):
     return draw_longitudinal(Canvas(np.random.default_rng(seed), _SIDE_PX))
+
+
+def skin(seed):
+    return draw_skin(Canvas(np.random.default_rng(seed), _SIDE_PX))
+
+
+def sticker(seed):
+    return draw_label(Canvas(np.random.default_rng(seed), _SIDE_PX))
 
 
 def photograph(fruits, lens=LENS, tray=WHITE, depth_error_mm=lambda true_mm: 0):

@@ -13,12 +13,19 @@ from edge_app.store.listing import Page, Selection, page_by_time
 
 Record = TypeVar("Record")
 _STATION = column("station", Integer)
+_MANY_ROWS = 500
 
 
 def measurements(
     connection: Connection, selection: Selection, capture_id: str | None, names: Sequence[str]
 ) -> Page[Sequence[Any]]:
     """Each row ends with its station."""
+    is_history = selection.plant_id and selection.limit > _MANY_ROWS
+    if is_history and connection.dialect.name == "postgresql":
+        # Each of its rows lies on a page of its own, and only a bitmap scan reads those ahead.
+        connection.exec_driver_sql(
+            "SET LOCAL enable_indexscan = off; SET LOCAL effective_io_concurrency = 200"
+        )
     query = listing.unparsed_measurements(selection, capture_id, names).add_columns(_STATION)
     return listing.rows_by_time(connection, query, selection)
 

@@ -88,7 +88,7 @@ class CopyResponse(Response):
 def create_copy_site() -> FastAPI:
     """It has no guards: the hub's routes have let the request in."""
     site = FastAPI(openapi_url=None, redirect_slashes=False)
-    site.state.tabs = [HOUSE_TAB, *TABS]
+    site.state.tabs, site.state.other_job = [HOUSE_TAB, *TABS], None
     for router in API_ROUTERS:
         site.include_router(router, prefix="/api/v1")
     for router in pages.routers:

@@ -16,33 +16,37 @@ _TRAITS = (
     *(f"{tissue}_{name}" for tissue in TISSUES for names in _CHANNELS.values() for name in names),
     "flags",
 )
-_SAMPLE_HEADER = ("sample", "transverse_cuts", "longitudinal_cuts", *_TRAITS)
+_COUNTS = (*(f"n_{name}" for name in NUMBERS), *(f"n_{tissue}_rgb" for tissue in TISSUES))
+_SAMPLE_HEADER = ("sample", "transverse_cuts", "longitudinal_cuts", *_TRAITS, *_COUNTS)
 _FRUIT_HEADER = (
     *("sample", "captured_at", "source", "number", "section", *_TRAITS, "each_locule_mm2"),
     *("scale_source", "mm_per_px", "camera_depth_mm", "tilt_deg"),
     *("found_section", "found_locule_count", "simulated", "model", "tray_id", "id"),
+    "tray_number",
 )
 
 
-def fruit_rows(store: Store, selection: Selection, search: str) -> TableRows:
+def fruit_rows(store: Store, selection: Selection, wanted: queries.Filter) -> TableRows:
     yield _FRUIT_HEADER
     selection = replace(selection, limit=_ROWS_A_PAGE)
     while True:
         with store.read() as connection:
-            page = queries.list_fruits(connection, selection, search)
+            page = queries.list_fruits(connection, selection, wanted)
         yield from (_cells(fruit | _of_fruit(fruit), _FRUIT_HEADER) for fruit in page.rows)
         if page.next is None:
             return
         selection = replace(selection, after=page.next)
 
 
-def sample_rows(store: Store, search: str) -> TableRows:
+def sample_rows(store: Store, wanted: queries.Filter) -> TableRows:
     yield _SAMPLE_HEADER
     after: str | None = ""
     while after is not None:
         with store.read() as connection:
-            samples, after = queries.list_samples(connection, search, after, _ROWS_A_PAGE)
-        yield from (_cells(sample, _SAMPLE_HEADER) for sample in samples)
+            samples, after = queries.list_samples(connection, wanted, after, _ROWS_A_PAGE)
+        for sample in samples:
+            counts = {f"n_{name}": count for name, count in sample["n"].items()}
+            yield _cells(sample | counts, _SAMPLE_HEADER)
 
 
 def _of_fruit(fruit: Record) -> Record:

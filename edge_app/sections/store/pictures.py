@@ -6,7 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from edge_app.camera.pictures import intrinsics_from
 from edge_app.records.frame import Frame
+from edge_app.sections.store.queries import Tray
 from edge_app.store.files import atomic_write
 from edge_app.store.pictures import MissingPictureError, read_picture_file
 
@@ -30,12 +32,20 @@ class TrayPictures:
     def read(self, name: str) -> bytes:
         return read_picture_file(self.folder / name)
 
+    def frame(self, tray: Tray) -> Frame:
+        """As it was measured, without its stated scale. Raises MissingPictureError."""
+        colour = cv2.cvtColor(self._decoded(COLOUR), cv2.COLOR_BGR2RGB)
+        lens = intrinsics_from(tray.intrinsics, self.folder) if tray.intrinsics else None
+        return Frame(colour, self._decoded(DEPTH) if tray.has_depth else None, lens)
+
     def view(self) -> np.ndarray:
-        content = np.frombuffer(self.read(VIEW), np.uint8)
-        bgr = cv2.imdecode(content, cv2.IMREAD_COLOR)
-        if bgr is None:
-            raise MissingPictureError("the tray's picture is damaged")
-        return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+        return cv2.cvtColor(self._decoded(VIEW), cv2.COLOR_BGR2RGB)
 
     def delete(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _decoded(self, name: str) -> np.ndarray:
+        pixels = cv2.imdecode(np.frombuffer(self.read(name), np.uint8), cv2.IMREAD_UNCHANGED)
+        if pixels is None:
+            raise MissingPictureError("the tray's picture is damaged")
+        return pixels

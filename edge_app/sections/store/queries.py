@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 from unicodedata import normalize
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from edge_app.errors import InputError
 from edge_app.sections.records import Record, corrected, sample_record
-from edge_app.sections.results import Fruit, Section
+from edge_app.sections.results import NO_CUT, Fruit, Section
 from edge_app.sections.store.tables import MAX_LABEL_LENGTH, fruits, trays
 from edge_app.store.listing import Page, Selection, during, page_by_time
 from edge_app.store.mapping import Mapper
@@ -32,6 +32,8 @@ class Tray:
     given_mm_per_px: float | None
     model: str
     depth_correction: str | None
+    number: int
+    file_dpi: float | None
 
 
 _TRAYS = Mapper(Tray, trays)
@@ -40,7 +42,8 @@ _TRAYS = Mapper(Tray, trays)
 def add_tray(
     connection: Connection, values: Record, found: Sequence[Fruit], labels: Sequence[str]
 ) -> None:
-    connection.execute(insert(trays).values(values))
+    number = (connection.scalar(select(func.max(trays.c.number))) or 0) + 1
+    connection.execute(insert(trays).values(values | {"number": number}))
     rows = [
         {
             # In the order of their numbers, which is then the order of a list.
@@ -48,14 +51,21 @@ def add_tray(
             "tray_id": values["id"],
             "captured_at": values["captured_at"],
             "number": fruit.number,
-            "found_section": fruit.section.value,
-            "placement": asdict(fruit.placement),
-            "readings": {kind.value: asdict(traits) for kind, traits in fruit.readings.items()},
+            **_measured(fruit),
             **_labelled(label),
         }
         for fruit, label in zip(found, labels, strict=True)
     ]
     connection.execute(insert(fruits), rows)
+
+
+def replace_measurements(
+    connection: Connection, tray_id: str, values: Record, found: Mapping[str, Fruit]
+) -> None:
+    """`found` is by each stored fruit's identifier. Labels and corrections stay."""
+    connection.execute(update(trays).where(trays.c.id == tray_id).values(values))
+    for fruit_id, fruit in found.items():
+        connection.execute(update(fruits).where(fruits.c.id == fruit_id).values(_measured(fruit)))
 
 
 def get_tray(connection: Connection, tray_id: str) -> Tray | None:
@@ -74,13 +84,21 @@ def list_trays(connection: Connection, selection: Selection, search: str = "") -
     return page_by_time(connection, query, selection, Tray)
 
 
-def labels_on(connection: Connection, tray_ids: Sequence[str]) -> dict[str, list[str]]:
+def labels_on(
+    connection: Connection, tray_ids: Sequence[str], *where: ColumnElement[bool]
+) -> dict[str, list[str]]:
     """Each tray's labels, one a fruit."""
-    query = select(fruits.c.tray_id, fruits.c.sample).where(fruits.c.tray_id.in_(tray_ids))
+    query = select(fruits.c.tray_id, fruits.c.sample).where(fruits.c.tray_id.in_(tray_ids), *where)
     labels: dict[str, list[str]] = {tray_id: [] for tray_id in tray_ids}
     for tray_id, label in connection.execute(query.order_by(fruits.c.id)):
         labels[tray_id].append(label)
     return labels
+
+
+def cut_labels_on(connection: Connection, tray_ids: Sequence[str]) -> dict[str, list[str]]:
+    """The same, without what is no cut face."""
+    is_cut = func.coalesce(fruits.c.stated_section, fruits.c.found_section) != ""
+    return labels_on(connection, tray_ids, is_cut)
 
 
 def delete_tray(connection: Connection, tray_id: str) -> None:
@@ -99,23 +117,34 @@ def of_sample(connection: Connection, label: str) -> list[Record]:
     return _fruits(connection, fruits.c.sample_key == _key(label)) if _key(label) else []
 
 
-def list_fruits(
-    connection: Connection, selection: Selection, search: str = "", sample: str | None = None
-) -> Page[Record]:
-    query = _WITH_TRAY.where(*during(fruits.c.captured_at, selection))
-    if search:
-        query = query.where(_matches(search) | trays.c.source.icontains(search, autoescape=True))
-    if sample is not None:
-        query = query.where(fruits.c.sample_key == _key(sample))
+@dataclass(frozen=True)
+class Filter:
+    """`search` is part of a label, and `sample` a whole one."""
+
+    search: str = ""
+    sample: str | None = None
+    tray_id: str | None = None
+
+    def conditions(self) -> Iterator[ColumnElement[bool]]:
+        if self.search:
+            yield _matches(self.search)
+        if self.sample is not None:
+            yield fruits.c.sample_key == _key(self.sample)
+        if self.tray_id is not None:
+            yield fruits.c.tray_id == self.tray_id
+
+
+def list_fruits(connection: Connection, selection: Selection, wanted: Filter) -> Page[Record]:
+    query = _WITH_TRAY.where(*during(fruits.c.captured_at, selection), *wanted.conditions())
     return page_by_time(connection, query, selection, _record)
 
 
 def list_samples(
-    connection: Connection, search: str, after: str, limit: int
+    connection: Connection, wanted: Filter, after: str, limit: int
 ) -> tuple[list[Record], str | None]:
     """In the order of their labels, and what to give as `after` for the next page."""
     key = fruits.c.sample_order
-    query = select(key).distinct().where(key > after, _matches(search)).order_by(key)
+    query = select(key).distinct().where(key > after, *wanted.conditions()).order_by(key)
     keys = list(connection.scalars(query.limit(limit + 1)))
     cuts = defaultdict(list)
     for fruit in _fruits(connection, key.in_(keys[:limit])):
@@ -134,7 +163,7 @@ def edit_fruit(connection: Connection, fruit: Record, changes: Record) -> None:
         count = changes["locule_count"]
         if count is not None and section != Section.TRANSVERSE:
             raise InputError("only a transverse section has a locule count")
-        values["stated_locule_count"] = None if count == fruit["found_locule_count"] else count
+        values["stated_locule_count"] = count
     if values:
         connection.execute(update(fruits).where(fruits.c.id == fruit["id"]).values(values))
 
@@ -153,7 +182,8 @@ def clean_label(text: str) -> str:
     return label
 
 
-_WITH_TRAY = select(fruits, *trays.c["source", "simulated", "model"]).join_from(fruits, trays)
+_OF_TRAY = (*trays.c["source", "simulated", "model"], trays.c.number.label("tray_number"))
+_WITH_TRAY = select(fruits, *_OF_TRAY).join_from(fruits, trays)
 
 
 def _fruits(connection: Connection, condition: ColumnElement[bool]) -> list[Record]:
@@ -163,13 +193,24 @@ def _fruits(connection: Connection, condition: ColumnElement[bool]) -> list[Reco
 
 def _record(**row: Any) -> Record:
     plain = ("id", "tray_id", "number", "sample", "captured_at", "source", "simulated", "model")
-    traits = row["readings"][row["stated_section"] or row["found_section"]]
+    found, stated = row["found_section"] or None, row["stated_section"]
+    traits = row["readings"].get(stated or found, asdict(NO_CUT))
     return {
-        **{name: row[name] for name in plain},
+        **{name: row[name] for name in (*plain, "tray_number")},
         **row["placement"],
-        **corrected(traits, row["stated_section"], row["stated_locule_count"]),
-        "found_section": row["found_section"],
-        "found_locule_count": row["readings"][Section.TRANSVERSE.value]["locule_count"],
+        **corrected(traits, found, stated, row["stated_locule_count"]),
+        "found_section": found,
+        "found_locule_count": row["readings"][Section.TRANSVERSE.value]["locule_count"]
+        if found or stated
+        else None,
+    }
+
+
+def _measured(fruit: Fruit) -> Record:
+    return {
+        "found_section": fruit.section.value if fruit.section else "",
+        "placement": asdict(fruit.placement),
+        "readings": {kind.value: asdict(traits) for kind, traits in fruit.readings.items()},
     }
 
 
@@ -186,4 +227,6 @@ def _order(label: str) -> str:
 
 
 def _matches(search: str) -> ColumnElement[bool]:
-    return fruits.c.sample_key.contains(_key(search), autoescape=True)
+    """A number at its end is whole, so that A1 does not find A10."""
+    text = _key(search)
+    return fruits.c.sample_key.regexp_match(re.escape(text) + r"(?!\d)" * text[-1:].isdigit())

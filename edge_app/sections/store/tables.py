@@ -22,6 +22,9 @@ trays = Table(
     Column("given_mm_per_px", Float),
     Column("model", Text, nullable=False),
     Column("depth_correction", Text),
+    Column("number", Integer, nullable=False, server_default="0"),
+    # What the file stated, whether or not it was taken for a scan's.
+    Column("file_dpi", Float),
     Index(None, "captured_at", "id"),
 )
 
@@ -37,7 +40,8 @@ fruits = Table(
     Column("sample_key", Text, nullable=False, index=True),
     # The key, spelt so that "line 9" sorts before "line 10".
     Column("sample_order", Text, nullable=False, index=True),
-    # What was measured never changes: a Placement, and Traits for each kind of section.
+    # What was measured: a Placement, and Traits for each kind of section. The kind is empty
+    # for what is no cut face.
     Column("found_section", String(12), nullable=False),
     Column("placement", Json, nullable=False),
     Column("readings", Json, nullable=False),

@@ -1,14 +1,11 @@
 """Turns a cut face's pixels into millimetres on that face, however it leans."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags
 
 from edge_app.camera.depth_correction import DepthCorrection
-from edge_app.camera.pictures import open_picture
 from edge_app.records.frame import Frame, Intrinsics
 from edge_app.sections.results import Flag, ScaleSource
 from edge_app.sections.vision import geometry
@@ -16,9 +13,8 @@ from edge_app.sections.vision import geometry
 _MIN_DEPTH_SHARE = 0.2
 _MAX_SCATTER_MM = 5
 _MAX_TILT_DEG = 35
-# Cameras and screens write 72, 96, 144, 180, 240 or 350 dpi, which says nothing of size.
-_SCANNER_DPI = (150, 200, 300, 400, 600, 720, 800, 1200, 1600, 2400, 3200, 4800)
-_CAMERA_TAGS = (ExifTags.Base.ExposureTime, ExifTags.Base.FNumber, ExifTags.Base.FocalLength)
+# A hemisphere's middle stands a quarter of its radius above the ring that is compared.
+_MAX_BULGE, _NOISE_MM = 0.13, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +30,7 @@ class Face:
     stated_mm_per_px: float = 1.0
     camera_depth_mm: float | None = None
     flags: tuple[Flag, ...] = ()
+    is_domed: bool = False
 
     def flatten(self, points_px: np.ndarray) -> np.ndarray:
         """The points as seen square on. Right and down stay about right and down."""
@@ -69,24 +66,13 @@ def locate_face(
         if not isinstance(plane, Flag):
             return _corrected(lens, plane, geometry.centroid(outline_px), correction)
         fault = plane
+    if fault is Flag.NOT_A_CUT_FACE:
+        return Face(lens=lens, flags=(Flag.DEPTH_TOO_NOISY,), is_domed=True)
     if frame.mm_per_px is not None and fault is not Flag.TOO_TILTED:
         return Face(ScaleSource.STATED, lens, stated_mm_per_px=frame.mm_per_px)
     if scan_mm_per_px is not None and lens is None:
         return Face(ScaleSource.SCAN, stated_mm_per_px=scan_mm_per_px)
     return Face(lens=lens, flags=(fault,))
-
-
-def scan_scale(path: Path) -> float | None:
-    """Millimetres a pixel, if the file states a scanner's resolution and no camera took it."""
-    with open_picture(path) as picture:
-        across, down = (float(dots) for dots in picture.info.get("dpi", (0, 0)))
-        exif = picture.getexif()
-        tags = {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}
-    if tags.intersection(_CAMERA_TAGS):
-        return None
-    return next(
-        (25.4 / dpi for dpi in _SCANNER_DPI if abs(across - dpi) < 1 and abs(down - dpi) < 1), None
-    )
 
 
 def _corrected(
@@ -128,9 +114,24 @@ def _fit_plane(depth: np.ndarray, lens: Intrinsics, outline_px: np.ndarray) -> n
         kept = errors_mm <= max(widening * float(np.median(errors_mm)), 1.0)
         plane = np.linalg.lstsq(rays[kept], 1 / depths_mm[kept], rcond=None)[0]
         errors_mm = np.abs(depths_mm - depths_mm**2 * (rays @ plane))
+    if _is_domed(rays[:, :2] * np.median(depths_mm), 1 / (rays @ plane) - depths_mm):
+        return Flag.NOT_A_CUT_FACE
     if 1.48 * np.median(errors_mm) > _MAX_SCATTER_MM:
         return Flag.DEPTH_TOO_NOISY
     return Flag.TOO_TILTED if _tilt_deg(plane) > _MAX_TILT_DEG else plane
+
+
+def _is_domed(places_mm: np.ndarray, rises_mm: np.ndarray) -> bool:
+    """Whether the middle rises further above the plane than a ring around it, as skin does."""
+    offsets, spread = places_mm - places_mm.mean(axis=0), np.cov(places_mm.T)
+    # An evenly filled ellipse reaches 4 at its edge.
+    reach = np.einsum("ni,ij,nj->n", offsets, np.linalg.pinv(spread), offsets)
+    ring, middle = rises_mm[reach > 2.2], rises_mm[reach < 0.8]
+    if min(len(ring), len(middle)) < 10:
+        return False
+    radius_mm = 2.5 * np.sqrt(np.trace(spread) / 2)
+    noise_mm = max(_NOISE_MM, 5 * middle.std() / np.sqrt(len(middle)))
+    return bool(np.median(middle) - np.median(ring) > max(_MAX_BULGE * radius_mm, noise_mm))
 
 
 def _tilt_deg(plane: np.ndarray) -> float:

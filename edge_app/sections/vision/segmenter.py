@@ -1,5 +1,6 @@
 """Runs a trained SegFormer-MLLA on one fruit at a time."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -7,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from edge_app.sections.vision.patch import Patch
-from edge_app.sections.vision.tissue import Tissue, read_maps
+from edge_app.sections.vision.scar_cap import with_cap
+from edge_app.sections.vision.tissue import Tissue, read_looks
 from edge_app.vision.manifest import Manifest
 from edge_app.vision.runtime import Network
 
@@ -35,9 +37,16 @@ class Segmenter:
     def __call__(self, colour: np.ndarray, outline_px: np.ndarray) -> Tissue:
         patch = Patch.around(outline_px, self.manifest.side_px)
         view = patch.cut_out(colour, outline_px).transpose(2, 0, 1).astype(np.float32)
-        # A second look, upside down, averages out some of the network's errors.
-        logits = (self._logits(view) + self._logits(view[:, ::-1, ::-1])[:, ::-1, ::-1]) / 2
-        return read_maps(logits, patch, outline_px)
+        looks = [self._look(view, turns, mirrored=turns % 2 == 1) for turns in range(4)]
+        tissue = read_looks(looks, patch, outline_px)
+        if tissue.stem_scar is None:
+            return tissue
+        scar = with_cap(colour, outline_px, tissue.stem_scar, tissue.stemward)
+        return replace(tissue, stem_scar=scar)
 
-    def _logits(self, view: np.ndarray) -> np.ndarray:
-        return self._network(colour=np.ascontiguousarray(view[None]))[0][0]
+    def _look(self, view: np.ndarray, turns: int, mirrored: bool) -> np.ndarray:
+        """The maps of the view when it is turned, turned back."""
+        step = -1 if mirrored else 1
+        turned = np.rot90(view, turns, (1, 2))[..., ::step]
+        logits = self._network(colour=np.ascontiguousarray(turned[None]))[0][0]
+        return np.rot90(logits[..., ::step], -turns, (1, 2))

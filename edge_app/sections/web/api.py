@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
 from edge_app.errors import InputError
+from edge_app.sections.labels import one_each, read_labels
 from edge_app.sections.records import Record
 from edge_app.sections.store import export, queries
 from edge_app.sections.store.pictures import DEPTH, VIEW, TrayPictures
-from edge_app.sections.trays import capture_tray, labels_for
+from edge_app.sections.store.queries import Filter
+from edge_app.sections.trays import capture_tray, set_scale
 from edge_app.sections.vision.overlay import draw_overlay
 from edge_app.sections.web import schemas
 from edge_app.sections.web.upload import OPENAPI, Upload, import_upload
@@ -25,8 +27,9 @@ from edge_app.web.rendering import encode_jpeg
 router = APIRouter(prefix="/sections", tags=["tomato sections"])
 
 Search = Annotated[
-    str, Query(max_length=200, description="Part of a sample's label or a file's name.")
+    str, Query(max_length=200, description="Part of a label or, for trays, of a file's name.")
 ]
+Label = Annotated[str | None, Query(max_length=200, description="A whole label.")]
 _FILE: dict[int | str, Any] = {200: {"content": {"image/*": {}, "application/json": {}}}}
 _one_overlay_at_a_time = threading.Lock()
 _Time = Annotated[str | None, Query(max_length=64, description="ISO 8601.")]
@@ -52,9 +55,10 @@ Paged = Annotated[Selection, Depends(_paged)]
 
 
 @router.post("/trays/capture", status_code=201, response_model=schemas.WholeTray)
-def capture(station: ThisStation, labels: schemas.TrayLabels | None = None) -> Response:
+def capture(station: ThisStation, typed: schemas.TrayLabels | None = None) -> Response:
     """Measures and stores the tray under the station's camera."""
-    return _answer_tray(station, capture_tray(station, labels.samples if labels else ""), 201)
+    labels = read_labels(typed.samples, typed.labels) if typed else [""]
+    return _answer_tray(station, capture_tray(station, labels), 201)
 
 
 @router.post("/trays", status_code=201, response_model=schemas.WholeTray, openapi_extra=OPENAPI)
@@ -76,13 +80,22 @@ def get_tray(station: ThisStation, tray_id: str) -> Response:
 
 
 @router.patch("/trays/{tray_id}", response_model=schemas.WholeTray)
-def label_tray(station: ThisStation, tray_id: str, labels: schemas.TrayLabels) -> Response:
-    """Labels all of its fruits anew."""
+def edit_tray(station: ThisStation, tray_id: str, changes: schemas.TrayChanges) -> Response:
+    """Labels all of its fruits anew, or measures it again with another scale."""
+    if changes.mm_per_px and changes.dpi:
+        raise InputError("give either mm_per_px or dpi")
+    with station.store.read() as connection:
+        tray = found(queries.get_tray(connection, tray_id), "tray")
+        fruits = queries.on_tray(connection, tray_id)
+    labels = []
+    if changes.model_fields_set & {"samples", "labels"}:
+        typed = read_labels(changes.samples, changes.labels)
+        labels = one_each(typed, [fruit["section"] is not None for fruit in fruits])
+    if changes.model_fields_set & {"mm_per_px", "dpi"}:
+        set_scale(station, tray, changes.mm_per_px, changes.dpi)
     with station.store.write() as connection:
-        fruits = whole_tray(connection, tray_id)["fruits"]
-        if "samples" in labels.model_fields_set:
-            for fruit, label in zip(fruits, labels_for(labels.samples, len(fruits)), strict=True):
-                queries.edit_fruit(connection, fruit, {"sample": label})
+        for fruit, label in zip(fruits, labels, strict=False):
+            queries.edit_fruit(connection, fruit, {"sample": label})
     return _answer_tray(station, tray_id)
 
 
@@ -122,17 +135,24 @@ def list_fruits(
     station: ThisStation,
     selection: Paged,
     search: Search = "",
-    sample: Annotated[str | None, Query(max_length=200, description="A whole label.")] = None,
+    sample: Label = None,
+    tray_id: paging.Identifier = None,
 ) -> Response:
     with station.store.read() as connection:
-        page = queries.list_fruits(connection, selection, search, sample)
+        page = queries.list_fruits(connection, selection, Filter(search, sample, tray_id))
     return paging.listing(page.rows, page.next)
 
 
 @downloads.table(router, "/fruits")
-def download_fruits(station: ThisStation, selection: Period, search: Search = "") -> TableRows:
+def download_fruits(
+    station: ThisStation,
+    selection: Period,
+    search: Search = "",
+    sample: Label = None,
+    tray_id: paging.Identifier = None,
+) -> TableRows:
     """A row for each cut."""
-    return export.fruit_rows(station.store, selection, search)
+    return export.fruit_rows(station.store, selection, Filter(search, sample, tray_id))
 
 
 @router.patch("/fruits/{fruit_id}", response_model=schemas.Fruit)
@@ -161,14 +181,14 @@ def list_samples(
 ) -> Response:
     """Each label's cuts, joined, in the order of the labels."""
     with station.store.read() as connection:
-        samples, last = queries.list_samples(connection, search, _label_in(cursor), limit)
+        samples, last = queries.list_samples(connection, Filter(search), _label_in(cursor), limit)
     return paging.answer({"items": samples, "next": last and last.encode().hex()})
 
 
 @downloads.table(router, "/samples")
-def download_samples(station: ThisStation, search: Search = "") -> TableRows:
+def download_samples(station: ThisStation, search: Search = "", sample: Label = None) -> TableRows:
     """A row for each label."""
-    return export.sample_rows(station.store, search)
+    return export.sample_rows(station.store, Filter(search, sample))
 
 
 def tray_records(connection: Connection, trays: list[queries.Tray]) -> list[Record]:

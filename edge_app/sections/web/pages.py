@@ -26,14 +26,17 @@ def bench(
     """`after` is the last sample of the page before, and `before` the last tray."""
     search = search.strip()
     with station.store.read() as connection:
-        samples, last = queries.list_samples(connection, search, after, _SAMPLES_A_PAGE)
+        samples, last = queries.list_samples(
+            connection, queries.Filter(search), after, _SAMPLES_A_PAGE
+        )
         newer = queries.get_tray(connection, before)
         position = (newer.captured_at, newer.id) if newer else None
         selection = Selection(after=position, newest_first=True, limit=_TRAYS_A_PAGE)
         page = queries.list_trays(connection, selection, search)
         trays = tray_records(connection, page.rows)
+        cuts = queries.cut_labels_on(connection, [tray.id for tray in page.rows])
     more = {"samples_after": last, "trays_before": page.next and page.next[1]}
-    return _render(request, "bench", search=search, samples=samples, trays=trays, **more)
+    return _render(request, "bench", search=search, samples=samples, trays=trays, cuts=cuts, **more)
 
 
 @router.get("/trays/{tray_id}")

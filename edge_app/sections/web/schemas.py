@@ -7,8 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from edge_app.sections.results import Flag, Locule, Outline, ScaleSource, Section
 from edge_app.sections.store.tables import MAX_LABEL_LENGTH
+from edge_app.sections.vision.resolution import LEAST_DPI, MOST_DPI
 
 MAX_LOCULES = 60
+LEAST_MM_PER_PX, MOST_MM_PER_PX = 0.001, 100
 
 Labels = Annotated[
     str,
@@ -39,23 +41,26 @@ class SectionTraits(BaseModel):
 
 
 class Sample(SectionTraits):
-    """The means of the fruits that share a label."""
+    """The means of the fruits that share a label. What is not measured counts as no cut."""
 
     transverse_cuts: int
     longitudinal_cuts: int
+    n: dict[str, int] = Field(description="How many cuts each mean is of, by trait.")
+    cuts_used: dict[str, list[str]] = Field(description="Their identifiers, by trait.")
 
 
 class Fruit(SectionTraits):
     id: str
     tray_id: str
+    tray_number: int
     number: int
     captured_at: datetime
     source: str
     simulated: bool
     model: str
-    section: Section
+    section: Section | None = Field(description="Null for what is no cut face.")
     locule_count: int | None
-    found_section: Section = Field(description="Before any correction.")
+    found_section: Section | None = Field(description="Before any correction.")
     found_locule_count: int | None = Field(description="Before any correction.")
     scale_source: ScaleSource | None
     mm_per_px: float | None
@@ -71,6 +76,7 @@ class Fruit(SectionTraits):
 
 class Tray(BaseModel):
     id: str
+    number: int
     captured_at: datetime
     source: str
     simulated: bool
@@ -79,6 +85,7 @@ class Tray(BaseModel):
     has_depth: bool
     intrinsics: dict[str, Any] | None
     given_mm_per_px: float | None
+    file_dpi: float | None = Field(description="What its file stated, used or not.")
     model: str
     depth_correction: str | None = Field(description="A fruit's scale_source says if it held.")
     samples: list[str] = Field(description="Each fruit's label.")
@@ -92,6 +99,14 @@ class TrayLabels(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     samples: Labels = ""
+    labels: str = Field("", max_length=20_000, description="The same one a line, commas and all.")
+
+
+class TrayChanges(TrayLabels):
+    """What is left out stays as it is. A null scale takes the present one away."""
+
+    mm_per_px: float | None = Field(None, ge=LEAST_MM_PER_PX, le=MOST_MM_PER_PX)
+    dpi: float | None = Field(None, ge=LEAST_DPI, le=MOST_DPI, description="That of a scan.")
 
 
 class FruitChanges(BaseModel):

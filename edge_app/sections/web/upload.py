@@ -8,20 +8,25 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
+from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import FormData, UploadFile
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from edge_app.camera.pictures import MAX_FILE_BYTES
 from edge_app.errors import InputError
+from edge_app.sections.labels import read_labels
 from edge_app.sections.trays import import_tray
+from edge_app.sections.web.schemas import LEAST_MM_PER_PX, MOST_MM_PER_PX
 from edge_app.station.station import Station
 from edge_app.store.files import disk_errors
 
 _FILES = ("picture", "depth", "intrinsics")
 _FIELDS = {
     **{field: {"type": "string", "format": "binary"} for field in _FILES},
-    "mm_per_px": {"type": "number", "minimum": 0.001, "maximum": 100},
+    "mm_per_px": {"type": "number", "minimum": LEAST_MM_PER_PX, "maximum": MOST_MM_PER_PX},
+    "scan": {"type": "boolean"},
     "samples": {"type": "string"},
+    "labels": {"type": "string"},
 }
 _FORM = {"type": "object", "required": ["picture"], "properties": _FIELDS}
 OPENAPI = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
@@ -71,7 +76,8 @@ def import_upload(station: Station, form: FormData) -> str:
                 paths.get("depth"),
                 paths.get("intrinsics"),
                 _scale(_text(form, "mm_per_px")),
-                _text(form, "samples"),
+                _is_ticked(_text(form, "scan")),
+                read_labels(_text(form, "samples"), _text(form, "labels")),
             )
         except InputError as error:
             raise InputError(str(error).replace(f"{scratch}/", "")) from error
@@ -84,11 +90,18 @@ def _text(form: FormData, field: str) -> str:
     return text.strip()
 
 
+def _is_ticked(text: str) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(text or False)
+    except ValidationError as error:
+        raise InputError(f"scan must be true or false, not {text!r:.40}") from error
+
+
 def _scale(text: str) -> float | None:
     try:
         scale = float(text.replace(",", ".")) if text else None
     except ValueError:
         scale = math.nan
-    if scale is not None and not 0.001 <= scale <= 100:
+    if scale is not None and not LEAST_MM_PER_PX <= scale <= MOST_MM_PER_PX:
         raise InputError(f"the scale must be from 0.001 to 100 mm a pixel, not {text!r:.40}")
     return scale

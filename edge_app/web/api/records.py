@@ -13,6 +13,8 @@ from edge_app.web.context import ThisStation
 
 router = APIRouter(tags=["station"])
 
+NEXT_HEADER = "Next-Cursor"
+
 
 class RecordChange(BaseModel):
     change: int
@@ -43,7 +45,9 @@ def list_records(
         page = feed.read_feed(connection, timeline, int(after or 0), limit)
         origin = {"station_id": station_id(connection), "database": migrations.revisions()[-1]}
     answer = paging.answer(vars(page) | origin)
-    if "gzip" not in accept_encoding:
-        return answer
-    packed = gzip.compress(answer.body, compresslevel=1)
-    return Response(packed, headers={"Content-Encoding": "gzip"}, media_type=answer.media_type)
+    # So that a follower can ask for the next page while it still unpacks this one.
+    headers = {NEXT_HEADER: page.next} if page.more else {}
+    body = answer.body
+    if "gzip" in accept_encoding:
+        body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
+    return Response(body, headers=headers, media_type=answer.media_type)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from edge_app.agronomy.alert_checks import NOT_WATCHED
 from edge_app.agronomy.report import Report
@@ -37,6 +38,14 @@ class Bench:
 
 
 @router.get("/")
+def first_page(request: Request, station: ThisStation, check_health: CheckHealth) -> Response:
+    """A station that watches no lettuce opens on its other job."""
+    if (other_job := request.app.state.other_job) and not _watches_lettuce(station):
+        return RedirectResponse(other_job)
+    return overview(request, station, check_health)
+
+
+@router.get("/overview")
 def overview(request: Request, station: ThisStation, check_health: CheckHealth) -> Response:
     local = local_time(request)
     with station.store.read() as connection:
@@ -77,6 +86,13 @@ def overview(request: Request, station: ThisStation, check_health: CheckHealth) 
         not_watched=NOT_WATCHED,
         unwatched=[crop for crop, report in reports if not _growth_is_watched(crop, report)],
     )
+
+
+def _watches_lettuce(station: Station) -> bool:
+    if not all(station.settings.schedule_of(name).is_off for name in station.cameras):
+        return True
+    with station.store.read() as connection:
+        return bool(captures.latest(connection, measured=True) or crop_edits.listed(connection))
 
 
 def camera_names(station: Station, connection: Connection) -> list[str]:
