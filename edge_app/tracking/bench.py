@@ -7,7 +7,7 @@ from datetime import datetime
 
 from edge_app.records.crop import Crop, Note, NoteKind, Stay
 from edge_app.records.days import EARLIEST, NEVER
-from edge_app.records.plant import Plant, PlantMark, PlantName
+from edge_app.records.plant import Plant, PlantMark
 from edge_app.records.tracks import Filing, Position, Track
 from edge_app.tracking.events import changes_in
 from edge_app.tracking.histories import History, PlacedName, histories_of, number_plants
@@ -165,12 +165,12 @@ def _number(
 ) -> list[tuple[History, str | None]]:
     started_at = {stay.crop_id: stay.since for stay in stays}
 
-    def holds(history: History, name: PlantName) -> bool:
+    def holds(history: History, crop_id: str | None) -> bool:
         """Says whether a number's crop still exists, and no moving crop has taken the plant."""
-        if name.crop_id is None:
+        if crop_id is None:
             return True
         visitor = facts.visitor_of(history.first, history.first.first_at)
-        return name.crop_id in existing and (not visitor or visitor.crop_id == name.crop_id)
+        return crop_id in existing and (not visitor or visitor.crop_id == crop_id)
 
     def renumbered(history: History) -> bool:
         """Whether it was numbered before the crop that it came with was known."""
@@ -181,7 +181,8 @@ def _number(
         # Deleting a zone hands its plants on with their numbers.
         given_in = (existing.get(each.name.crop_id or "") for each in history.names)
         handed_on = any(crop and other and other.zone != crop.zone for other in given_in)
-        return bool(came_with and all(earlier) and not handed_on)
+        is_due = came_with and all(earlier) and not handed_on
+        return bool(is_due) and holds(history, history.crop_id)
 
     def in_view_with(history: History) -> set[str | None]:
         shown = _stays_at(history.first.first_at, facts, stays)

@@ -130,7 +130,7 @@ def track_near(
 
 def number_plants(
     histories: Sequence[History],
-    holds: Callable[[History, PlantName], bool],
+    holds: Callable[[History, str | None], bool],
     renumbered: Callable[[History], bool],
     in_view_with: Callable[[History], set[str | None]],
 ) -> list[History]:
@@ -143,7 +143,7 @@ def number_plants(
     waiting = []
     for each in sorted(histories, key=lambda each: each.names[0].name.id if each.names else "z"):
         own = [placed.name for placed in each.names if placed.name.plant_id == each.id]
-        held = (name for name in own[::-1] if holds(each, name))
+        held = (name for name in own[::-1] if holds(each, name.crop_id))
         number = next((name.number for name in chain(held, own)), None)
         twins = (other for other in numbered.get(number, ()) if _seen_together(each, other))
         if number is None or renumbered(each) or any(twins):

@@ -11,13 +11,8 @@ STEPS = 25
 # In these, a crop's notes are derived again after two more crops have followed it.
 LONG_PLACES = 1119, 1139
 # Each of these has shown a fault.
-ONCE_FAILING = 2024, 3096, 4118, 5104, 6067, 7104
-RENUMBERED = pytest.mark.xfail(
-    reason="after moves, a deletion and reprocessing, a rebuild gives one plant another number",
-    raises=AssertionError,
-    strict=True,
-)
-SEEDS = *range(6), *LONG_PLACES, *ONCE_FAILING, pytest.param(8140, marks=RENUMBERED)
+ONCE_FAILING = 2024, 3096, 4118, 5104, 6067, 7104, 8140
+SEEDS = *range(6), *LONG_PLACES, *ONCE_FAILING
 
 
 @pytest.mark.parametrize("seed", SEEDS)
