@@ -17,7 +17,8 @@ from edge_app.agronomy.calibration import (
 )
 from edge_app.agronomy.figures import WEIGHT_PROJECTED, is_whole
 from edge_app.agronomy.forecast import Z_90
-from edge_app.agronomy.weight_model import HEAD_SPREAD, MODEL_SPREAD
+from edge_app.agronomy.weight_posterior import HEAD_SPREAD
+from edge_app.agronomy.weight_prior import MODEL_SPREAD
 from edge_app.records.crop import Crop, Reading
 from edge_app.records.days import EARLIEST, NEVER, to_day
 from edge_app.records.frame_result import Flag

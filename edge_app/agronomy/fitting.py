@@ -10,7 +10,8 @@ from statistics import fmean, median
 from edge_app.agronomy.calibration import Basis, Calibration
 from edge_app.agronomy.corrections import Corrections, OwnHead, by_model
 from edge_app.agronomy.figures import is_whole
-from edge_app.agronomy.weight_model import Head, Picture, fit_weights
+from edge_app.agronomy.weight_model import fit_weights
+from edge_app.agronomy.weight_prior import Head, Picture
 from edge_app.records.crop import Crop, Reading
 from edge_app.records.days import EARLIEST, NEVER, to_day
 from edge_app.records.frame_result import Flag

@@ -23,7 +23,7 @@ from edge_app.agronomy.forecast import (
 from edge_app.agronomy.growth import Curve, fit_curve
 from edge_app.agronomy.rough_weight import rough_range_g
 from edge_app.agronomy.sampling import Average, WeighingReason, heads_to_weigh, reason_to_weigh
-from edge_app.agronomy.weight_model import HEAD_SPREAD
+from edge_app.agronomy.weight_posterior import HEAD_SPREAD
 from edge_app.records.crop import Crop, Reading
 from edge_app.records.days import to_day, to_moment
 from edge_app.records.frame_result import Flag

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from edge_app.agronomy.calibration import Basis
-from edge_app.agronomy.weight_model import Head, Picture, calibrate, fit_weights
+from edge_app.agronomy.weight_model import calibrate, fit_weights
+from edge_app.agronomy.weight_prior import Head, Picture
 
 SIZES_G = np.array([8, 12, 30, 45, 70, 110, 160, 200, 240, 260.0])
 NOISE = np.exp(np.random.default_rng(0).normal(0, 0.05, 10))
