@@ -37,6 +37,9 @@ class Dimensions:
 
     A picture shows one plant, so it needs few of torchvision's proposals and boxes. The box head
     learns from `boxes_a_picture`, and the mask and phenotype heads from `plant_boxes`.
+
+    Layers without batch norm learn no faster than `most_plain_rate`. At the paper's first rate,
+    Adam silences nearly all units of the full-width box head, and it cannot learn the varieties.
     """
 
     side_px: int = 800
@@ -47,11 +50,12 @@ class Dimensions:
     proposals: int = 100
     boxes_a_picture: int = 16
     plant_boxes: int = 3
+    most_plain_rate: float = 1.2e-4
 
 
 _DIMENSIONS = {
     Size.FULL: Dimensions(),
-    Size.NARROW: Dimensions(160, (8, 16, 32, 64), (1, 1, 2, 1), 16, 64, 50, 32, 8),
+    Size.NARROW: Dimensions(160, (8, 16, 32, 64), (1, 1, 2, 1), 16, 64, 50, 32, 8, 1.2e-3),
 }
 
 

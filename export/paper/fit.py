@@ -136,11 +136,16 @@ class _Model:
             rng = np.random.default_rng([self.run.recipe.seed, number, epoch])
             return self.sampler.batches(BATCH_SIZE, rng)
 
+        network, stage = self.network, STAGES[number - 1]
         # Six plants are too few for steady statistics, so the later stages keep the first one's.
-        self.network.learn_only(STAGES[number - 1].learning, statistics=number == 1)
-        loss = PaperLoss(self.network, self.device)
+        network.learn_only(stage.learning, statistics=number == 1)
         return Job(
-            self.network, loss, batches, self._checkpoint, checkpoint_gap_s=_CHECKPOINT_GAP_S
+            network,
+            PaperLoss(network, self.device),
+            batches,
+            self._checkpoint,
+            network.rate_factors(stage.learning_rate),
+            checkpoint_gap_s=_CHECKPOINT_GAP_S,
         )
 
     def finish_stage(self, steps: int, seconds: int) -> None:

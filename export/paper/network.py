@@ -24,6 +24,7 @@ from export.paper.samples import Sample
 OUTPUTS = ("boxes", "scores", "labels", "masks", "traits")
 _LEVELS = ["4", "8", "16", "32"]
 _DEPTH_REACH_M = 0.5
+_WITHOUT_BATCH_NORM = ("backbone.pyramid", "backbone.smoothers", "rpn", "roi_heads")
 
 
 class FusedPyramid(nn.Module):
@@ -143,6 +144,11 @@ class PaperNetwork(nn.Module):
         for name, parameter in self.named_parameters():
             parameter.requires_grad_(name.startswith(tuple(name_starts)))
         self.learns_statistics = statistics
+
+    def rate_factors(self, learning_rate: float) -> dict[str, float]:
+        """Returns the share of a rate that each part without batch norm can bear, by its name."""
+        share = min(self.design.dimensions.most_plain_rate / learning_rate, 1)
+        return dict.fromkeys(_WITHOUT_BATCH_NORM, share)
 
     def _one_picture(self) -> ImageList:
         """The picture's size, in the form that torchvision's branches take it."""

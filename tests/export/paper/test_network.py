@@ -42,6 +42,18 @@ def test_the_full_network_has_the_papers_size():
     assert megabytes == pytest.approx(229.1, rel=0.01)
 
 
+def test_the_full_box_head_never_learns_at_the_rate_that_silences_it():
+    with torch.device("meta"):
+        network = PaperNetwork(Design(VARIETIES))
+    rates = [s.learning_rate * network.rate_factors(s.learning_rate)["roi_heads"] for s in STAGES]
+
+    assert rates == pytest.approx([1.2e-4, 1.2e-4, 1.2e-5, 1.2e-6])
+    assert set(narrow().rate_factors(STAGES[0].learning_rate).values()) == {1}
+    for start in network.rate_factors(1):
+        parts = network.get_submodule(start).modules()
+        assert not any(isinstance(part, torch.nn.BatchNorm2d) for part in parts)
+
+
 @pytest.mark.parametrize("part", Part)
 def test_each_switch_changes_the_network_and_leaves_nothing_idle(part):
     network, whole = narrow(part), narrow()
