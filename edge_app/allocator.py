@@ -3,7 +3,7 @@
 import ctypes
 from contextlib import suppress
 
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def share_freed_memory(arenas: int) -> None:
@@ -11,9 +11,10 @@ def share_freed_memory(arenas: int) -> None:
     _mallopt(_M_ARENA_MAX, arenas)
 
 
-def return_large_blocks() -> None:
+def return_large_blocks(least_bytes: int = 512 * 1024) -> None:
     """Gives a picture's memory back to the system as soon as it is freed."""
-    _mallopt(_M_MMAP_THRESHOLD, 512 * 1024)
+    _mallopt(_M_MMAP_THRESHOLD, least_bytes)
+    _mallopt(_M_TRIM_THRESHOLD, least_bytes)
 
 
 def _mallopt(parameter: int, value: int) -> None:

@@ -55,6 +55,8 @@ def measure(
         (reports.print_json if as_json else reports.print_table)(*outcome)
         if overlays:
             overlays.save(*outcome)
+        # Its picture would otherwise stay in memory while the next two are measured.
+        del outcome
     raise typer.Exit(failed)
 
 

@@ -1,6 +1,6 @@
 """Measures the frames of many files for `rosette measure`, two at a time where that is faster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from edge_app.vision.parallel import in_order
 
 # Each further frame would take another 40 MB.
 _FRAMES_AT_ONCE = 2
+# Getting smaller blocks afresh for each frame would cost more time than it saves memory.
+_LARGE_PICTURE_BYTES = 8_000_000
 
 Outcome = tuple[Frame, FrameResult] | str
 
@@ -33,24 +35,33 @@ def measure_sources(
     is_small = read_manifest(model or SHIPPED).preset == "edge"
     workers = min(_FRAMES_AT_ONCE, cores, len(sources)) if is_small else 1
     allocator.share_freed_memory(arenas=1)
+    allocator.return_large_blocks(_LARGE_PICTURE_BYTES)
     cv2.setNumThreads(cores // workers)
     _, measurer = measuring.load_measurer(model, cores // workers)
     work = partial(_measure, measurer, settings.depth_correction, prior)
-    return in_order(work, _frames(sources), workers)
+    return in_order(work, _readers(sources), workers)
 
 
-def _frames(sources: Sequence[Source]) -> Iterator[Frame | str]:
+def _readers(sources: Sequence[Source]) -> Iterator[Callable[[], Frame | str]]:
+    """Yields a function for each frame. A picture takes no memory until its function is called."""
     for source in sources:
-        try:
-            yield from source.frames(MOST_MEASURED_PIXELS)
-        except InputError as error:
-            yield str(error)
+        if source.is_recording:
+            yield from (partial(next, iter([frame])) for frame in _frames(source))
+        else:
+            yield partial(next, _frames(source))
+
+
+def _frames(source: Source) -> Iterator[Frame | str]:
+    try:
+        yield from source.frames(MOST_MEASURED_PIXELS)
+    except InputError as error:
+        yield str(error)
 
 
 def _measure(
-    measurer: Measurer, correction: Path | None, prior: Prior, frame: Frame | str
+    measurer: Measurer, correction: Path | None, prior: Prior, read: Callable[[], Frame | str]
 ) -> Outcome:
-    if isinstance(frame, str):
+    if isinstance(frame := read(), str):
         return frame
     try:
         return frame, measurer(correct_depth(frame, correction)[0], prior)
