@@ -50,6 +50,9 @@ def fit(
     hold_out: HoldOut = None,
     effort: Effort = 1.0,
     seed: Seed = 0,
+    finder: Annotated[
+        Path | None, typer.Option(help="edge: a bundle whose finder is kept, and not trained.")
+    ] = None,
     outlines: Annotated[
         Path | None, typer.Option(help="edge: masks of some plants.  [default: model-labelled]")
     ] = None,
@@ -92,6 +95,7 @@ def fit(
 ) -> None:
     """Train a preset. The same command again resumes it."""
     edge_options = {
+        "finder": finder,
         "outlines": outlines,
         "rafts": rafts,
         "sites": sites,
@@ -110,6 +114,8 @@ def fit(
     for name, value in (paper_options if preset is Preset.EDGE else edge_options).items():
         if value:
             raise InputError(f"--{name} is not an option of --preset {preset.value}")
+    if finder and (rafts or sites or without_site):
+        raise InputError("--finder keeps a finder, so it cannot learn from rafts or sites")
     folder = run or Path("runs", preset.value)
     common: dict[str, Any] = {
         "data": str(data.resolve()),
@@ -137,6 +143,7 @@ def fit(
         from export.networks.traits import ABLATIONS
 
         recipe = Recipe(
+            finder=str(finder.resolve()) if finder else None,
             outlines=str(outlines.resolve()) if outlines else None,
             rafts=str(rafts.resolve()) if rafts else None,
             sites=tuple(str(each.resolve()) for each in sites or ()),

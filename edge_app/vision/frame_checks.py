@@ -15,8 +15,9 @@ from edge_app.vision.finder.thresholds import Thresholds
 DARKEST_LEVEL = 28
 _LEAST_LIT_SHARE = 0.1
 _PATCH_PX = 16
-# The smallest seedlings are over twice the first across, and the largest heads 2/3 of the second.
-_NARROWEST_HEAD_CM, _WIDEST_HEAD_CM = 0.2, 80
+# As discs of their area, the smallest seedlings are twice the first across, and the largest heads
+# two thirds of the second.
+_NARROWEST_HEAD_CM, _WIDEST_HEAD_CM = 0.15, 70
 
 
 def require_light(colour: np.ndarray) -> None:
@@ -49,7 +50,9 @@ def require_possible_sizes(plants: Sequence[MeasuredPlant], frame: Frame) -> Non
     """Raises InputError if the depth's unit or the stated scale must be wrong."""
     weighed = [plant for plant in plants if plant.height_cm is not None]
     judged = weighed or (plants if frame.mm_per_px else ())
-    widths_cm = [plant.diameter_cm for plant in judged if plant.diameter_cm is not None]
+    # Area is measured, where a network's diameter falls short for heads that it never saw.
+    areas_cm2 = filter(None, (plant.projected_area_cm2 for plant in judged))
+    widths_cm = [2 * (area_cm2 / np.pi) ** 0.5 for area_cm2 in areas_cm2]
     if not widths_cm or _NARROWEST_HEAD_CM <= (usual_cm := np.median(widths_cm)) <= _WIDEST_HEAD_CM:
         return
     size = f"the heads would be {usual_cm:.{0 if usual_cm > 1 else 2}f} cm across"

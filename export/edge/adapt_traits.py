@@ -39,9 +39,10 @@ def adapt_traits(
 
     recipe, device = FINE_TUNING.scaled(effort), best_device()
     plants = [head.outlined(bundle) for head in usable]
-    views = as_estimated(
-        tunable_traits(parent), Views.of(plants, 0, recipe.views_a_plant, seed, device)
-    )
+    # ONNX Runtime's threads do not survive the fork of the processes that make the views.
+    finders = [load_bundle(parent, threads=1).finder] * len(plants)
+    views = Views.of(plants, finders, 0, recipe.views_a_plant, seed, device)
+    views = as_estimated(tunable_traits(parent), views)
     networks = {split: tunable_traits(parent) for split in splits}
     jobs = [
         trait_job(

@@ -102,17 +102,20 @@ def _export(run: Run, model: Model) -> None:
     folder, entries = run.bundle(model), run.training_entries(model.split)
     folder.mkdir(exist_ok=True)
     design = ABLATIONS[model.ablation] if model.ablation else TraitDesign()
-    networks = {
-        "finder": _write_finder(finder_network(trained_weights(run.finder(model.split))), folder),
-        "traits": _write_traits(trait_network(trained_weights(run.traits(model)), design), folder),
-    }
+    if run.recipe.finder:
+        finder, thresholds = copy_finder(Path(run.recipe.finder), folder)
+    else:
+        network = finder_network(trained_weights(run.finder(model.split)))
+        finder, thresholds = _write_finder(network, folder), asdict(THRESHOLDS)
+    traits = _write_traits(trait_network(trained_weights(run.traits(model)), design), folder)
+    networks = {"finder": finder, "traits": traits}
     settings = {
         "training_plants": len(entries),
         "effort": run.recipe.effort,
         "seed": run.recipe.seed,
     }
     varieties, ranges = varieties_of(entries), ranges_of(entries)
-    describe_bundle(folder, "edge", networks, asdict(THRESHOLDS), varieties, ranges, settings)
+    describe_bundle(folder, "edge", networks, thresholds, varieties, ranges, settings)
 
 
 def _write_finder(network: Finder, folder: Path) -> dict[str, Any]:

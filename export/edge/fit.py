@@ -6,6 +6,8 @@ from pathlib import Path
 import torch
 
 from edge_app.errors import InputError
+from edge_app.vision.bundle import load_bundle
+from edge_app.vision.finder.inference import Finder
 from export.bundle import varieties_of
 from export.data.photographs import Photograph, read_sites
 from export.data.rafts import read_training_rafts
@@ -17,7 +19,7 @@ from export.edge.fit_traits import (
     fit_closed_forms,
     trait_job,
 )
-from export.edge.own_masks import outlined_by_finders
+from export.edge.own_masks import finder_of_each, outlined_by_finders, trained_finder
 from export.edge.run import Model, Recipe, Run
 from export.edge.views import Views
 from export.networks.traits import ABLATIONS, TraitDesign, TraitNetwork
@@ -31,11 +33,14 @@ _ABLATION_EFFORT = 0.4
 def fit(run: Run) -> None:
     device = best_device()
     run.splits  # noqa: B018 - Unusable data is refused before a folder is made for it.
+    kept = load_bundle(Path(run.recipe.finder), threads=1).finder if run.recipe.finder else None
     run.start_or_resume()
     plants = run.labelled_plants()
-    _fit_finders(run, plants, device)
-    checkpoints = {split: run.finder(split) for split in run.splits}
-    _fit_traits(run, outlined_by_finders(plants, checkpoints), device)
+    if not kept:
+        _fit_finders(run, plants, device)
+    by_split = {split: kept or trained_finder(run.finder(split)) for split in run.splits}
+    finders = finder_of_each(plants, by_split)
+    _fit_traits(run, outlined_by_finders(plants, finders), finders, device)
 
 
 def training_photographs(recipe: Recipe) -> list[Photograph]:
@@ -55,10 +60,13 @@ def _fit_finders(run: Run, plants: Sequence[WeighedPlant], device: torch.device)
     tune_finders(draw, plants, checkpoints, run.base_finder, recipe, seed, device)
 
 
-def _fit_traits(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
+def _fit_traits(
+    run: Run, plants: Sequence[WeighedPlant], finders: Sequence[Finder], device: torch.device
+) -> None:
     recipe = TRAIT_RECIPE.scaled(run.recipe.effort)
     views = Views.of(
         plants,
+        finders,
         min(recipe.simulated_plants, len(plants) // 4),
         recipe.views_a_plant,
         run.recipe.seed,

@@ -67,7 +67,7 @@ THRESHOLDS = Thresholds(
     hidden_heart_radii=0.4,
     hidden_reach_radii=1.3,
     least_judged_cover=0.03,
-    least_confidence=0.2,
+    least_confidence=0.3,
 )
 
 

@@ -40,7 +40,7 @@ def importance(log_traits: Tensor) -> Tensor:
 
     Large heads are what is harvested, and their weights scatter less, so they count more.
     """
-    return 0.5 + (log_traits[:, :1].exp() / 150).clamp(max=3)
+    return 0.8 + (log_traits[:, :1].exp() / 200).square().clamp(max=3)
 
 
 @torch.no_grad()

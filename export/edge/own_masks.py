@@ -10,41 +10,43 @@ import torch
 
 from edge_app.errors import InputError
 from edge_app.records.frame_result import Bench
-from edge_app.vision.finder.inference import Finder, find_plants
+from edge_app.vision.finder.inference import Finder
 from export.data.wageningen import WeighedPlant, weighed_plant
 from export.edge.fit_finder import THRESHOLDS
 from export.edge.weights import finder_network
 from export.networks.finder import Finder as FinderNetwork
+from export.scenes.found_labels import found_labels
 from export.training.loop import trained_weights
 from export.training.parallel import mapped_in_parallel
 from export.training.splits import Split
 
-_LEAST_OVERLAP = 0.5
+
+def finder_of_each(plants: Sequence[WeighedPlant], finders: Mapping[Split, Finder]) -> list[Finder]:
+    """Returns, for each plant, the first finder that never saw it, or else the first of all."""
+    return [
+        finders[max(finders, key=lambda split: plant.entry.name in split.held_out)]
+        for plant in plants
+    ]
 
 
 def outlined_by_finders(
-    plants: Sequence[WeighedPlant], checkpoints: Mapping[Split, Path]
+    plants: Sequence[WeighedPlant], finders: Sequence[Finder]
 ) -> list[WeighedPlant]:
-    """Outline each plant with the first finder that never saw it, or else with the first of all.
+    """Outlines each plant with its finder. One that the finder misses keeps its label."""
 
-    A plant keeps its label where the finder misses it.
-    """
-    finders = {split: _loaded(checkpoint) for split, checkpoint in checkpoints.items()}
-
-    def outlined(plant: WeighedPlant) -> tuple[np.ndarray, Bench]:
-        split = max(finders, key=lambda split: plant.entry.name in split.held_out)
-        labels = find_plants(plant.view, finders[split], ()).labels
-        mask = labels == np.bincount(labels[plant.mask]).argmax()
-        if (mask & plant.mask).sum() > _LEAST_OVERLAP * (mask | plant.mask).sum():
+    def outlined(index: int) -> tuple[np.ndarray, Bench]:
+        plant = plants[index]
+        labels = found_labels(plant.view, finders[index], plant.mask.astype(np.int32), 1)
+        if labels is not None:
             with suppress(InputError):
-                plant = weighed_plant(plant.entry, plant.view, mask)
+                plant = weighed_plant(plant.entry, plant.view, labels == 1)
         return plant.mask, plant.bench
 
-    outlines = zip(plants, mapped_in_parallel(outlined, plants), strict=True)
+    outlines = zip(plants, mapped_in_parallel(outlined, range(len(plants))), strict=True)
     return [WeighedPlant(plant.entry, plant.view, *outline) for plant, outline in outlines]
 
 
-def _loaded(checkpoint: Path) -> Finder:
+def trained_finder(checkpoint: Path) -> Finder:
     network = finder_network(trained_weights(checkpoint))
     return Finder(partial(_outputs, network), THRESHOLDS)
 

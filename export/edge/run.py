@@ -14,9 +14,13 @@ from export.training.splits import Scheme, Split, splits_of
 
 @dataclass(frozen=True)
 class Recipe:
-    """The settings of an `edge` training run. `effort` scales the length of training."""
+    """The settings of an `edge` training run. `effort` scales the length of training.
+
+    With `finder`, the folder of a bundle, its finder is kept and only the traits are trained.
+    """
 
     data: str
+    finder: str | None = None
     outlines: str | None = None
     rafts: str | None = None
     sites: tuple[str, ...] = ()

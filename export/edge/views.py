@@ -8,6 +8,7 @@ import torch
 from rich.progress import track
 from torch import Tensor
 
+from edge_app.vision.finder.inference import Finder
 from export.data.wageningen import WeighedPlant
 from export.networks.features import CanopyFeatures
 from export.scenes.simulated_views import simulated_views
@@ -30,6 +31,7 @@ class Views:
     def of(
         cls,
         plants: Sequence[WeighedPlant],
+        finders: Sequence[Finder],
         simulated_count: int,
         each: int,
         seed: int,
@@ -37,8 +39,10 @@ class Views:
     ) -> "Views":
         def make(index: int) -> list[Tensor]:
             rng = np.random.default_rng([seed, index])
-            real = index < len(plants)
-            views = trait_views(plants[index], each, rng) if real else simulated_views(each, rng)
+            if index < len(plants):
+                views = trait_views(plants[index], finders[index], each, rng)
+            else:
+                views = simulated_views(each, rng)
             maps, context, log_traits = map(torch.from_numpy, views)
             features = torch.cat(CanopyFeatures()(maps.float(), context), 1)
             return [maps, context, features, log_traits]

@@ -15,7 +15,10 @@ from export.networks.variety import VarietyModel
 
 _LANDMARKS = 512
 _LEARNT_SHARE = 0.25
-_MOST_COLOUR_SHARE = 0.7
+# For each of TRAITS. Colour tells how dense a head is, but little of its size.
+_COLOUR_SHARES = (1.0, 1.0, 0.5, 0.3, 0.8)
+# A plant need not be familiar enough to name for its colour to help. This multiplies the odds.
+_TRUST_ODDS = 8
 # Area, the three heights, the two measures of contact and the overall colour matter most.
 _SHAPE_SCALES = (1.2, 1.6, 2.7, 2.7) + (6.7,) * (SHAPE_FEATURES - 8) + (2.5, 3.0, 6.7, 6.7)
 _COLOUR_SCALES = (3.1, 2.4, 3.1) + (5.7,) * (COLOUR_FEATURES - 3)
@@ -81,6 +84,7 @@ class TraitNetwork(nn.Module):
     centre: Tensor
     spread: Tensor
     trend: Tensor
+    colour_shares: Tensor
 
     def __init__(self, varieties: int, design: TraitDesign = TraitDesign()) -> None:
         super().__init__()
@@ -90,6 +94,7 @@ class TraitNetwork(nn.Module):
         self.register_buffer("centre", torch.zeros(every))
         self.register_buffer("spread", torch.ones(every))
         self.register_buffer("trend", torch.zeros(self.trend_features + 1, len(TRAITS)))
+        self.register_buffer("colour_shares", torch.tensor(_COLOUR_SHARES), persistent=False)
         self.variety = VarietyModel(COLOUR_FEATURES, varieties)
         self.shape_kernel = KernelRegression(_SHAPE_SCALES, len(TRAITS), _LANDMARKS)
         self.colour_kernel = KernelRegression(
@@ -101,7 +106,8 @@ class TraitNetwork(nn.Module):
         """Returns TRAITS in their units, each variety's probability, and familiarity."""
         features = self.standardised(torch.cat(self.features(maps, context), 1))
         varieties, familiarity = self.variety(*colour_and_size(features))
-        return self.log_traits(maps, context, features, familiarity).exp(), varieties, familiarity
+        trust = _TRUST_ODDS * familiarity / (1 + (_TRUST_ODDS - 1) * familiarity)
+        return self.log_traits(maps, context, features, trust).exp(), varieties, familiarity
 
     def standardised(self, features: Tensor) -> Tensor:
         return ((features - self.centre) / self.spread).clamp(-8, 8)
@@ -114,7 +120,7 @@ class TraitNetwork(nn.Module):
 
     def kernel(self, features: Tensor, trust: Tensor) -> Tensor:
         by_shape = self.shape_kernel(features[:, :SHAPE_FEATURES])
-        return by_shape + _MOST_COLOUR_SHARE * trust * (self.colour_kernel(features) - by_shape)
+        return by_shape + self.colour_shares * trust * (self.colour_kernel(features) - by_shape)
 
     def learnt(self, maps: Tensor, context: Tensor, features: Tensor, trust: Tensor) -> Tensor:
         """Returns the fused network's estimate, which corrects a linear trend in the features."""

@@ -13,11 +13,13 @@ from edge_app.camera.simulated.sensor import smooth_noise
 from edge_app.records.frame import Intrinsics
 from edge_app.records.frame_result import Bench
 from edge_app.vision.edge.canopy_maps import canopy_maps
+from edge_app.vision.finder.inference import Finder
 from edge_app.vision.finder.instances import in_contact
 from edge_app.vision.geometry.depth import CompletedDepth
 from edge_app.vision.geometry.working_view import WorkingView
 from export.data.wageningen import WeighedPlant
 from export.scenes.exposure import draw_light
+from export.scenes.found_labels import found_labels
 from export.scenes.staging import Specimen, stage
 
 # How each of TRAITS grows with a plant's linear size.
@@ -39,11 +41,15 @@ class _Shot:
     bench: Bench
     scales: np.ndarray
 
+    @property
+    def view(self) -> WorkingView:
+        return WorkingView(self.colour, CompletedDepth(self.depth_m, self.depth_m > 0), self.lens)
+
 
 def trait_views(
-    plant: WeighedPlant, count: int, rng: np.random.Generator
+    plant: WeighedPlant, finder: Finder, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Maps, their context, and the log traits that go with them."""
+    """Maps, their context, and the log traits that go with them. `finder` parts crowded plants."""
     bench_colour, plant = plant.bench_colour, _cropped(plant)
     # Neighbours hide part of such a head, so it would be too small to stand anywhere else.
     touched = bool(in_contact(_labels(plant)).any())
@@ -55,6 +61,11 @@ def trait_views(
         crowded = kind > np.interp(plant.traits[0], (20, 100), (0.88, 0.7))
         alone = kind >= _AS_SEEN_SHARE and not touched
         shot = _staged(outlined, crowded, bench_colour, rng) if alone else _as_seen(outlined)
+        if alone and crowded:
+            # True borders are twice as long as a finder's, and their length tells what is hidden.
+            if (labels := found_labels(shot.view, finder, shot.labels, len(shot.scales))) is None:
+                continue
+            shot = replace(shot, labels=labels)
         light = draw_light(rng) ** rng.choice([0.3, 1])
         error_m = rng.normal(0, rng.choice([0.002, 0.002, 0.007]))
         tint = np.exp(rng.normal(0, 0.015, 3) + rng.normal(0, 0.05))
@@ -135,22 +146,7 @@ def _staged(
     corner_px = float(8 - seen_px.real.min()), float(8 - seen_px.imag.min())
     lens = Intrinsics(width, height, float(focal_px), float(focal_px), *corner_px)
     colour, depth_m, labels = stage(specimens, lens, distance_m, bench_colour)
-    if crowded and rng.random() < 0.7:
-        labels = _parted_midway(labels, rng)
     return _Shot(colour, depth_m, labels, lens, Bench(distance_m), scales[:2])
-
-
-def _parted_midway(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Where leaves interlock, a finder draws its border about halfway between the plants."""
-    rows, columns = np.nonzero(labels)
-    numbers, places_px = labels[rows, columns], (columns + 1j * rows).astype(np.complex64)
-    present = np.unique(numbers)
-    middles_px = np.array([places_px[numbers == number].mean() for number in present])
-    wander_px = rng.uniform(0, 4) * smooth_noise(rng, (*labels.shape, 2), 14)[rows, columns]
-    places_px += wander_px[:, 0] + 1j * wander_px[:, 1]
-    parted = np.zeros_like(labels)
-    parted[rows, columns] = present[np.abs(places_px[:, None] - middles_px).argmin(axis=1)]
-    return parted
 
 
 def _blurred(shot: _Shot, rng: np.random.Generator) -> np.ndarray:

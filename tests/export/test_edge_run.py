@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from edge_app.camera.simulated.bench import View, render
 from edge_app.camera.simulated.rosette import Seedling
 from edge_app.errors import InputError
-from edge_app.vision.bundle import load_bundle
+from edge_app.vision.bundle import SHIPPED, load_bundle
 from edge_app.vision.measure import measure
 from export.cli import app
 from export.data.wageningen import label_on_trays, weighed_entries
@@ -72,6 +72,18 @@ def test_fit_resumes_and_exports_a_bundle_that_measures(data, tmp_path):
         run(*fit, "--seed", 1)
     with pytest.raises(InputError, match="held no plants out"):
         run("evaluate", tmp_path / "run")
+
+
+def test_fit_keeps_the_finder_of_a_given_bundle_and_trains_the_traits(data, tmp_path):
+    fit = "fit", data, "--run", tmp_path / "run", "--hold-out", "all", "--effort", 1e-4
+    with pytest.raises(InputError, match="cannot learn from rafts"):
+        run(*fit, "--finder", SHIPPED, "--sites", tmp_path)
+
+    run(*fit, "--finder", SHIPPED, "--to", tmp_path / "model")
+
+    assert (tmp_path / "model/finder.onnx").read_bytes() == (SHIPPED / "finder.onnx").read_bytes()
+    bundle = load_bundle(tmp_path / "model")
+    assert (bundle.thresholds, bundle.varieties) == (load_bundle().thresholds, ("Cos", "Oak"))
 
 
 def test_a_folder_of_another_kind_is_refused_and_leaves_no_run(tmp_path):

@@ -117,7 +117,8 @@ def test_a_closed_canopy_is_counted_in_other_light(shared_data, bundle, light):
     assert canopies.closed_f1(shared_data, bundle, canopies.LIGHTS[light]) >= 0.95
 
 
-def test_a_real_canopy_through_a_fogged_lens_gets_a_reason(shared_data, bundle):
+@pytest.mark.parametrize("blur_px", [8, 12])
+def test_a_real_canopy_through_a_fogged_lens_gets_a_reason(shared_data, bundle, blur_px):
     frame = read_frame(max((shared_data / "davis-gutters/frames").iterdir()))
     with pytest.raises(UnreadableFrameError):
-        measure(replace(frame, colour=cv2.GaussianBlur(frame.colour, (0, 0), 12)), bundle)
+        measure(replace(frame, colour=cv2.GaussianBlur(frame.colour, (0, 0), blur_px)), bundle)
