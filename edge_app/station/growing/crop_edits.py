@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from edge_app.errors import InputError
 from edge_app.records.crop import Crop, CropDetails, CropEntry, Zone
+from edge_app.records.days import EARLIEST, NEVER
 from edge_app.station.growing.crop_views import listed
 from edge_app.store import captures, crop_entries, crops, places, stays
 from edge_app.store.columns import new_id, utc_now
@@ -74,9 +75,13 @@ def delete(connection: Connection, crop: Crop) -> None:
 def restore(connection: Connection, crop: Crop) -> None:
     """Brings a deleted crop back, in place of any that the station has made there since."""
     entry = crop_entries.get(connection, crop.id)
+    began_at = entry.since or NEVER
     for other in crops.of_camera(connection, crop.camera) if entry.withdrawn else ():
         same_place = not crop.moves and _corners(other.zone) == _corners(crop.zone)
-        if same_place and other.id > crop.id and not (other.automatic or other.ended_at):
+        # One that began later, as after a move that was undone, does not stand in for this crop.
+        began_later = (crop_entries.get(connection, other.id).since or EARLIEST) > began_at
+        stands_in = same_place and other.id > crop.id and not began_later
+        if stands_in and not (other.automatic or other.ended_at):
             raise InputError(f'"{other.name}" has taken its place since')
     crop_entries.put(connection, replace(entry, deleted_at=None))
 
