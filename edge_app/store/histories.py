@@ -42,9 +42,9 @@ def last(
 
 
 def sizes(
-    connection: Connection, plant_ids: Collection[str], times: Sequence[datetime]
+    connection: Connection, crop_id: str, plant_ids: Collection[str], times: Sequence[datetime]
 ) -> dict[str, list[PlantSize]]:
-    """Returns each plant's sizes over the span of these times, sampled if they are very many."""
+    """Returns each plant's sizes in a crop over the span of these times, sampled if many."""
     wanted: ColumnElement[bool] = _COLUMNS.captured_at.between(times[0], times[-1])
     if len(times) > _MOST_TIMES:
         step = len(times) // _MOST_TIMES + 1
@@ -52,7 +52,7 @@ def sizes(
     query = select(
         *_COLUMNS["plant_id", "captured_at", "fresh_weight_g", "projected_area_cm2", "height_cm"]
     )
-    query = query.where(_COLUMNS.plant_id.in_(plant_ids), wanted)
+    query = query.where(_COLUMNS.plant_id.in_(plant_ids), _COLUMNS.crop_id == crop_id, wanted)
     series: dict[str, list[PlantSize]] = {name: [] for name in plant_ids}
     for row in connection.execute(query.order_by(_COLUMNS.plant_id, _COLUMNS.captured_at)).all():
         series[row[0]].append((row[1], row[2], row[3], row[4]))

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from edge_app.records.places import LineRule, Move
 from edge_app.store import stale, stays
+from edge_app.store.bench_tables import crop_entries
 from edge_app.store.mapping import Mapper
 from edge_app.store.planning_tables import line_rules, moves
 from edge_app.store.stale import Step
@@ -60,10 +61,8 @@ def _mark_move(connection: Connection, move: Move) -> None:
     home = stays.of_crop(connection, move.crop_id)
     cameras = [*(each.camera for each in told), *(rule.camera for rule in list_rules(connection))]
     mark_visits(connection, cameras, move.since)
-    if home:
-        stale.mark(connection, Step.CROPS, [home.camera], home.since)
-    else:
-        stale.mark(connection, Step.CROPS, [stale.STATION])
+    own = connection.scalar(select(crop_entries.c.camera).where(crop_entries.c.id == move.crop_id))
+    stale.mark(connection, Step.CROPS, [own or stale.STATION], home.since if home else None)
 
 
 def _mark_rule(connection: Connection, rule: LineRule) -> None:

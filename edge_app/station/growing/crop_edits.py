@@ -75,15 +75,18 @@ def delete(connection: Connection, crop: Crop) -> None:
 def restore(connection: Connection, crop: Crop) -> None:
     """Brings a deleted crop back, in place of any that the station has made there since."""
     entry = crop_entries.get(connection, crop.id)
-    began_at = entry.since or NEVER
     for other in crops.of_camera(connection, crop.camera) if entry.withdrawn else ():
         same_place = not crop.moves and _corners(other.zone) == _corners(crop.zone)
-        # One that began later, as after a move that was undone, does not stand in for this crop.
-        began_later = (crop_entries.get(connection, other.id).since or EARLIEST) > began_at
-        stands_in = same_place and other.id > crop.id and not began_later
+        stands_in = same_place and other.id > crop.id and not _follows(connection, other, entry)
         if stands_in and not (other.automatic or other.ended_at):
             raise InputError(f'"{other.name}" has taken its place since')
     crop_entries.put(connection, replace(entry, deleted_at=None))
+
+
+def _follows(connection: Connection, crop: Crop, earlier: CropEntry) -> bool:
+    """Says whether a crop began after another's harvest or move, even one that was undone."""
+    entry = crop_entries.get(connection, crop.id)
+    return entry.left_by == earlier.id or (entry.since or EARLIEST) > (earlier.since or NEVER)
 
 
 def keep_successor_as_it_is(connection: Connection, crop: Crop) -> None:

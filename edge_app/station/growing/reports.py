@@ -34,7 +34,7 @@ def report_with_histories(connection: Connection, crop: Crop) -> tuple[Report, l
     series = _series(connection, crop, last.captured_at - FORECAST_HISTORY)
     whole = {r.plant_id: r.centre_px for r in rows if r.plant_id and is_weighable(r.flags)}
     times = [each.captured_at for each in series if each.captured_at >= last.captured_at - RECENT]
-    sizes = histories.sizes(connection, list(whole), times)
+    sizes = histories.sizes(connection, crop.id, list(whole), times)
     recent = [History.of(name, centre_px, sizes[name]) for name, centre_px in whole.items()]
     owners = plants.with_ids(connection, {row.plant_id for row in rows})
     numbers = {name: plant.number for name, plant in owners.items()}
