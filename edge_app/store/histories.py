@@ -49,13 +49,14 @@ def sizes(
     if len(times) > _MOST_TIMES:
         step = len(times) // _MOST_TIMES + 1
         wanted = _COLUMNS.captured_at.in_({*times[::step], *times[-3:]})
-    query = select(
-        *_COLUMNS["plant_id", "captured_at", "fresh_weight_g", "projected_area_cm2", "height_cm"]
-    )
-    query = query.where(_COLUMNS.plant_id.in_(plant_ids), _COLUMNS.crop_id == crop_id, wanted)
+    sized = _COLUMNS["captured_at", "fresh_weight_g", "projected_area_cm2", "height_cm"]
+    query = select(_COLUMNS.plant_id, _COLUMNS.crop_id, *sized)
+    query = query.where(_COLUMNS.plant_id.in_(plant_ids), wanted)
     series: dict[str, list[PlantSize]] = {name: [] for name in plant_ids}
     for row in connection.execute(query.order_by(_COLUMNS.plant_id, _COLUMNS.captured_at)).all():
-        series[row[0]].append((row[1], row[2], row[3], row[4]))
+        # Asking SQLite for the crop would make it choose a slower index.
+        if row[1] == crop_id:
+            series[row[0]].append((row[2], row[3], row[4], row[5]))
     return series
 
 
