@@ -12,7 +12,7 @@ def share_freed_memory(arenas: int) -> None:
 
 
 def return_large_blocks(least_bytes: int = 512 * 1024) -> None:
-    """Gives a picture's memory back to the system as soon as it is freed."""
+    """Gives each block of at least this size back to the system as soon as it is freed."""
     _mallopt(_M_MMAP_THRESHOLD, least_bytes)
     _mallopt(_M_TRIM_THRESHOLD, least_bytes)
 

@@ -25,13 +25,13 @@ _SEEDLING_HEAD_SPREAD = 0.2
 # One day's picture of the average head.
 _PICTURE_SPREAD = 0.04
 # A head is mistyped if it is off by this ratio, and by this many deviations.
-MISTYPED_RATIO, _MISTYPED_DEVIATIONS = 2.0, 3.5
+_MISTYPED_RATIO, _MISTYPED_DEVIATIONS = 2.0, 3.5
 
 CURVE_KNOTS_G = np.geomspace(0.5, 2000, 21)
 
 
 class Posterior:
-    """The prior, given the evidence.
+    """The likely log weights of a crop, given its weighed heads and its pictures.
 
     The unknowns are the size curve at each head, each picture and each of its own knots, followed
     by the course. Each piece of evidence is a sum of unknowns: the heads first, then the pictures.
@@ -126,7 +126,7 @@ def _check_heads(
     while True:
         pulls, sureness = precision @ misses, np.where(kept, precision.diagonal()[:count], 1)
         off = np.abs(pulls[:count]) / sureness
-        deviations = np.where(kept & (off > np.log(MISTYPED_RATIO)), off * sureness**0.5, 0)
+        deviations = np.where(kept & (off > np.log(_MISTYPED_RATIO)), off * sureness**0.5, 0)
         if deviations.max() <= _MISTYPED_DEVIATIONS:
             break
         worst = deviations.argmax()

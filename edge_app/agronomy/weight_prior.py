@@ -97,14 +97,14 @@ class SizeCurve:
             self.level = np.median(levels) if levels else self.level
 
     def sizes(self, estimates: Sequence[float | None]) -> np.ndarray:
-        """Returns NaN for a missing estimate."""
+        """Returns the log weight that the power law gives each estimate, or NaN without one."""
         return self.level + self.prior.exponent * np.log(np.array(estimates, float))
 
     def estimates(self, sizes: np.ndarray) -> np.ndarray:
         return np.exp((sizes - self.level) / self.prior.exponent)
 
     def covariance(self, sizes: np.ndarray, crops: Sequence[str | None]) -> np.ndarray:
-        """Returns zeros for a point without a size."""
+        """Returns the size curve's covariance between points, with 0 where one has no size."""
         known, sizes = np.isfinite(sizes), np.nan_to_num(sizes)
         tilt = (sizes - np.log(_GROWN_G)) * self.prior.exponent_spread / self.prior.exponent
         seedling = self.seedling_spread * seedling_share(sizes)
@@ -191,6 +191,7 @@ def predecessors(values: np.ndarray) -> np.ndarray:
 
 
 def same_pairs(names: Sequence[object]) -> np.ndarray:
+    """Returns a square matrix that is true where two of the names are equal."""
     numbers = {name: number for number, name in enumerate(names)}
     numbered = np.array([numbers[name] for name in names])
     return numbered[:, None] == numbered

@@ -44,7 +44,7 @@ def last(
 def sizes(
     connection: Connection, crop_id: str, plant_ids: Collection[str], times: Sequence[datetime]
 ) -> dict[str, list[PlantSize]]:
-    """Returns each plant's sizes in a crop over the span of these times, sampled if many."""
+    """Returns each plant's sizes in one crop between these times. A long series is thinned."""
     wanted: ColumnElement[bool] = _COLUMNS.captured_at.between(times[0], times[-1])
     if len(times) > _MOST_TIMES:
         step = len(times) // _MOST_TIMES + 1

@@ -146,7 +146,7 @@ class PaperNetwork(nn.Module):
         self.learns_statistics = statistics
 
     def rate_factors(self, learning_rate: float) -> dict[str, float]:
-        """Returns the share of a rate that each part without batch norm can bear, by its name."""
+        """Returns the factor on the learning rate for each part that has no batch norm."""
         share = min(self.design.dimensions.most_plain_rate / learning_rate, 1)
         return dict.fromkeys(_WITHOUT_BATCH_NORM, share)
 

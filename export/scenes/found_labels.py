@@ -1,4 +1,4 @@
-"""Known plants as a finder outlines them."""
+"""Replaces the true outlines of plants in a scene with those that the finder draws."""
 
 import numpy as np
 
