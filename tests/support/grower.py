@@ -64,13 +64,18 @@ class Grower:
     def __init__(self, seed, opened):
         self.chance, self.opened = random.Random(seed), opened
         self.folder = Path(opened.enter_context(TemporaryDirectory()))
-        self.house = Greenhouse(self.open_station)
+        self.start()
         self.copy = opened.enter_context(Store(self.folder / "copy"))
         self.log, self.undos, self.late, self.done = [], [], [], 0
         self.day, self.age, self.drift_px, self.holes = 0, self.chance.randint(0, 12), 0, HOLES
         self.weights_g, self.entered_on, self.names, self.killed = {}, {}, {}, False
         for _ in range(3):
             self.capture("grows")
+
+    def start(self):
+        self.house = Greenhouse(self.open_station)
+        # Otherwise each request starts an event loop of its own.
+        self.opened.enter_context(self.house.client)
 
     def open_station(self, measure, **values):
         chosen = Settings.model_construct(data_dir=self.folder, min_free_gb=0, **values)
@@ -285,5 +290,5 @@ class Grower:
             self.chance.choice([self.capture, self.exclude_capture, self.draw_zone, self.move])()
         self.killed = False
         self.house.station.store.close()
-        self.house = Greenhouse(self.open_station)
+        self.start()
         hooks.recurring(self.house.station)
