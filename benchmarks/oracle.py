@@ -5,8 +5,22 @@ python -m benchmarks.oracle --sequences 2000
 
 import argparse
 import traceback
+from functools import partial
+from multiprocessing import Pool
 
 from tests.support.grower import play
+
+# Each sequence starts web applications, and about 10 MB of them is never freed.
+_SEQUENCES_A_PROCESS = 50
+
+
+def passes(seed: int, steps: int) -> bool:
+    try:
+        play(seed, steps)
+    except AssertionError:
+        traceback.print_exc()
+        return False
+    return True
 
 
 def main() -> None:
@@ -15,14 +29,11 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=25)
     arguments = parser.parse_args()
-    failed = []
-    for seed in range(arguments.first_seed, arguments.first_seed + arguments.sequences):
-        try:
-            play(seed, arguments.steps)
-        except AssertionError:
-            traceback.print_exc()
-            failed.append(seed)
-    print(f"{len(failed)} of {arguments.sequences} sequences failed: {failed}")
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.sequences)
+    with Pool(maxtasksperchild=_SEQUENCES_A_PROCESS) as pool:
+        results = pool.map(partial(passes, steps=arguments.steps), seeds, chunksize=1)
+    failed = [seed for seed, passed in zip(seeds, results, strict=True) if not passed]
+    print(f"{len(failed)} of {len(seeds)} sequences failed: {failed}")
     raise SystemExit(bool(failed))
 
 
