@@ -13,7 +13,6 @@ from edge_app.store.mapping import Mapper
 _CROPS = Mapper(Crop, crops, "id")
 _EXISTS = crops.c.merged_into.is_(None)
 _LIVE = crops.c.deleted_at.is_(None) & _EXISTS
-_OWNS = _LIVE | (crops.c.harvested_at.is_not(None) & _EXISTS)
 
 
 def with_ids(connection: Connection, crop_ids: Sequence[str | None]) -> dict[str, Crop]:
@@ -70,12 +69,13 @@ def deleted(connection: Connection) -> list[Crop]:
 def owners(connection: Connection, since: datetime | None = None) -> list[Crop]:
     """Returns the crops that measurements can belong to.
 
-    Cut heads stay with their crop when it is deleted.
+    A crop that was cut or moved away keeps its past when it is deleted.
     """
     lasting = [crops.c.ended_at.is_(None) | (crops.c.ended_at >= since)] if since else []
-    return _CROPS.all(connection, _OWNS, *lasting)
+    return _CROPS.all(connection, _EXISTS, *lasting)
 
 
 def moving(connection: Connection) -> list[Crop]:
-    """Returns those of the `owners` that move between places."""
-    return _CROPS.all(connection, _OWNS, crops.c.moves)
+    """Returns the crops that move between places, without those deleted before their harvest."""
+    cut = _EXISTS & crops.c.harvested_at.is_not(None)
+    return _CROPS.all(connection, _LIVE | cut, crops.c.moves)

@@ -22,11 +22,15 @@ class Place:
     `entries` are in time order. `inherited` holds what each takes from the one before.
 
     `heads` gives the first of the unbroken run of crops that each belongs to.
+
+    `given_up` are the crops that were deleted while they stood here, and so leave their plants to
+    another. One that had been moved away keeps its past, as a harvested one does.
     """
 
     entries: list[CropEntry]
     inherited: dict[str, CropDetails]
     heads: dict[str, str]
+    given_up: set[str]
 
     @classmethod
     def of(cls, entries: Iterable[CropEntry], moved: Collection[str]) -> "Place":
@@ -43,7 +47,8 @@ class Place:
             leaves = entry.id in moved or entry.withdrawn
             passed = only(inherited[entry.id] | entry.typed, _WHERE if leaves else _INHERITED)
             head = None if leaves else heads[entry.id]
-        return cls(ordered, inherited, heads)
+        given_up = {entry.id for entry in ordered if entry.withdrawn and entry.id not in moved}
+        return cls(ordered, inherited, heads, given_up)
 
     @property
     def id(self) -> str:
@@ -65,7 +70,7 @@ class Place:
 
         A zone goes with its crop when that is deleted. The whole view gets another crop.
         """
-        return entry.withdrawn and bool(self.details_of(entry).get("zone"))
+        return entry.id in self.given_up and bool(self.details_of(entry).get("zone"))
 
     def crop_of(self, entry: CropEntry, moves: bool) -> Crop:
         """Returns the crop as far as its entry tells. Only pictures tell when a fixed one ends."""

@@ -53,7 +53,7 @@ class CropFacts:
             entry.since
             for place in self.places
             for entry in place.entries
-            if entry.since and not (entry.waiting or entry.withdrawn)
+            if entry.since and not (entry.waiting or entry.id in place.given_up)
             if place.details_of(entry).get("zone")
         ]
 
@@ -160,13 +160,13 @@ def derive_crops(
         since = place.entries[0].place_since or EARLIEST
         coming = [each for each in arrivals[place.id] if each.track.sightings and each.at >= since]
         entries = [entry for entry in place.entries if entry.id not in settled]
-        taking_part = [e for e in entries if not e.withdrawn or place.closes_with(e)]
+        taking_part = [e for e in entries if e.id not in place.given_up or place.closes_with(e)]
         crops = {entry.id: place.crop_of(entry, facts.is_moving(entry)) for entry in entries}
         in_zones = () if place.details_of(place.entries[-1]).get("zone") else facts.zones_planted_at
         told = PlaceFacts(facts.left_at, facts.arrival_of, first_sightings, in_zones)
         for planting in plantings_in(taking_part, coming, start, before, told):
             result.plantings.append((place, planting))
-            if planting.entry is None or planting.entry.withdrawn:
+            if planting.entry is None or planting.entry.id in place.given_up:
                 continue
             crop, details = crops[planting.entry.id], place.details_of(planting.entry)
             span = planting.started_at, planting.ended_at

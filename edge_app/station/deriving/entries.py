@@ -63,7 +63,7 @@ def _tied(
 ) -> CropEntry:
     """Returns a waiting entry, tied to this planting's first plants."""
     # It may stand in for a deleted crop, which can take the same plants back.
-    deleted = (each.since for each in place.entries if each.withdrawn and each.since)
+    deleted = (each.since for each in place.entries if each.id in place.given_up and each.since)
     since = min([first_at, *(at for at in deleted if at >= (planting.started_at or EARLIEST))])
     seen = CropDetails(planted_on=first_at.astimezone(zone).date())
     defaults = entry.defaults | seen if planting.noticed else entry.defaults

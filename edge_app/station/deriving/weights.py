@@ -42,7 +42,7 @@ def fit_crop(connection: Connection, span: Span) -> None:
     crop = crops.get(connection, span.subject, even_deleted=True)
     if crop is None:
         return
-    seen = readings.first(connection, crop.id) and (crop.harvested_at or not crop.deleted_at)
+    seen = readings.first(connection, crop.id)
     fitted = corrections_of(connection, crop)[1].corrections if seen else Corrections()
     if (stored := fitted.to_json()) == crop.calibrations:
         return

@@ -190,6 +190,22 @@ def test_a_moving_crop_is_harvested_deleted_and_brought_back_as_it_was(house):
     assert house.figures() == before
 
 
+@pytest.mark.parametrize("next_days", [(), (4, 5)])
+def test_a_crop_that_is_deleted_after_it_has_left_gives_its_past_to_no_other(house, next_days):
+    house.grow(range(3))
+    house.weigh_at(1.3, (1, 2, 3))
+    crop = f"/crops/{house.crop()['id']}"
+    house.move(crop, 3, camera=None)
+    for day in next_days:
+        house.show(day, radii(day - 8))
+    before = house.figures()
+
+    house.send("DELETE", crop)
+    assert house.figures() == before | {"crops": before["crops"][1:]}
+    house.send("POST", f"{crop}/restore")
+    assert house.figures() == before
+
+
 @pytest.mark.parametrize(
     ("variety", "depth", "factor"), [("rex", True, 1.5), ("Oak", True, 1), ("Rex", False, None)]
 )
