@@ -59,9 +59,10 @@ class CropEntry:
     # The grower's word that it still stood then, whatever the station made of the pictures.
     standing_at: datetime | None = None
     deleted_at: datetime | None = None
-    # Its end is not worked out again once it is deleted, or if an earlier release ended it.
+    # Its end is not worked out again while it is deleted, or if an earlier release ended it.
     kept_harvested_at: datetime | None = None
     kept_ended_at: datetime | None = None
+    kept_while_deleted: bool = False
     # The last crop that was moved away before it. Without that move, the two may be one.
     left_by: str | None = None
 

@@ -13,6 +13,7 @@ from sqlalchemy import (
     LargeBinary,
     String,
     Table,
+    false,
 )
 
 from edge_app.records.crop import CropDetails
@@ -37,6 +38,7 @@ crop_entries = Table(
     *(Column(name, UtcTime) for name in ("place_since", "since", "harvest_marked_at")),
     *(Column(name, UtcTime) for name in ("standing_at", "deleted_at")),
     *(Column(name, UtcTime) for name in ("kept_harvested_at", "kept_ended_at")),
+    Column("kept_while_deleted", Boolean, nullable=False, server_default=false()),
 )
 
 # The crop that a note or a cut was entered on, while it is shown on the crop before that one.

@@ -67,8 +67,10 @@ def delete(connection: Connection, crop: Crop) -> None:
     """
     entry = replace(crop_entries.get(connection, crop.id), deleted_at=utc_now())
     end = crop.ended_at or crop.harvested_at
-    if end and not entry.harvest_marked_at:
-        entry = replace(entry, kept_harvested_at=crop.harvested_at or end, kept_ended_at=end)
+    if end and not (entry.harvest_marked_at or entry.kept_ended_at):
+        entry = replace(
+            entry, kept_harvested_at=crop.harvested_at, kept_ended_at=end, kept_while_deleted=True
+        )
     crop_entries.put(connection, entry)
 
 
@@ -80,6 +82,8 @@ def restore(connection: Connection, crop: Crop) -> None:
         stands_in = same_place and other.id > crop.id and not _follows(connection, other, entry)
         if stands_in and not (other.automatic or other.ended_at):
             raise InputError(f'"{other.name}" has taken its place since')
+    if entry.kept_while_deleted:
+        entry = replace(entry, kept_harvested_at=None, kept_ended_at=None, kept_while_deleted=False)
     crop_entries.put(connection, replace(entry, deleted_at=None))
 
 

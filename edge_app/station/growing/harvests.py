@@ -50,7 +50,8 @@ def take_back(connection: Connection, crop: Crop) -> None:
     following = None if crop.moves else successor(connection, crop)
     if following and (following.harvested_at or following.moves):
         undo = "its moves" if following.moves else "its harvest"
-        raise InputError(f'"{following.name}" came after it; take back {undo}, or delete it')
+        first = "bring that back, and " if following.deleted_at else ""
+        raise InputError(f'"{following.name}" came after it; {first}take back {undo} first')
     entry = crop_entries.get(connection, crop.id)
     newest = None if crop.moves else captures.newest_in_series(connection, crop.camera)
     if newest and newest.captured_at >= crop.harvested_at:

@@ -159,3 +159,32 @@ def test_a_deleted_crop_comes_back_unless_another_was_set_up_in_its_place(house,
     assert (
         '"Another" has taken its place' in house.send("POST", f"{address}/restore", 422)["detail"]
     )
+
+
+def test_a_crop_that_was_deleted_and_brought_back_follows_its_pictures_again(house, harvest):
+    covered = [house.show(day, {}) for day in (13, 14)]
+    crop = harvest.removesuffix("/harvest")
+    assert house.get(crop)["harvested_at"]
+    before = house.figures()
+    house.send("DELETE", crop)
+    house.send("POST", f"{crop}/restore")
+    assert house.figures() == before
+
+    for capture in covered:
+        house.send("POST", f"/captures/{capture.id}/exclude", reason="A fleece")
+    house.show(15)
+    assert [each["harvested_at"] for each in house.items("/crops")] == [None]
+    assert house.get(crop)["report"]["seen"] == len(HOLES)
+
+
+def test_a_harvest_that_a_deleted_crop_has_followed_says_how_to_take_it_back(house, harvest):
+    house.show(13, radii(0))
+    following = f"/crops/{house.send('POST', harvest)['id']}"
+    house.send("POST", f"{following}/harvest")
+    house.send("DELETE", following)
+    assert "bring that back, and take back its" in house.send("DELETE", harvest, 422)["detail"]
+
+    house.send("POST", f"{following}/restore")
+    house.send("DELETE", f"{following}/harvest")
+    house.send("DELETE", harvest)
+    assert house.crop(0)["harvested_at"] is None

@@ -11,7 +11,7 @@ STEPS = 25
 # In these, a crop's notes are derived again after two more crops have followed it.
 LONG_PLACES = 1119, 1139
 # Each of these has shown a fault.
-ONCE_FAILING = 2024, 3096, 4118, 5104, 6067, 7104, 8140, 10420, 11003, 11023, 11115, 16141
+ONCE_FAILING = 2024, 3096, 4118, 5104, 6067, 7104, 8140, 10420, 11003, 11023, 11115, 16141, 17271
 SEEDS = *range(6), *LONG_PLACES, *ONCE_FAILING
 
 
