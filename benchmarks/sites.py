@@ -28,7 +28,6 @@ def rules_off(limits: Thresholds) -> dict[str, dict[str, Any]]:
         "the least area": {"least_area_share": 0},
         "shrinking large heads": {"largest_radius_px": math.inf},
         "enlarging small heads": {"closed_radius_px": 0},
-        "the crop's own radius": {"least_crop": math.inf},
         "the second opinion": {"sure_confidence": 0},
     }
 

@@ -35,8 +35,8 @@ class FinderRecipe:
         return FinderRecipe(schedule, scenes, min(self.batch_size, scenes // 3))
 
 
-BASE_RECIPE = FinderRecipe(Schedule(80, 400, 3e-3), scenes_a_round=1280, batch_size=64)
-WEIGHED_RECIPE = FinderRecipe(Schedule(4, 100, 4e-4), scenes_a_round=1280, batch_size=64)
+BASE_RECIPE = FinderRecipe(Schedule(60, 220, 3e-3), scenes_a_round=560, batch_size=10)
+WEIGHED_RECIPE = FinderRecipe(Schedule(2, 150, 4e-4), scenes_a_round=560, batch_size=10)
 
 
 THRESHOLDS = Thresholds(
@@ -57,8 +57,6 @@ THRESHOLDS = Thresholds(
     best_radius_px=65.0,
     closed_radius_px=30.0,
     most_zoom=3.0,
-    least_crop=8,
-    least_radius_share=0.55,
     sure_confidence=0.8,
     second_zoom=0.75,
     grown_radius_px=20.0,

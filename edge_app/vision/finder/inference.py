@@ -33,11 +33,11 @@ def find_plants(view: WorkingView, finder: Finder, known_centres_px: Places) -> 
 
     seen = look_at(1)
     masks = separate_plants(*seen, limits, known_centres_px)
-    radius_px = _usual_radius_px(masks, seen, limits)
+    radius_px = _usual_radius_px(seen)
     if (zoom := _zoom_for(radius_px, masks, limits)) != 1:
         seen = look_at(zoom)
         masks = separate_plants(*seen, limits, known_centres_px)
-        radius_px = _usual_radius_px(masks, seen, limits)
+        radius_px = _usual_radius_px(seen)
     places_px = deep_in_leaves(known_centres_px, seen.logits, limits.grown_radius_px)
     if not places_px and (masks.confidence >= limits.sure_confidence or not masks.cover):
         return masks
@@ -48,10 +48,8 @@ def find_plants(view: WorkingView, finder: Finder, known_centres_px: Places) -> 
     if zoom * radius_px > limits.grown_radius_px:
         zoom = min(zoom * limits.second_zoom, limits.best_radius_px / radius_px)
     logits, centre_maps = look_at(zoom, places_px, mirrored=True)
-    seen = Look(logits, (seen.centre_maps + centre_maps) / 2)
-    # Crowded heads have the leaves of larger ones, so the network takes them for larger.
-    seen.centre_maps[3] *= min(radius_px / max(_estimated_radius_px(seen), 1), 1)
-    centre_maps = with_known_centres(seen.centre_maps, places_px, radius_px, limits)
+    centre_maps = (seen.centre_maps + centre_maps) / 2
+    centre_maps = with_known_centres(centre_maps, places_px, radius_px, limits)
     return separate_plants(logits, centre_maps, limits, known_centres_px)
 
 
@@ -64,17 +62,6 @@ def _zoom_for(radius_px: float, masks: InstanceMasks, limits: Thresholds) -> flo
     return 1
 
 
-def _usual_radius_px(masks: InstanceMasks, seen: Look, limits: Thresholds) -> float:
-    """Measure the usual plant where there are enough, unless they are pieces of one head."""
-    estimated_px = _estimated_radius_px(seen)
-    in_pieces = estimated_px > limits.largest_radius_px and masks.cover < limits.closed_cover
-    if len(masks.windows) < limits.least_crop or in_pieces:
-        return estimated_px
-    areas_px = np.sort(np.bincount(masks.labels[::2, ::2].ravel())[1:]) * 4
-    usual_px = areas_px[np.searchsorted(areas_px.cumsum(), areas_px.sum() / 2)]
-    return max(float(np.sqrt(usual_px / np.pi)), limits.least_radius_share * estimated_px)
-
-
-def _estimated_radius_px(seen: Look) -> float:
+def _usual_radius_px(seen: Look) -> float:
     radii_px = seen.centre_maps[3][seen.logits[::STRIDE_PX, ::STRIDE_PX] > 0]
     return float(np.median(radii_px)) if len(radii_px) else 0.0

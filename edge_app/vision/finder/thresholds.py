@@ -37,9 +37,6 @@ class Thresholds:
     # A closed canopy of smaller heads is enlarged to this radius, within the most zoom.
     closed_radius_px: float
     most_zoom: float
-    # So many plants give their own radius, down to this share of the network's estimate.
-    least_crop: int
-    least_radius_share: float
     # Below this confidence there is a second opinion, at another zoom for plants this large.
     sure_confidence: float
     second_zoom: float
