@@ -7,7 +7,7 @@ from datetime import date, datetime, time, tzinfo
 
 import numpy as np
 
-from edge_app.agronomy.forecast import Outlook, Projection
+from edge_app.agronomy.forecast import MAX_DAYS_AHEAD, Outlook, Projection
 from edge_app.agronomy.report import Forecast
 from edge_app.records.crop import Crop
 from edge_app.records.days import to_day
@@ -83,7 +83,7 @@ def _looking_back(forecast: KeptForecast, cut_day: float | None) -> PastForecast
     harvest = Forecast.of(projection.crossing(target_g))
     if projection.root**2 >= target_g:
         harvest = Forecast(Outlook.REACHED)
-    if cut_day is None or cut_day < projection.day - 0.5:
+    if cut_day is None or not -0.5 <= cut_day - projection.day <= MAX_DAYS_AHEAD:
         return PastForecast(forecast.made_at, target_g, harvest)
     low_g, weight_g, high_g = map(float, projection.values(np.array(cut_day - projection.day)))
     return PastForecast(forecast.made_at, target_g, harvest, weight_g, low_g, high_g)

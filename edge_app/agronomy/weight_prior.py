@@ -37,6 +37,8 @@ _CLOSED_DRIFT = 0.12
 _JUMP = 0.25
 # The growth that a canopy had hidden by its first picture, if it was closed by then.
 _HIDDEN_AT_START_SPREAD = 0.5
+# Plants that stay under this share of their size are new ones, or have been cut back.
+_REGROWN_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ class Course:
 
     `mean` and `covariance` are of the average head's log weight on each day, followed by the
     hidden growth up to each day: the part of the log weight that the size curve does not give.
+    Both start afresh where seedlings take the place of heads.
     """
 
     def __init__(
@@ -134,11 +137,13 @@ class Course:
             guess = np.nan_to_num(self.sizes, nan=np.log(_GROWN_G))
         # Round heads begin to overlap at about half cover, and at full cover area shows nothing.
         hiding = np.array([picture.cover for picture in pictures]) ** 4
-        gaps = self.days - predecessors(self.days)
-        hides, hid = (hiding + predecessors(hiding)) / 2, np.maximum(hiding, predecessors(hiding))
+        first = _first_of_each_planting(pictures)
+        before = np.maximum(np.arange(len(pictures)) - 1, first)
+        gaps = self.days - self.days[before]
+        hides, hid = (hiding + hiding[before]) / 2, np.maximum(hiding, hiding[before])
         growth, self.rates = _usual_growth(guess, gaps, hides)
 
-        step = np.nan_to_num(self.sizes - predecessors(self.sizes))
+        step = np.nan_to_num(self.sizes - self.sizes[before])
         jumps = np.maximum(np.abs(step - (1 - hides) * growth) - _JUMP - growth / 2, 0)
         weeks_apart = np.abs(self.days[:, None] - self.days) / _WEEK_DAYS
         steps = np.outer(growth, growth) * (
@@ -146,15 +151,24 @@ class Course:
         ) + np.diag(_DAY_GROWTH_SPREAD**2 * gaps + ((1 - hid) * jumps) ** 2)
         # Heads that are set apart spread their leaves, and gain area without weight.
         drifts = hid**2 * (_CLOSED_DRIFT**2 * gaps + jumps**2 + (hid - hiding) ** 2)
-        drifts[:1] = (_HIDDEN_AT_START_SPREAD * hiding[:1]) ** 2
+        drifts[first] = (_HIDDEN_AT_START_SPREAD * hiding[first]) ** 2
 
-        count = len(pictures)
-        so_far = np.tri(count)
+        count, together = len(pictures), first[:, None] == first
+        so_far = np.tri(count) * together
         sums = np.vstack([so_far, so_far * hides])
         self.mean, self.covariance = sums @ growth, sums @ steps @ sums.T
-        self.mean[:count] += guess[:1]
-        self.covariance[:count, :count] += _UNKNOWN_SPREAD**2
+        self.mean[:count] += guess[first]
+        self.covariance[:count, :count] += _UNKNOWN_SPREAD**2 * together
         self.covariance[count:, count:] += so_far * drifts @ so_far.T
+
+
+def _first_of_each_planting(pictures: Sequence[Picture]) -> np.ndarray:
+    """Returns, for each picture, the index of the one that its plants were first seen in."""
+    estimates = np.array([picture.estimate for picture in pictures], float)
+    # One picture alone may be of an arm, or of heads that were found in pieces.
+    lasting = np.maximum(estimates, np.append(estimates[1:], np.nan))
+    shrunk = lasting < _REGROWN_SHARE * predecessors(estimates)
+    return np.maximum.accumulate(np.arange(len(pictures)) * shrunk)
 
 
 def _usual_growth(
@@ -168,7 +182,7 @@ def _usual_growth(
     growth, rates, hidden = np.zeros(len(gaps_days)), np.zeros(len(gaps_days)), 0.0
     for day, weight_g in enumerate(np.exp(log_weights)):
         growth[day] = 2 * np.log1p(rates[day - 1] * gaps_days[day] / 2)
-        hidden += hides[day] * growth[day]
+        hidden = hidden + hides[day] * growth[day] if gaps_days[day] else 0.0
         shown_g = weight_g * np.exp(-hidden)
         rates[day] = _GAIN_OF_ONE_GRAM * shown_g ** (1 / ANY_SITE.exponent) / weight_g
     return growth, rates

@@ -104,7 +104,8 @@ def _after(
         if (at := facts.comes_again(each.track, ended_at))
     ]
     coming = [*left_behind, *(each for each in arrivals if each.at >= ended_at)]
-    return coming, not (before.harvest_marked_at or left_behind)
+    cut_here = before.harvest_marked_at and before.id not in facts.left_at
+    return coming, not (cut_here or left_behind)
 
 
 def _choose(

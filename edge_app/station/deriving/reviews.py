@@ -8,6 +8,7 @@ from edge_app.agronomy.figures import is_whole
 from edge_app.agronomy.report import Report
 from edge_app.records.alert import Alert, AlertKey, AlertKind
 from edge_app.records.crop import Crop
+from edge_app.records.days import NEVER
 from edge_app.records.plant import Plant
 from edge_app.station.growing import crop_views, planning
 from edge_app.station.growing.reports import report_with_histories
@@ -38,7 +39,8 @@ def review_crop(connection: Connection, span: Span) -> None:
         stale.mark(connection, Step.REPORT, (each.id for each in growing))
     if end := crop.harvested_at or crop.ended_at:
         alerts.settle(connection, opened, {}, end)
-    elif (messages := _messages(connection, crop, report, histories, opened)) is not None:
+    else:
+        messages = _messages(connection, crop, report, histories, opened)
         messages |= _about_rules(connection, crop)
         alerts.settle(connection, opened, messages, report.as_of or utc_now())
 
@@ -49,12 +51,13 @@ def _messages(
     report: Report,
     histories: list[History],
     opened: dict[AlertKey, Alert],
-) -> dict[AlertKey, str] | None:
-    """None if the last picture shows too little to judge by."""
+) -> dict[AlertKey, str]:
     visited = crop.moves or crop_views.moving_in_view(connection).get(crop.camera or "")
     gone = visited and not crop_views.is_in_view(connection, crop)
     if not gone and is_obscured(report, readings.newest(connection, crop.id, _USUAL_OVER_CAPTURES)):
-        return None
+        # Too little shows to judge by. An alert of a later picture is no longer this crop's.
+        as_of = report.as_of or NEVER
+        return {key: alert.message for key, alert in opened.items() if alert.opened_at <= as_of}
     owners = plants.with_ids(connection, {key.plant_id for key in opened}).values()
     alerted = [plant for plant in owners if not _has_left_the_picture(connection, plant)]
     unfollowed = crop.figures_only or report.exchanged

@@ -158,7 +158,10 @@ def delete_note(station: ThisStation, crop_id: str, note_id: str) -> None:
 
 
 def find_crop(connection: Connection, crop_id: str | None) -> Crop:
-    return found(crops.get(connection, crop_id), "crop")
+    crop = found(crops.get(connection, crop_id, even_deleted=True), "crop")
+    if crop.deleted_at:
+        raise HTTPException(404, "that crop has been deleted; bring it back first")
+    return crop
 
 
 def check_camera(station: Station, connection: Connection, name: str | None) -> None:

@@ -16,7 +16,8 @@ router = APIRouter(prefix="/crops/{crop_id}/harvest", tags=["crops"])
 class Harvest(Body):
     harvested_on: Day | None = Field(
         default=None,
-        description="The day of harvest. By default, the last on which a picture shows heads.",
+        description="The day of harvest. By default, the last on which a picture shows heads; "
+        "for a crop that moves, today.",
     )
 
 

@@ -113,3 +113,19 @@ def test_after_thinning_area_counts_again(closed):
         "weight_from_area"
         in closed.plant(7)["latest"]["flags"] + closed.plant(6)["latest"]["flags"]
     )
+
+
+def test_seedlings_that_join_a_crop_do_not_weigh_what_its_heads_did(closed):
+    harvest = f"/crops/{closed.crop()['id']}/harvest"
+    for day in (21, 22, 23):
+        closed.show(day, dict.fromkeys(HOLES, 2 * day - 20), depth=False)
+    closed.send("DELETE", harvest)
+
+    plants = closed.items("/plants")
+    head_g, seedling_g = (
+        closed.plant(plants[n]["id"])["latest"]["fresh_weight_g"] for n in (5, -1)
+    )
+    share_of_area = np.pi * 26**2 / 96**2
+    assert len(closed.items("/crops")) == 1
+    assert head_g == pytest.approx(true_g(20), rel=0.1)
+    assert seedling_g == pytest.approx(true_g(CLOSED_ON) * share_of_area**1.5, rel=0.2)

@@ -246,3 +246,40 @@ def test_a_noticed_harvest_comes_back_with_its_capture_after_another_crop_has_mo
     for address in addresses:
         house.send("POST", f"{address}/include")
     assert house.items("/crops")[0]["harvested_at"] == before
+
+
+def test_an_alert_closes_when_a_move_gives_its_picture_to_another_crop(house):
+    house.grow(range(3))
+    crop = f"/crops/{house.set_crop(target_weight_g=100)['id']}"
+    house.show(3, radii(3, HOLES[:4]), camera="east")
+    house.grow(range(4, 10))
+    assert "ready_to_harvest" in house.alerts()
+    house.move(crop, 2.5, camera="east")
+    assert report(house, crop)["seen"] == 4
+    assert crop.removeprefix("/crops/") not in [
+        each["crop_id"] for each in house.items("/alerts", state="open")
+    ]
+
+
+def test_the_harvest_of_a_moved_crop_leaves_the_next_crops_notes(house):
+    house.grow((10, 11, 12))
+    crop = f"/crops/{house.crop()['id']}"
+    house.move(crop, 12.5, camera=None)
+    house.show(13, radii(0))
+    house.send("POST", f"{crop}/harvest")
+    notes = house.items(f"/crops/{house.crop()['id']}/notes")
+    assert [note["text"] for note in notes] == ["New plants were seen."]
+
+
+def test_no_weight_is_forecast_for_a_harvest_long_after_the_last_picture(house):
+    crop = house.sow(-14)
+    house.move(crop, 0)
+    house.grow(range(7))
+    house.send("POST", f"{crop}/harvest", harvested_on=house.day(200))
+    assert {each["weight_g"] for each in house.get(f"{crop}/harvest")["forecasts"]} == {None}
+
+
+def test_a_deleted_crop_says_that_it_can_be_brought_back(house):
+    crop = house.sow(-14)
+    house.send("DELETE", crop)
+    assert "bring it back" in house.send("POST", f"{crop}/harvest", 404)["detail"]
