@@ -37,7 +37,7 @@ _CLOSED_DRIFT = 0.12
 _JUMP = 0.25
 # The growth that a canopy had hidden by its first picture, if it was closed by then.
 _HIDDEN_AT_START_SPREAD = 0.5
-# Plants that stay under this share of their size are new ones, or have been cut back.
+# Plants that drop below this share of their size for two pictures are new, or were cut back.
 _REGROWN_SHARE = 1 / 3
 
 
@@ -163,7 +163,7 @@ class Course:
 
 
 def _first_of_each_planting(pictures: Sequence[Picture]) -> np.ndarray:
-    """Returns, for each picture, the index of the one that its plants were first seen in."""
+    """Returns, for each picture, the index of the first picture of the same planting."""
     estimates = np.array([picture.estimate for picture in pictures], float)
     # One picture alone may be of an arm, or of heads that were found in pieces.
     lasting = np.maximum(estimates, np.append(estimates[1:], np.nan))

@@ -68,10 +68,7 @@ class CropEntry:
 
     @property
     def withdrawn(self) -> bool:
-        """Whether the crop was deleted while it stood.
-
-        Its plants then go to the crop that covers them.
-        """
+        """Whether the crop was deleted before its harvest or end."""
         return bool(self.deleted_at and not (self.kept_ended_at or self.harvest_marked_at))
 
 

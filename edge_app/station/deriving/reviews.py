@@ -55,7 +55,8 @@ def _messages(
     visited = crop.moves or crop_views.moving_in_view(connection).get(crop.camera or "")
     gone = visited and not crop_views.is_in_view(connection, crop)
     if not gone and is_obscured(report, readings.newest(connection, crop.id, _USUAL_OVER_CAPTURES)):
-        # Too little shows to judge by. An alert of a later picture is no longer this crop's.
+        # The last picture shows too little to judge by, so alerts stay open. Only those close
+        # that were raised by a later picture, which has since gone to another crop.
         as_of = report.as_of or NEVER
         return {key: alert.message for key, alert in opened.items() if alert.opened_at <= as_of}
     owners = plants.with_ids(connection, {key.plant_id for key in opened}).values()
