@@ -155,17 +155,6 @@ def _measured_values() -> list[Column[Any]]:
     ]
 
 
-# All that the API gives of a measurement. A plant's rows lie among its neighbours', one to a page
-# of the file, so its history is read from an index that holds these too.
-_HISTORY = [
-    *("plant_id", "captured_at", "id"),
-    *(
-        column.name
-        for column in _measured_values()
-        if column.name not in ("plant_id", "captured_at", "area_px", "raw_intervals")
-    ),
-]
-
 # Current values. `change` numbers every write to a measurement, in the order of writing.
 measurements = Table(
     "measurements",
@@ -176,7 +165,7 @@ measurements = Table(
     Column("outline_px", Polygon, nullable=False),
     Index(None, "capture_id"),
     Index(None, "captured_at", "id"),
-    Index("ix_measurements_history", *_HISTORY),
+    Index(None, "plant_id", "captured_at", "id"),
     Index(None, "crop_id", "captured_at", "id"),
 )
 

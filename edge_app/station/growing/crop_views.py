@@ -93,19 +93,18 @@ def listed(connection: Connection) -> list[Crop]:
         no_plants = not (crop.harvested_at or plants.has_open(connection, crop.id))
         return crop.camera in zoned and no_plants
 
-    def gave_way_to_zones(crop: Crop) -> bool:
-        """Says whether a crop is empty and unedited because zones have all the new plants."""
-        if crop.zone or crop.camera not in zoned or readings.first(connection, crop.id):
+    def gave_way(crop: Crop) -> bool:
+        """Says whether a crop is empty and unedited because zones or visitors have the plants."""
+        if crop.zone or crop.camera not in zoned | visited or readings.first(connection, crop.id):
             return False
         zones = (c for c in every if c.camera == crop.camera and c.zone and not c.harvested_at)
-        planted = any(plants.has_open(connection, each.id) for each in zones)
+        planted = crop.camera in visited or any(plants.has_open(connection, c.id) for c in zones)
         return planted and not crop_entries.get(connection, crop.id).typed
 
     return [
         crop
         for crop in every
-        if crop.id in entered
-        or not ((crop.automatic and is_left_empty(crop)) or gave_way_to_zones(crop))
+        if crop.id in entered or not ((crop.automatic and is_left_empty(crop)) or gave_way(crop))
     ]
 
 

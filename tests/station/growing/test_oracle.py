@@ -11,13 +11,25 @@ STEPS = 25
 # In these, a crop's notes are derived again after two more crops have followed it.
 LONG_PLACES = 1119, 1139
 # Each of these has shown a fault.
-ONCE_FAILING = 2024, 3096, 4118, 5104, 6067, 7104, 8140, 10420, 11003, 11023, 11115, 16141, 17271
-SEEDS = *range(6), *LONG_PLACES, *ONCE_FAILING
-LEAVES_AN_EMPTY_CROP = pytest.mark.xfail(
-    strict=True, reason="undoing a move into a zone leaves an empty crop where a rule has the view"
+ONCE_FAILING = (
+    2024,
+    3096,
+    4118,
+    5104,
+    6067,
+    7104,
+    8140,
+    10420,
+    11003,
+    11023,
+    11115,
+    16141,
+    17271,
+    19015,
 )
+SEEDS = *range(6), *LONG_PLACES, *ONCE_FAILING
 
 
-@pytest.mark.parametrize("seed", [*SEEDS, pytest.param(19015, marks=LEAVES_AN_EMPTY_CROP)])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_any_sequence_leaves_what_a_rebuild_gives(seed):
     assert play(seed, STEPS) > STEPS / 2
