@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks import canopies, colour, davis, field_frames
+from benchmarks import canopies, colour, davis, field_frames, identity
 from benchmarks.commands import measured, served
 from benchmarks.fold_trials import weights_g
 from edge_app.camera.pictures import read_frame
@@ -37,6 +37,11 @@ def test_cornells_red_and_green_plants_on_noisy_depth(shared_data):
     assert sum(gain_g > 0 for gain_g in gains_g) >= 0.9 * len(gains_g)
     (top_g, _), (bottom_g, _) = field_frames.green_halves(third).values()
     assert top_g == pytest.approx(bottom_g, rel=0.3)
+
+
+def test_equal_heads_weigh_alike_over_a_bench_that_is_remembered_from_noisy_depth(shared_data):
+    (top_g, _), (bottom_g, _) = identity.cornell(shared_data)["green"].values()
+    assert top_g == pytest.approx(bottom_g, rel=0.15)
 
 
 def test_davis_butterheads_are_found_until_harvest(shared_data):

@@ -23,7 +23,7 @@ LEAST_BARE_POINTS = 20
 _MOST_POINTS = 5000
 _BLUR_A_NOISE = 2
 # In noisy depth, a remembered bench beats a new fit above the first cover, and the crop's own
-# tilt beats that of its gaps above the second.
+# tilt beats that of any noisy fit above the second.
 _MOST_COVER_IN_NOISE, _MOST_COVER_FOR_TILT = 0.25, 0.4
 
 
@@ -85,6 +85,9 @@ def fit_bench(
         noise_m = seen.bench.noise_m
         clear = _ring(depth, lens, masks.labels, _BLUR_A_NOISE * noise_m)
         if remembered and remembered.noise_m and masks.cover > _MOST_COVER_IN_NOISE:
+            if remembered.noise_m > QUIET_BENCH_M and masks.cover > _MOST_COVER_FOR_TILT:
+                known = canopies.bench_fit(remembered, False, canopies.lifts_m(remembered))
+                remembered = _parallel_to_crop(known, canopies)
             remembered, seen = _levelled(remembered, clear, noise_m), None
         elif not remembered and masks.cover > _MOST_COVER_FOR_TILT:
             bench = _levelled(_parallel_to_crop(seen, canopies), clear, noise_m)
