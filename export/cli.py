@@ -193,7 +193,7 @@ def fine_tune(
     effort: Effort = 1.0,
     seed: Seed = 0,
 ) -> None:
-    """Adapt `edge` to your own site, and say whether it is then better. Prints its folder."""
+    """Adapt `edge` to your own site, and print the new bundle's folder if it is better."""
     from export.edge.fine_tune import FineTuning, fine_tune
 
     paths = str(data.resolve()), str(start_from.resolve())

@@ -67,6 +67,7 @@ def harvest_record(
         cut_on = cuts[np.searchsorted(so_far, so_far[-1] / 2)].cut_on
     scale_g = mean_head_g(cuts, crop)
     cut_day = to_day(datetime.combine(cut_on, time(12), zone)) if cut_on else None
+    before = (each for each in kept if each.made_at <= (crop.harvested_at or each.made_at))
     return HarvestRecord(
         heads=sum(cut.heads for cut in cuts),
         weight_kg=sum(cut.weight_kg or 0 for cut in cuts) or None,
@@ -74,7 +75,7 @@ def harvest_record(
         cut_on=cut_on,
         head_g=scale_g or (last_g if crop.harvested_at else None),
         from_scale=scale_g is not None,
-        forecasts=[_looking_back(forecast, cut_day) for forecast in kept],
+        forecasts=[_looking_back(forecast, cut_day) for forecast in before],
     )
 
 

@@ -60,6 +60,18 @@ def settle(
         connection.execute(insert(alerts), key._asdict() | values)
 
 
+def reopen(
+    connection: Connection, keys: Collection[AlertKey], at: datetime
+) -> dict[AlertKey, Alert]:
+    """Opens again those alerts with these keys that were open at that time."""
+    open_then = alerts.c.closed_at >= at, alerts.c.opened_at <= at
+    own = alerts.c.crop_id.in_({key.crop_id for key in keys})
+    found = {a.key: a for a in _ALERTS.all(connection, own, *open_then) if a.key in keys}
+    for alert in found.values():
+        _change(connection, alert.id, closed_at=None)
+    return found
+
+
 def dismiss(connection: Connection, alert_id: str) -> Alert | None:
     """Stops an alert asking for attention. It stays open, so that it is not raised again."""
     return _change(connection, alert_id, dismissed_at=utc_now())

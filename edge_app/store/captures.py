@@ -237,6 +237,13 @@ def frame_times(connection: Connection, camera: str) -> list[datetime]:
     return list(connection.scalars(select(_COLUMNS.captured_at).where(*framed)))
 
 
+def measured_with_mark(connection: Connection, mark_id: str) -> list[str]:
+    """Returns the captures in which the finder was told of this added plant, newest first."""
+    told = _COLUMNS.prior["marks"].as_string().contains(mark_id)
+    query = select(_COLUMNS.id).where(told).order_by(_COLUMNS.captured_at.desc())
+    return list(connection.scalars(query))
+
+
 def with_same_colour(connection: Connection, fingerprint: str) -> list[Capture]:
     """Returns the captures with the same colour picture, deleted ones included."""
     colour = fingerprint[: 2 * _HASH_BYTES]

@@ -59,7 +59,7 @@ class CameraValues(TypedDict, total=False):
 class AlertValues(TypedDict, total=False):
     message: str
     crop_id: str
-    closed_at: datetime
+    closed_at: datetime | None
     dismissed_at: datetime
 
 

@@ -24,12 +24,9 @@ def add(connection: Connection, mark: PlantMark) -> None:
     _outdate(connection, mark)
 
 
-def remove(connection: Connection, mark_id: str) -> list[PlantMark]:
-    """Returns it, if it was there."""
-    removed = _MARKS.delete(connection, plant_marks.c.id == mark_id)
-    for mark in removed:
+def remove(connection: Connection, mark_id: str) -> None:
+    for mark in _MARKS.delete(connection, plant_marks.c.id == mark_id):
         _outdate(connection, mark)
-    return removed
 
 
 def additions_to(connection: Connection, capture_id: str) -> list[PlantMark]:

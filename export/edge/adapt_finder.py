@@ -19,7 +19,7 @@ from export.edge.bundles import derive_bundle
 from export.edge.fit_finder import FinderRecipe, finder_job
 from export.edge.scene_pool import ScenePool
 from export.edge.weights import tunable_finder
-from export.evaluation.counts import count_plants
+from export.evaluation.counts import Counts, count_plants
 from export.scenes.finder_scenes import FinderScenes, made_up_count
 from export.training.loop import Schedule, best_device, train
 
@@ -30,7 +30,8 @@ RECIPE = FinderRecipe(Schedule(6, 200, 3e-4, 0.0), scenes_a_round=320, batch_siz
 _REAL_SHARE = 0.55
 _MADE_UP_EFFORT = 0.01
 _STRETCHES = 8
-_LEAST_OVERLAP_GAIN = 0.01
+# Less than this may be chance.
+_LEAST_ERRORS_GONE, _LEAST_OVERLAP_GAIN = 2, 0.01
 
 
 def adapt_finder(
@@ -69,11 +70,17 @@ def adapt_finder(
     tuned = derive_bundle(start, folder / "bundle", finder=finder)
 
     before, after = (count_plants(held_out, each) for each in (bundle, load_bundle(tuned)))
-    better = (after.errors, _LEAST_OVERLAP_GAIN - after.overlap) < (before.errors, -before.overlap)
+    better = is_better(after, before)
     print(f"The finder, on {len(held_out)} of {len(photographs)} pictures that it did not learn:")
     print(f"  before: {before}\n  after:  {after}")
     print("It is better." if better else "It is no better, so it stays as it was.")
     return tuned if better else None
+
+
+def is_better(after: Counts, before: Counts) -> bool:
+    """Says whether the counts or the outlines are clearly better, and the counts no worse."""
+    errors_gone, gain = before.errors - after.errors, after.overlap - before.overlap
+    return errors_gone >= _LEAST_ERRORS_GONE or (errors_gone >= 0 and gain > _LEAST_OVERLAP_GAIN)
 
 
 def held_out_indices(count: int) -> list[int]:

@@ -48,4 +48,5 @@ def measure_held_out(
         return Outcome.of(entry, split.name, measure(frame_of(entry), loaded[split]))
 
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        return list(track(pool.map(outcome, cases), "Measuring held-out plants", len(cases)))
+        outcomes = pool.map(outcome, cases)
+        return list(track(outcomes, "Measuring held-out plants", len(cases), disable=not cases))

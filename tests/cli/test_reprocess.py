@@ -66,6 +66,14 @@ def test_a_plant_that_is_no_longer_found_is_withdrawn_but_not_lost(rosette, make
     ]
 
 
+def test_a_dry_run_does_not_count_what_is_not_a_plant_as_new(rosette, station):
+    store_frame(station)
+    client = with_token(station)
+    client.delete(f"/api/v1/plants/{all_pages(client, '/api/v1/plants')[0]['id']}")
+    assert len(all_pages(client, "/api/v1/measurements")) == len(PLACES) - 1
+    assert "0 lost, 0 new" in rosette("reprocess", "--force", "--dry-run").out
+
+
 def test_a_dry_run_says_what_would_change_and_changes_nothing(rosette, station):
     for hour in (9, 12):
         store_frame(station, hour)

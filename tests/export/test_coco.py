@@ -12,8 +12,9 @@ from edge_app.camera.simulated.rosette import plant_crop
 from edge_app.errors import InputError
 from edge_app.vision.bundle import SHIPPED, load_bundle
 from export.data.coco import coco_file, read_coco
-from export.edge.adapt_finder import held_out_indices
+from export.edge.adapt_finder import held_out_indices, is_better
 from export.edge.fine_tune import FineTuning, fine_tune
+from export.evaluation.counts import Counts
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")
 
@@ -84,6 +85,14 @@ def test_a_resized_or_missing_picture_is_named(tmp_path):
 def test_pictures_are_held_out_in_stretches():
     assert held_out_indices(3) == [2]
     assert held_out_indices(24) == [6, 7, 8, 18, 19, 20]
+
+
+@pytest.mark.parametrize(
+    ("extra", "overlap", "better"),
+    [(2, 0.931, False), (1, 0.931, True), (3, 0.95, True), (4, 0.95, False), (3, 0.94, False)],
+)
+def test_a_tuned_finder_must_gain_more_than_chance_gives(extra, overlap, better):
+    assert is_better(Counts(50, 50, extra, overlap), Counts(50, 50, 3, 0.936)) is better
 
 
 def test_the_finder_is_tuned_and_judged_on_pictures_that_it_did_not_learn(tmp_path, capsys):

@@ -31,7 +31,7 @@ def add_plant(station: Station, capture: Capture, x_px: int, y_px: int) -> Plant
         if not (mark := next(near, None)):
             mark = PlantMark(new_id(), MarkKind.PLANT_HERE, capture.id, x_px, y_px)
             plant_marks.add(connection, mark)
-    _measure_again(station, capture.id)
+    _measure_again(station, [capture.id])
     with station.store.read() as connection:
         added = plants.added_under(connection, capture.camera, capture.captured_at)
     plant = next((each for each in added if each.added_by == mark.id), None)
@@ -48,17 +48,20 @@ def take_back(station: Station, plant: Plant) -> None:
 
 def _remove(station: Station, mark_id: str) -> None:
     with station.store.write() as connection:
-        removed = plant_marks.remove(connection, mark_id)
-    for mark in removed:
-        _measure_again(station, mark.capture_id)
+        plant_marks.remove(connection, mark_id)
+        capture_ids = captures.measured_with_mark(connection, mark_id)
+    # The finder is told of the derived plants, so this one must have gone first.
+    settle(station)
+    _measure_again(station, capture_ids)
 
 
-def _measure_again(station: Station, capture_id: str) -> None:
+def _measure_again(station: Station, capture_ids: list[str]) -> None:
     """The finder parts heads that it took for one, once it is told where they stand."""
-    with station.capture_lock(_LOCK_WAIT_S):
-        with station.store.read() as connection:
-            capture = captures.get(connection, capture_id)
-        if capture and capture.status == Status.MEASURED and capture.has_pictures:
-            frame = station.store.pictures.load(capture)
-            measure_again(station, capture, frame, stored_prior(station, capture, frame))
+    for capture_id in capture_ids:
+        with station.capture_lock(_LOCK_WAIT_S):
+            with station.store.read() as connection:
+                capture = captures.get(connection, capture_id)
+            if capture and capture.status == Status.MEASURED and capture.has_pictures:
+                frame = station.store.pictures.load(capture)
+                measure_again(station, capture, frame, stored_prior(station, capture, frame))
     settle(station)

@@ -87,13 +87,14 @@ def _compare(
         ] += 1
         return
     with station.store.read() as connection:
-        old = measurements.of_capture(connection, capture.id)
+        old = measurements.detections_of(connection, capture.id)
+        listed = {row.id for row in measurements.of_capture(connection, capture.id)}
     pairs = [(before, new[index]) for index, before in pair_remeasured(new, old)]
     found.captures["would be measured again"] += 1
     found.plants.update(
         {"found again": len(pairs), "lost": len(old) - len(pairs), "new": len(new) - len(pairs)}
     )
-    for before, after in pairs:
+    for before, after in (pair for pair in pairs if pair[0].id in listed):
         values = {
             name: (getattr(before, f"raw_{name}" if name in TRAITS else name), getattr(after, name))
             for name in _COMPARED

@@ -21,23 +21,30 @@ def expected(connection: Connection, capture: Capture) -> Centres:
     return expected_centres_px([each for each in before if until - each.at < FORGOTTEN_AFTER])
 
 
-def with_added_plants(connection: Connection, capture: Capture, centres_px: Centres) -> Centres:
-    """Adds the places of the plants that the grower pointed out, in this capture or before it."""
+def added_plants(connection: Connection, capture: Capture) -> dict[str, tuple[float, float]]:
+    """Returns the places that the grower pointed out in this capture or before it, by mark."""
+    if capture.standalone:
+        return {}
     at, (width, height) = capture.captured_at, capture.size_px
-    added = [
-        (float(m.x_px), float(m.y_px)) for m in plant_marks.additions_to(connection, capture.id)
-    ]
-    added += [
-        (plant.x_share * width, plant.y_share * height)
+    earlier = {
+        plant.added_by or "": (plant.x_share * width, plant.y_share * height)
         for plant in plants.added_under(connection, capture.camera, at - FORGOTTEN_AFTER)
         if plant.first_seen_at < at < (plant.closed_at or at + FORGOTTEN_AFTER)
-    ]
-    if not added or capture.standalone:
+    }
+    own = plant_marks.additions_to(connection, capture.id)
+    return earlier | {mark.id: (float(mark.x_px), float(mark.y_px)) for mark in own}
+
+
+def with_added(
+    connection: Connection, capture: Capture, centres_px: Centres, added: Centres
+) -> Centres:
+    """Returns the known places, with those that the grower pointed out."""
+    if not added:
         return centres_px
     if not centres_px:
         # The finder heeds known places only if it sees a plant in most of them.
-        own = detections.pictures(connection, capture.camera, 1, until=at)
+        own = detections.pictures(connection, capture.camera, 1, until=capture.captured_at)
         centres_px = tuple((each.x_px, each.y_px) for picture in own for each in picture.detections)
-    apart = _SAME_PLACE * width
+    apart = _SAME_PLACE * capture.size_px[0]
     others = (c for c in centres_px if all(math.dist(c, place) > apart for place in added))
     return (*others, *added)

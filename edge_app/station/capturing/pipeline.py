@@ -113,11 +113,14 @@ def measure_frame(
 ) -> tuple[FrameResult, CaptureValues]:
     """Measures a frame, and returns the result with the columns that it gives its capture.
 
-    The places that the grower pointed out are not stored with the prior, so they can be undone.
+    Of the plants that the grower pointed out, only the marks are stored, so they can be undone.
     """
     corrected, applied = correct_depth(frame, station.settings.depth_correction)
     with station.store.read() as connection:
-        centres_px = known_places.with_added_plants(connection, capture, prior.centres_px)
+        added = known_places.added_plants(connection, capture)
+        centres_px = known_places.with_added(
+            connection, capture, prior.centres_px, (*added.values(),)
+        )
     result = station.measure(corrected, replace(prior, centres_px=centres_px))
     warnings = [each for each in (capture.warning or "").split("; ") if each != _DEPTH_SHIFTED]
     if any(Flag.DEPTH_SHIFTED in plant.flags for plant in result.plants):
@@ -129,7 +132,7 @@ def measure_frame(
         "cause": None,
         "markers": find_markers(frame.colour) or None,
         "model": result.model,
-        "prior": scene.prior_to_json(prior) | {"depth_correction": applied},
+        "prior": scene.prior_to_json(prior) | {"depth_correction": applied, "marks": [*added]},
         "bench": scene.bench_to_json(result.bench),
         "mm_per_px": result.mm_per_px and float(result.mm_per_px),
         "canopy_cover": round(float(result.canopy_cover), 4),

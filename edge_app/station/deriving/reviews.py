@@ -1,6 +1,6 @@
 """The last step: a crop's summary and forecast, and the alerts about it and its plants."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from edge_app.agronomy.alert_checks import History
 from edge_app.agronomy.crop_alerts import about_hidden_plants, crop_messages, is_obscured
@@ -37,12 +37,30 @@ def review_crop(connection: Connection, span: Span) -> None:
     if crop.harvested_at and slopes != forecasts.finished_slopes(connection):
         growing = (each for each in crops.standing(connection) if not each.harvested_at)
         stale.mark(connection, Step.REPORT, (each.id for each in growing))
-    if end := crop.harvested_at or crop.ended_at:
-        alerts.settle(connection, opened, {}, end)
-    else:
+    messages, end = {}, crop.harvested_at or crop.ended_at
+    if not end:
         messages = _messages(connection, crop, report, histories, opened)
         messages |= _about_rules(connection, crop)
-        alerts.settle(connection, opened, messages, report.as_of or utc_now())
+    _settle_alerts(connection, opened, messages, end or report.as_of or utc_now())
+
+
+def _settle_alerts(
+    connection: Connection,
+    opened: dict[AlertKey, Alert],
+    messages: dict[AlertKey, str],
+    at: datetime,
+) -> None:
+    """An alert that an edit closes comes back with the undo, dismissed if it was.
+
+    For that it stays open up to its camera's last picture, even if the edit is dated back.
+    """
+    for key in opened.keys() - messages.keys():
+        last = captures.newest_in_series(connection, key.camera)
+        alerts.settle(connection, {key: opened[key]}, {}, max(at, last.captured_at if last else at))
+    going_on = {key: alert for key, alert in opened.items() if key in messages}
+    if returning := messages.keys() - opened.keys():
+        going_on |= alerts.reopen(connection, returning, at)
+    alerts.settle(connection, going_on, messages, at)
 
 
 def _messages(

@@ -2,6 +2,8 @@ from dataclasses import replace
 from datetime import timedelta
 from unittest.mock import Mock
 
+import pytest
+
 from edge_app.camera.live import NoCameraError
 from edge_app.errors import ModelError
 from edge_app.station import hooks
@@ -31,6 +33,24 @@ def test_ready_opens_once_and_follows_the_target(house):
     assert house.alerts("all") == house.alerts() == ["ready_to_harvest"]
     house.set_crop(target_weight_g=500)
     assert house.alerts() == []
+
+
+@pytest.mark.parametrize("edit", ["harvest", "move", "deletion"])
+def test_a_dismissed_alert_stays_dismissed_when_an_edit_is_undone(house, edit):
+    house.grow(range(14, 19))
+    crop = f"/crops/{house.crop()['id']}"
+    house.send("POST", f"/alerts/{house.items('/alerts')[0]['id']}/dismiss")
+    (before,) = house.items("/alerts", state="all")
+    if edit == "harvest":
+        house.send("POST", f"{crop}/harvest", harvested_on=house.day(15))
+        house.send("DELETE", f"{crop}/harvest")
+    elif edit == "move":
+        house.send("DELETE", f"{crop}/moves/{house.move(crop, 15, None)['id']}")
+    else:
+        house.send("DELETE", crop)
+        house.send("POST", f"{crop}/restore")
+    assert house.items("/alerts", state="all", crop_id=before["crop_id"]) == [before]
+    assert before["dismissed_at"]
 
 
 def test_a_lagging_plant_stays_listed_while_it_is_hidden_and_closes_when_pulled(house):

@@ -1,5 +1,6 @@
 """Ordinary events leave each plant one history, in the right crop, as a rebuild gives it."""
 
+import math
 from dataclasses import replace
 from datetime import timedelta
 
@@ -245,6 +246,25 @@ def test_a_missed_plant_counts_from_the_tap_on_and_gets_its_history_when_found(h
     measure_again(house, measure)
     assert len(house.items("/measurements", plant_id=added)) == 3
     assert house.crop()["report"]["seen"] == len(house.items("/plants")) == 12
+
+
+def test_taking_an_added_plant_back_restores_each_picture_that_was_searched_for_it(house):
+    def only_when_told(frame, prior):
+        result = measure(frame, prior)
+        told = any(math.dist(place, HOLES[5]) < 3 for place in prior.centres_px)
+        found = tuple(p for p in result.plants if told or p.centre_px != HOLES[5])
+        return replace(result, plants=found)
+
+    house.station.measure = only_when_told
+    first, (x_px, y_px) = house.show(0), HOLES[5]
+    house.grow([1, 2])
+    before = house.figures()
+    added = house.send("POST", f"/captures/{first.id}/plants", x_px=x_px, y_px=y_px)["plant_id"]
+    measure_again(house, only_when_told)
+    assert len(house.items("/measurements")) == 36
+    house.send("DELETE", f"/plants/{added}/addition")
+    assert len(house.items("/measurements")) == 33
+    assert house.figures() == before
 
 
 def test_the_growers_answer_ends_the_histories_until_it_is_taken_back(house):

@@ -116,6 +116,13 @@ def test_cuts_add_up_and_stand_beside_each_days_forecast(house):
     assert house.get(f"{crop}/harvest")["heads"] == 600
 
 
+def test_a_harvest_that_is_dated_back_has_no_later_forecast(house):
+    house.grow(range(0, 13, 2))
+    harvest = f"/crops/{house.crop()['id']}/harvest"
+    house.send("POST", harvest, harvested_on=house.day(8))
+    assert house.get(harvest)["forecasts"][-1]["made_at"][:10] == house.day(8)
+
+
 def report_g(house, crop):
     return house.get(crop)["report"]["fresh_weight_g"]
 
