@@ -5,7 +5,8 @@ from datetime import date, datetime, time, tzinfo
 
 from edge_app.errors import InputError
 from edge_app.records.crop import Crop
-from edge_app.store import captures, crop_entries, crops, readings, stays
+from edge_app.records.days import EARLIEST
+from edge_app.store import captures, crop_entries, crops, places, readings, stays
 from edge_app.store.columns import utc_now
 from edge_app.store.database import Connection
 from edge_app.tracking.changes import SEEDLING_SHARE
@@ -48,11 +49,14 @@ def take_back(connection: Connection, crop: Crop) -> None:
     if crop.harvested_at is None:
         raise InputError("this crop has not been harvested, so there is no harvest to undo")
     following = None if crop.moves else successor(connection, crop)
-    if following and (following.harvested_at or following.moves):
+    entry = crop_entries.get(connection, crop.id)
+    moves = places.list_moves(connection, following.id) if following else []
+    # One that was moved away by the time this one began has not really come after it.
+    moved_later = any((move.since or EARLIEST) > (entry.since or EARLIEST) for move in moves)
+    if following and (following.harvested_at or moved_later):
         undo = "its moves" if following.moves else "its harvest"
         first = "bring that back, and " if following.deleted_at else ""
         raise InputError(f'"{following.name}" came after it; {first}take back {undo} first')
-    entry = crop_entries.get(connection, crop.id)
     newest = None if crop.moves else captures.newest_in_series(connection, crop.camera)
     if newest and newest.captured_at >= crop.harvested_at:
         entry = replace(entry, standing_at=newest.captured_at)
