@@ -181,8 +181,8 @@ class Tracker:
                 continue
             memory = pairs.get(index)
             if memory and index in split:
-                # The grower takes both parts for plants, however seldom the first was seen.
-                memory.track.certain = True
+                # The first part is a plant up to the split, however seldom it was seen.
+                memory.track.certain, memory.track.closed_at = True, None
                 self._end([memory], picture.at, ClosedReason.CORRECTED)
             expected = together or index in split or index in added or detection.kept_plant_id
             if memory is None and not expected and _reaches_in(detection, picture):

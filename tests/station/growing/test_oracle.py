@@ -13,11 +13,14 @@ LONG_PLACES = 1119, 1139
 # Each of these has shown a fault.
 ONCE_FAILING = (
     *(2024, 3096, 4118, 5104, 6067, 7104, 8140, 10420),
-    *(11003, 11023, 11115, 16141, 17271, 19015, 20708),
+    *(11003, 11023, 11115, 16141, 17271, 19015, 20708, 20898),
 )
 SEEDS = *range(6), *LONG_PLACES, *ONCE_FAILING
+RENUMBERS_AN_ADDED_PLANT = pytest.mark.xfail(
+    strict=True, reason="an added plant keeps the number that it got while its picture was excluded"
+)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, pytest.param(20818, marks=RENUMBERS_AN_ADDED_PLANT)])
 def test_any_sequence_leaves_what_a_rebuild_gives(seed):
     assert play(seed, STEPS) > STEPS / 2
