@@ -1,14 +1,12 @@
 """Fine-tunes the finder on a site's labelled pictures."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 from rich.progress import track
-from torch import Tensor, nn
 
 from edge_app.records.frame import Frame
 from edge_app.vision.bundle import Bundle, load_bundle
@@ -16,7 +14,7 @@ from edge_app.vision.finder.inference import find_plants
 from edge_app.vision.geometry.working_view import working_view
 from export.data.coco import LabelledPicture
 from export.edge.bundles import derive_bundle
-from export.edge.fit_finder import FinderRecipe, finder_job
+from export.edge.fit_finder import FinderRecipe, tuning_job
 from export.edge.scene_pool import ScenePool
 from export.edge.weights import tunable_finder
 from export.evaluation.counts import Counts, count_plants
@@ -50,23 +48,13 @@ def adapt_finder(
     held_out = [photographs[index] for index in held_out_indices(len(photographs))]
     training = [each for each in photographs if each not in held_out]
 
-    for layer in finder.modules():
-        # On a CPU, the gradients of these few weights would take half of each step.
-        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-            layer.requires_grad_(False)
     # Made-up scenes among the site's own keep the finder from forgetting other crops.
     scenes = FinderScenes(training, made_up_count(_MADE_UP_EFFORT * effort), _REAL_SHARE)
     recipe = RECIPE.scaled(effort)
     rounds = recipe.schedule.rounds
     pool = ScenePool(scenes.draw, [], rounds, recipe.scenes_a_round, (seed, 2), device)
-    job = finder_job(finder, pool, recipe, folder / "finder.pt")
-
-    def loss(*batch: Tensor) -> Tensor:
-        # Small batches of one site would throw the batch norms' statistics off.
-        finder.eval()
-        return job.loss(*batch)
-
-    train([replace(job, loss=loss)], recipe.schedule, "Finder", device)
+    job = tuning_job(finder, pool, recipe, folder / "finder.pt")
+    train([job], recipe.schedule, "Finder", device)
     tuned = derive_bundle(start, folder / "bundle", finder=finder)
 
     before, after = (count_plants(held_out, each) for each in (bundle, load_bundle(tuned)))
