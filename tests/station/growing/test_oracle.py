@@ -16,11 +16,12 @@ ONCE_FAILING = (
     *(11003, 11023, 11115, 16141, 17271, 19015, 20708, 20898),
 )
 SEEDS = *range(6), *LONG_PLACES, *ONCE_FAILING
-RENUMBERS_AN_ADDED_PLANT = pytest.mark.xfail(
-    strict=True, reason="an added plant keeps the number that it got while its picture was excluded"
+RENUMBERS = pytest.mark.xfail(
+    strict=True, reason="a plant keeps the number that it got while a picture was excluded"
 )
+STILL_FAILING = [pytest.param(seed, marks=RENUMBERS) for seed in (20818, 22022)]
 
 
-@pytest.mark.parametrize("seed", [*SEEDS, pytest.param(20818, marks=RENUMBERS_AN_ADDED_PLANT)])
+@pytest.mark.parametrize("seed", [*SEEDS, *STILL_FAILING])
 def test_any_sequence_leaves_what_a_rebuild_gives(seed):
     assert play(seed, STEPS) > STEPS / 2
