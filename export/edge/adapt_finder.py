@@ -14,7 +14,7 @@ from edge_app.vision.finder.inference import find_plants
 from edge_app.vision.geometry.working_view import working_view
 from export.data.coco import LabelledPicture
 from export.edge.bundles import derive_bundle
-from export.edge.fit_finder import FinderRecipe, tuning_job
+from export.edge.fit_finder import FinderRecipe, finder_job, for_tuning
 from export.edge.scene_pool import ScenePool
 from export.edge.weights import tunable_finder
 from export.evaluation.counts import Counts, count_plants
@@ -53,7 +53,7 @@ def adapt_finder(
     recipe = RECIPE.scaled(effort)
     rounds = recipe.schedule.rounds
     pool = ScenePool(scenes.draw, [], rounds, recipe.scenes_a_round, (seed, 2), device)
-    job = tuning_job(finder, pool, recipe, folder / "finder.pt")
+    job = for_tuning(finder_job(finder, pool, recipe, folder / "finder.pt"))
     train([job], recipe.schedule, "Finder", device)
     tuned = derive_bundle(start, folder / "bundle", finder=finder)
 

@@ -75,7 +75,7 @@ def fit_base_finder(
     torch.manual_seed(seed)
     finder = Finder(pretrained=not checkpoint.exists())
     pool = ScenePool(draw, [], recipe.schedule.rounds, recipe.scenes_a_round, (seed, 0), device)
-    train([_job(finder, pool, recipe, checkpoint)], recipe.schedule, "Finder", device)
+    train([finder_job(finder, pool, recipe, checkpoint)], recipe.schedule, "Finder", device)
 
 
 def tune_finders(
@@ -101,33 +101,26 @@ def tune_finders(
         finder = Finder()
         finder.load_state_dict(trained_weights(base_checkpoint))
         barred = [group for group, uses in enumerate(groups) if not uses[index]]
-        jobs.append(tuning_job(finder, pool, recipe, checkpoint, barred))
+        jobs.append(for_tuning(finder_job(finder, pool, recipe, checkpoint, barred)))
     train(jobs, recipe.schedule, "Finder, on weighed plants", device)
 
 
-def tuning_job(
-    finder: Finder,
-    pool: ScenePool,
-    recipe: FinderRecipe,
-    checkpoint: Path,
-    barred_groups: Sequence[int] = (),
-) -> Job:
-    """Returns a job that goes on training a finder, and leaves its batch norms' statistics."""
-    for layer in finder.modules():
+def for_tuning(job: Job) -> Job:
+    """Returns the job with its network's batch statistics and depthwise weights held fixed."""
+    for layer in job.network.modules():
         # On a CPU, the gradients of these few weights would take half of each step.
         if isinstance(layer, nn.Conv2d) and layer.groups > 1:
             layer.requires_grad_(False)
-    job = _job(finder, pool, recipe, checkpoint, barred_groups)
 
     def loss(*batch: Tensor) -> Tensor:
-        # Batches that are mostly of one site would shift those statistics for all the others.
-        finder.eval()
+        # Batches that are mostly of one site would shift the batch norms for all other sites.
+        job.network.eval()
         return job.loss(*batch)
 
     return replace(job, loss=loss)
 
 
-def _job(
+def finder_job(
     finder: Finder,
     pool: ScenePool,
     recipe: FinderRecipe,

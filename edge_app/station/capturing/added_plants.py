@@ -50,7 +50,7 @@ def _remove(station: Station, mark_id: str) -> None:
     with station.store.write() as connection:
         plant_marks.remove(connection, mark_id)
         capture_ids = captures.measured_with_mark(connection, mark_id)
-    # The finder is told of the derived plants, so this one must have gone first.
+    # Until the records are settled, the finder would still be told to look for this plant.
     settle(station)
     _measure_again(station, capture_ids)
 

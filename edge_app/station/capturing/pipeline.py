@@ -113,7 +113,7 @@ def measure_frame(
 ) -> tuple[FrameResult, CaptureValues]:
     """Measures a frame, and returns the result with the columns that it gives its capture.
 
-    Of the plants that the grower pointed out, only the marks are stored, so they can be undone.
+    For plants that the grower added, the prior keeps the marks' identifiers and not the places.
     """
     corrected, applied = correct_depth(frame, station.settings.depth_correction)
     with station.store.read() as connection:

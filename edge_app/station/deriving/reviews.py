@@ -50,9 +50,9 @@ def _settle_alerts(
     messages: dict[AlertKey, str],
     at: datetime,
 ) -> None:
-    """An alert that an edit closes comes back with the undo, dismissed if it was.
+    """Opens and closes a crop's alerts, so that undoing an edit brings back the same ones.
 
-    For that it stays open up to its camera's last picture, even if the edit is dated back.
+    An alert closes no earlier than its camera's last picture, even if the edit is dated back.
     """
     for key in opened.keys() - messages.keys():
         last = captures.newest_in_series(connection, key.camera)

@@ -94,7 +94,7 @@ def listed(connection: Connection) -> list[Crop]:
         return crop.camera in zoned and no_plants
 
     def gave_way(crop: Crop) -> bool:
-        """Says whether a crop is empty and unedited because zones or visitors have the plants."""
+        """Says whether a crop is empty and unedited while zones or moving crops have plants."""
         if crop.zone or crop.camera not in zoned | visited or readings.first(connection, crop.id):
             return False
         zones = (c for c in every if c.camera == crop.camera and c.zone and not c.harvested_at)

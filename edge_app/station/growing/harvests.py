@@ -51,7 +51,7 @@ def take_back(connection: Connection, crop: Crop) -> None:
     following = None if crop.moves else successor(connection, crop)
     entry = crop_entries.get(connection, crop.id)
     moves = places.list_moves(connection, following.id) if following else []
-    # One that was moved away by the time this one began has not really come after it.
+    # A crop that was moved away before this crop began does not stand in the undo's way.
     moved_later = any((move.since or EARLIEST) > (entry.since or EARLIEST) for move in moves)
     if following and (following.harvested_at or moved_later):
         undo = "its moves" if following.moves else "its harvest"
