@@ -54,7 +54,7 @@ class FinderScenes:
     """Real pictures, their plants pasted onto other ground, and the simulated bench."""
 
     def __init__(
-        self, photographs: Sequence[Photograph], made_up: int, real_share: float = 0.22
+        self, photographs: Sequence[Photograph], made_up: int, real_share: float = 0.3
     ) -> None:
         self._real_share = real_share
         sites = [each.site for each in photographs]
@@ -130,6 +130,8 @@ class FinderScenes:
         scene = layouts.pasted_scene(
             stand, self._ground(rng), radius_px, True, rng.random() < 0.3, rng
         )
+        if rng.random() < 0.2 and radius_px > 20:
+            layouts.fill_gaps(scene, layouts.litter_scene(stand, None, radius_px, rng), rng)
         return layouts.slanted(scene, rng) if rng.random() < 0.5 else scene
 
     def _weighed_crop(self, plants: Sequence[WeighedPlant], rng: np.random.Generator) -> Scene:
@@ -149,7 +151,7 @@ class FinderScenes:
         radius_px = log_uniform(rng, 8, 60)
         stand = self._stand(self._heads, radius_px, rng)
         if rng.random() < 0.5:
-            return layouts.litter_scene(stand, self._ground(rng), rng)
+            return layouts.litter_scene(stand, self._ground(rng), log_uniform(rng, 25, 110), rng)
         closed = radius_px > 20 and rng.random() < 0.5
         scene = layouts.pasted_scene(stand, self._ground(rng), radius_px, closed, False, rng)
         return layouts.blurred(scene, radius_px, rng)

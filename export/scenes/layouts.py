@@ -109,10 +109,12 @@ def _scatter(
 
 
 def litter_scene(
-    cutouts: Sequence[Cutout], real_ground: np.ndarray | None, rng: np.random.Generator
+    cutouts: Sequence[Cutout],
+    real_ground: np.ndarray | None,
+    radius_px: float,
+    rng: np.random.Generator,
 ) -> Scene:
     """Leaves that make no plants, so that the finder learns to mark no centre in them."""
-    radius_px = log_uniform(rng, 25, 110)
     scene = pasted_scene(cutouts, real_ground, radius_px, True, rng.random() < 0.2, rng)
     jumps_px = [np.sign(smooth_noise(rng, SCENE_SIZE, radius_px / 3)) * radius_px for _ in "xy"]
     rows, columns = np.indices(SCENE_SIZE, np.float32)
@@ -120,6 +122,14 @@ def litter_scene(
     source = source, ((columns + 0.45 * jumps_px[1]) % SCENE_PX).astype(int)
     labels = UNOWNED * (scene.labels[source] > 0).astype(np.int32)
     return Scene(scene.colour[source], scene.height_m[source], labels, scene.m_per_px)
+
+
+def fill_gaps(scene: Scene, litter: Scene, rng: np.random.Generator) -> None:
+    """Hides the ground between heads under lower leaves, which have no heart of their own."""
+    gaps = (scene.labels == 0) & (litter.labels > 0)
+    scene.colour[gaps] = litter.colour[gaps] * rng.uniform(0.6, 1)
+    scene.height_m[gaps] = litter.height_m[gaps] * 0.5 * scene.m_per_px / litter.m_per_px
+    scene.labels[gaps] = UNOWNED
 
 
 def blurred(scene: Scene, radius_px: float, rng: np.random.Generator) -> Scene:
