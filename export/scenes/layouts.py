@@ -118,8 +118,8 @@ def litter_scene(
     scene = pasted_scene(cutouts, real_ground, radius_px, True, rng.random() < 0.2, rng)
     jumps_px = [np.sign(smooth_noise(rng, SCENE_SIZE, radius_px / 3)) * radius_px for _ in "xy"]
     rows, columns = np.indices(SCENE_SIZE, np.float32)
-    source = ((rows + 0.7 * jumps_px[0]) % SCENE_PX).astype(int)
-    source = source, ((columns + 0.45 * jumps_px[1]) % SCENE_PX).astype(int)
+    jumped_px = rows + 0.7 * jumps_px[0], columns + 0.45 * jumps_px[1]
+    source = tuple(np.floor(jumped_px).astype(int) % SCENE_PX)
     labels = UNOWNED * (scene.labels[source] > 0).astype(np.int32)
     return Scene(scene.colour[source], scene.height_m[source], labels, scene.m_per_px)
 
