@@ -50,7 +50,10 @@ def fine_tune(folder: Path, recipe: FineTuning) -> Path | None:
 
     best = adapt_finder(pictures, start, folder / "finder", recipe.effort, recipe.seed) or start
     best = adapt_traits(heads, start, best, folder, recipe.effort, recipe.seed) or best
+    # The manual says to serve this folder, so it must never hold a network that was turned down.
+    bundle = folder / "all/bundle"
+    if best != bundle and bundle.exists():
+        shutil.rmtree(bundle)
     if best == start:
         return None
-    bundle = folder / "all/bundle"
-    return bundle if best == bundle else shutil.copytree(best, bundle, dirs_exist_ok=True)
+    return bundle if best == bundle else shutil.copytree(best, bundle)

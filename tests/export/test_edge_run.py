@@ -149,3 +149,15 @@ def test_fine_tuning_learns_a_denser_crop_from_fresh_weights_alone(tmp_path):
     assert new.height_cm == pytest.approx(old.height_cm, rel=0.08)
     assert set(new.intervals) == set(old.intervals)
     assert (tmp_path / "run/scores/folds.png").stat().st_size > 10_000
+
+
+def test_fine_tuning_that_is_no_better_leaves_no_bundle_to_serve(tmp_path):
+    shipped = load_bundle()
+    data = write_plants(
+        tmp_path / "data", 5, lambda f: measure(f, shipped).plants[0].fresh_weight_g, {}
+    )
+
+    finished = run("fine-tune", data, "--run", tmp_path / "run", "--effort", 0.02)
+
+    assert "That is no better" in finished.output
+    assert not (tmp_path / "run/all/bundle").exists()
