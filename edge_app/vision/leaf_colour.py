@@ -9,6 +9,8 @@ import numpy as np
 from edge_app.records.frame_result import COLOUR_TRAITS, Mask
 
 _MOST_PIXELS = 2500
+# One plant at a time is slow, and a wide canopy all at once takes 20 MB.
+_PLANTS_AT_ONCE = 32
 # Deep shade between the leaves and glare on them have the light's colour.
 _LIGHTNESS = (10, 95)
 _LEAST_CHROMA = 5
@@ -32,8 +34,14 @@ def leaf_colours(colour: np.ndarray, masks: Sequence[Mask]) -> list[dict[str, fl
 
     A plant of which no pixel can be read gets an empty dictionary.
     """
-    if not masks:
-        return []
+    return [
+        traits
+        for first in range(0, len(masks), _PLANTS_AT_ONCE)
+        for traits in _colours(colour, masks[first : first + _PLANTS_AT_ONCE])
+    ]
+
+
+def _colours(colour: np.ndarray, masks: Sequence[Mask]) -> list[dict[str, float]]:
     samples = [_sampled(colour, mask) for mask in masks]
     firsts = np.cumsum([0, *map(len, samples[:-1])])
     lightness, a, b = lab = _to_lab(np.concatenate(samples))

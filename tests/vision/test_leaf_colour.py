@@ -47,3 +47,11 @@ def test_each_plant_of_a_frame_gets_its_own_colour():
     green, black, red, yellow = leaf_colours(picture, masks)
 
     assert (green["green_share"], black, red["red_share"], yellow["yellow_share"]) == (1, {}, 1, 1)
+
+
+def test_hundreds_of_plants_keep_their_order():
+    picture = painted(GREEN, (0, 0, 0), RED, YELLOW)
+    masks = [Mask(1 + 10 * stripe, 1, np.ones((40, 10), bool)) for stripe in (0, 2, 3)]
+
+    assert leaf_colours(picture, masks * 101) == leaf_colours(picture, masks) * 101
+    assert leaf_colours(picture, []) == []
