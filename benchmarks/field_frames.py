@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.commands import Record, f1_score, matched, measured
 from edge_app.camera.pictures import read_frame
+from edge_app.settings.schema import Settings
 from edge_app.vision.bundle import Bundle, load_bundle
 from edge_app.vision.measure import measure
 from export.data.rafts import read_mask
@@ -81,7 +82,8 @@ def close_views(data: Path) -> list[int | None]:
 
 
 def main(data: Path) -> None:
-    print(f"Georgia tray 2: F1 {georgia_f1(data):.3f}, IoU {georgia_iou(data, load_bundle()):.3f}")
+    bundle = load_bundle(Settings().model)
+    print(f"Georgia tray 2: F1 {georgia_f1(data):.3f}, IoU {georgia_iou(data, bundle):.3f}")
     for day, (known, extras) in zip((13, 20, 26), cornell_finds(data), strict=True):
         print(f"Cornell, {day} March: {len(known)} of 40, {len(extras)} extras")
     print("  green heads, g and cm²:", green_halves(known))
