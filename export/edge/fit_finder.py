@@ -39,7 +39,7 @@ class FinderRecipe:
 
 
 BASE_RECIPE = FinderRecipe(Schedule(60, 220, 3e-3), scenes_a_round=560, batch_size=10)
-TAUGHT_RECIPE = FinderRecipe(Schedule(120, 220, 3e-3), 560, batch_size=32, teacher_weight=2.0)
+TAUGHT_RECIPE = replace(BASE_RECIPE, teacher_weight=1.0)
 WEIGHED_RECIPE = FinderRecipe(Schedule(2, 150, 4e-4), scenes_a_round=560, batch_size=10)
 
 

@@ -16,6 +16,8 @@ from export.networks.finder import ENCODER_WIDTHS, Finder
 from export.training.loop import Job, half_precision
 
 _HIDDEN_WIDTH = 512
+# The teacher is slow, so it sees only part of each batch.
+_TAUGHT_SCENES_A_BATCH = 3
 
 
 class TaughtFinder(Finder):
@@ -42,10 +44,12 @@ def with_teacher(job: Job, finder: TaughtFinder, weight: float, device: torch.de
     def loss(colour: Tensor, hints: Tensor, plant: Tensor, targets: Tensor) -> Tensor:
         with half_precision(device):
             plant_logits, centres, levels = finder.logits_and_levels(colour, hints)
-            predicted = finder.predicted_features(levels)
+            predicted = finder.predicted_features(
+                [each[:_TAUGHT_SCENES_A_BATCH] for each in levels]
+            )
             side_px = PATCH_PX * predicted.shape[-1]
-            pixels = interpolate(colour.permute(0, 3, 1, 2), side_px, mode="bilinear")
-            taught = teacher(pixels).float()
+            pixels = colour[:_TAUGHT_SCENES_A_BATCH].permute(0, 3, 1, 2)
+            taught = teacher(interpolate(pixels, side_px, mode="bilinear")).float()
         # What all patches share is easy to predict, and says nothing.
         taught = taught - taught.mean((0, 2, 3), keepdim=True)
         distance = 1 - cosine_similarity(predicted.float(), taught).mean()
