@@ -130,7 +130,7 @@ def test_a_known_place_on_bare_bench_is_not_used():
 
 def brightness_network(colour, hints):
     """Marks bright pixels, and refuses a picture larger than a working view."""
-    assert max(colour.shape) <= LONG_SIDE_PX + 64
+    assert max(colour.shape) <= LONG_SIDE_PX
     logits = colour[..., 0].astype(np.float32)
     return [logits, np.stack([logits[:, 2::4, 2::4]] * 4, axis=1)]
 
@@ -147,3 +147,19 @@ def test_a_close_look_is_put_together_from_tiles_of_the_whole_frame(mirrored):
     assert np.abs(logits - view.colour[..., 0]).max() <= 1
     assert np.abs(maps[0] - view.colour[2::4, 2::4, 0]).max() <= 8
     assert np.allclose(maps[3], maps[0] / 3)
+
+
+@pytest.mark.parametrize("zoom", [1.2, 2.1, 3])
+def test_a_known_place_stays_where_it_is_in_every_tile(zoom):
+    def hint_network(colour, hints):
+        assert max(colour.shape) <= LONG_SIDE_PX
+        return [np.zeros(colour.shape[:3], "f"), np.stack([hints[..., 2]] * 4, axis=1)]
+
+    view = working_view(Frame(np.zeros((650, 1274, 3), np.uint8)))
+    places_px = [(30, 22), (322, 162), (610, 298)]
+
+    logits, maps = look(view, hint_network, places_px, zoom)
+
+    _, _, _, peaks = cv2.connectedComponentsWithStats((maps[0] > 1).view(np.uint8))
+    assert logits.shape == view.colour.shape[:2]
+    assert 4 * peaks[1:] + 2 == pytest.approx(np.array(places_px), abs=4)

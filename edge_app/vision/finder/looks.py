@@ -11,10 +11,13 @@ import numpy as np
 from edge_app.vision.finder.inputs import SIZE_MULTIPLE_PX, STRIDE_PX, Places, finder_inputs
 from edge_app.vision.geometry.working_view import LONG_SIDE_PX, WorkingView
 
+# A tile takes less memory than a whole view does.
+_TILE_PX = 15 * SIZE_MULTIPLE_PX
 # Each tile also sees this far into its neighbours, so that a head on the seam is whole in both.
 _TILE_MARGIN_PX = 3 * SIZE_MULTIPLE_PX
 
 FinderNetwork = Callable[..., list[np.ndarray]]
+Window = tuple[slice, ...]
 
 
 class Look(NamedTuple):
@@ -35,17 +38,40 @@ def look(
     zoom: float = 1.0,
     mirrored: bool = False,
 ) -> Look:
-    """Runs the network once. A zoom above 1 takes its detail from the frame itself."""
-    colour = view.colour if zoom == 1 else _zoomed(view, zoom)
-    down, across = np.divide(colour.shape[:2], view.colour.shape[:2]).tolist()
-    places_px = [(across * x_px, down * y_px) for x_px, y_px in known_centres_px]
-    inputs = finder_inputs(colour, view.depth.depth_m if view.depth else None, places_px)
+    """Runs the network once. A zoom above 1 takes its detail from the frame itself.
+
+    It goes tile by tile, since memory grows with the enlarged picture.
+    """
+    shape = view.colour.shape[:2]
+    logits = np.empty(shape, np.float32)
+    maps = np.empty((4, *(math.ceil(side_px / STRIDE_PX) for side_px in shape)), np.float32)
+    for rows, columns in product(*(_tile_spans(side_px, zoom) for side_px in shape)):
+        seen, kept, within = zip(rows, columns, strict=True)
+        places_px = [(x - seen[1].start, y - seen[0].start) for x, y in known_centres_px]
+        own = _look_at_tile(view, seen, network, places_px, zoom, mirrored)
+        logits[kept] = own.logits[within]
+        maps[(slice(None), *_cells(kept))] = own.centre_maps[(slice(None), *_cells(within))]
+    return Look(logits, maps)
+
+
+def _look_at_tile(
+    view: WorkingView,
+    tile: Window,
+    network: FinderNetwork,
+    places_px: Places,
+    zoom: float,
+    mirrored: bool,
+) -> Look:
+    height, width = view.colour[tile].shape[:2]
+    colour = view.colour[tile] if zoom == 1 else _zoomed(view, tile, zoom)
+    down, across = colour.shape[0] / height, colour.shape[1] / width
+    places_px = [(across * x_px, down * y_px) for x_px, y_px in places_px]
+    inputs = finder_inputs(colour, view.depth.depth_m[tile] if view.depth else None, places_px)
     step = -1 if mirrored else 1
-    logits, maps = _in_tiles(network, inputs["colour"][::step], inputs["hints"][::step])
+    (logits,), (maps,) = network(**{name: each[None, ::step] for name, each in inputs.items()})
     logits, maps = logits[::step], maps[:, ::step]
     maps[2] *= step
 
-    height, width = view.colour.shape[:2]
     rows, columns = math.ceil(height / STRIDE_PX), math.ceil(width / STRIDE_PX)
     if zoom == 1:
         return Look(logits[:height, :width], maps[:, :rows, :columns])
@@ -54,12 +80,19 @@ def look(
     return Look(_resized(logits, width, height), maps)
 
 
-def _zoomed(view: WorkingView, zoom: float) -> np.ndarray:
+def _zoomed(view: WorkingView, tile: Window, zoom: float) -> np.ndarray:
     """Resize to sides that need no padding, which would hide the hearts at two of the edges."""
-    blocks = (max(round(zoom * side / SIZE_MULTIPLE_PX), 1) for side in view.colour.shape[1::-1])
-    width, height = (SIZE_MULTIPLE_PX * count for count in blocks)
-    sharper = view.frame_colour if zoom > 1 else None
-    return _resized(view.colour if sharper is None else sharper, width, height)
+    source = view.frame_colour if zoom > 1 and view.frame_colour is not None else view.colour
+    scales = np.divide(source.shape[:2], view.colour.shape[:2]).tolist()
+    window = tuple(
+        slice(round(scale * span.start), round(scale * span.stop))
+        for span, scale in zip(tile, scales, strict=True)
+    )
+    height, width = (
+        SIZE_MULTIPLE_PX * max(round(zoom * (span.stop - span.start) / SIZE_MULTIPLE_PX), 1)
+        for span in tile
+    )
+    return _resized(source[window], width, height)
 
 
 def _resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -67,35 +100,26 @@ def _resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(picture, (width, height), interpolation=method)
 
 
-def _in_tiles(
-    network: FinderNetwork, colour: np.ndarray, hints: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Run the network piece by piece, since its memory grows with its picture."""
-    logits = np.empty(colour.shape[:2], np.float32)
-    maps = np.empty((4, *hints.shape[:2]), np.float32)
-    for rows, columns in product(*map(_tile_spans, colour.shape[:2])):
-        seen, kept, within = zip(rows, columns, strict=True)
-        (own_logits,), (own_maps,) = network(
-            colour=colour[seen][None], hints=hints[_cells(seen)][None]
-        )
-        logits[kept] = own_logits[within]
-        maps[(slice(None), *_cells(kept))] = own_maps[(slice(None), *_cells(within))]
-    return logits, maps
-
-
-def _tile_spans(side_px: int) -> list[tuple[slice, slice, slice]]:
+def _tile_spans(side_px: int, zoom: float) -> list[tuple[slice, slice, slice]]:
     """List what each tile sees along a side, what it answers for, and where that is within it."""
-    count = max(
-        math.ceil((side_px - 2 * _TILE_MARGIN_PX) / (LONG_SIDE_PX - 2 * _TILE_MARGIN_PX)), 1
+    if zoom * side_px <= LONG_SIDE_PX:
+        return [(slice(0, side_px),) * 3]
+    tile_px = STRIDE_PX * round(_TILE_PX / zoom / STRIDE_PX)
+    count = 1 + math.ceil((side_px - tile_px) / (tile_px - 2 * _TILE_MARGIN_PX / zoom))
+    firsts_px = STRIDE_PX * np.ceil(np.linspace(0, side_px - tile_px, count) / STRIDE_PX)
+    seams_px = STRIDE_PX * ((firsts_px[:-1] + tile_px + firsts_px[1:]) // (2 * STRIDE_PX))
+    kept_px = pairwise([0, *seams_px.astype(int).tolist(), side_px])
+    return [
+        (
+            slice(first, min(first + tile_px, side_px)),
+            slice(start, stop),
+            slice(start - first, stop - first),
+        )
+        for first, (start, stop) in zip(firsts_px.astype(int).tolist(), kept_px, strict=True)
+    ]
+
+
+def _cells(window: Window) -> Window:
+    return tuple(
+        slice(span.start // STRIDE_PX, math.ceil(span.stop / STRIDE_PX)) for span in window
     )
-    seams_px = SIZE_MULTIPLE_PX * np.linspace(0, side_px / SIZE_MULTIPLE_PX, count + 1).round()
-    spans = []
-    for start, stop in pairwise(seams_px.astype(int).tolist()):
-        first = max(start - _TILE_MARGIN_PX, 0)
-        seen = slice(first, stop + _TILE_MARGIN_PX)
-        spans.append((seen, slice(start, stop), slice(start - first, stop - first)))
-    return spans
-
-
-def _cells(window: tuple[slice, ...]) -> tuple[slice, ...]:
-    return tuple(slice(span.start // STRIDE_PX, span.stop // STRIDE_PX) for span in window)
