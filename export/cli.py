@@ -65,9 +65,6 @@ def fit(
     without_site: Annotated[
         list[str] | None, typer.Option(help="edge: a site to leave out; repeatable.")
     ] = None,
-    teacher: Annotated[
-        bool, typer.Option("--teacher", help="edge: train longer, with DINOv2. Wants a GPU.")
-    ] = False,
     ablations: Annotated[bool, typer.Option("--ablations", help="edge: train them too.")] = False,
     masks: Annotated[
         Path | None, typer.Option(help="paper: a VIA or COCO file.  [default: model-labelled]")
@@ -103,7 +100,6 @@ def fit(
         "rafts": rafts,
         "sites": sites,
         "without-site": without_site,
-        "teacher": teacher,
         "ablations": ablations,
     }
     paper_options = {
@@ -118,8 +114,8 @@ def fit(
     for name, value in (paper_options if preset is Preset.EDGE else edge_options).items():
         if value:
             raise InputError(f"--{name} is not an option of --preset {preset.value}")
-    if finder and (rafts or sites or without_site or teacher):
-        raise InputError("--finder keeps a finder, so it cannot learn from rafts, sites or DINOv2")
+    if finder and (rafts or sites or without_site):
+        raise InputError("--finder keeps a finder, so it cannot learn from rafts or sites")
     folder = run or Path("runs", preset.value)
     common: dict[str, Any] = {
         "data": str(data.resolve()),
@@ -152,7 +148,6 @@ def fit(
             rafts=str(rafts.resolve()) if rafts else None,
             sites=tuple(str(each.resolve()) for each in sites or ()),
             without_sites=tuple(sorted(without_site or ())),
-            teacher=teacher,
             ablations=tuple(ABLATIONS) if ablations else (),
             **common,
         )

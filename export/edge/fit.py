@@ -12,13 +12,7 @@ from export.bundle import varieties_of
 from export.data.photographs import Photograph, read_sites
 from export.data.rafts import read_training_rafts
 from export.data.wageningen import WeighedPlant
-from export.edge.fit_finder import (
-    BASE_RECIPE,
-    TAUGHT_RECIPE,
-    WEIGHED_RECIPE,
-    fit_base_finder,
-    tune_finders,
-)
+from export.edge.fit_finder import BASE_RECIPE, WEIGHED_RECIPE, fit_base_finder, tune_finders
 from export.edge.fit_traits import (
     TRAIT_RECIPE,
     TraitRecipe,
@@ -60,8 +54,7 @@ def training_photographs(recipe: Recipe) -> list[Photograph]:
 def _fit_finders(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
     effort, seed = run.recipe.effort, run.recipe.seed
     draw = FinderScenes(training_photographs(run.recipe), made_up_count(effort)).draw
-    base = TAUGHT_RECIPE if run.recipe.teacher else BASE_RECIPE
-    fit_base_finder(draw, base.scaled(effort), run.base_finder, seed, device)
+    fit_base_finder(draw, BASE_RECIPE.scaled(effort), run.base_finder, seed, device)
     checkpoints = {split: run.finder(split) for split in run.splits}
     recipe = WEIGHED_RECIPE.scaled(effort)
     tune_finders(draw, plants, checkpoints, run.base_finder, recipe, seed, device)

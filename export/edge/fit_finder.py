@@ -15,13 +15,12 @@ from edge_app.vision.finder.thresholds import Thresholds
 from export.data.wageningen import WeighedPlant
 from export.edge.finder_targets import SMALLEST_PLANT_PX, finder_loss
 from export.edge.scene_pool import Draw, ScenePool
-from export.edge.teacher import TaughtFinder, with_teacher
 from export.networks.finder import Finder
 from export.training.loop import Job, Schedule, half_precision, train, trained_weights
 from export.training.splits import Split
 
 # The pretrained encoder learns more slowly than the new layers.
-_RATE_FACTORS = {"stem": 0.3, "encoder": 0.3}
+_RATE_FACTORS = {"encoder": 0.3}
 
 
 @dataclass(frozen=True)
@@ -29,17 +28,14 @@ class FinderRecipe:
     schedule: Schedule
     scenes_a_round: int
     batch_size: int
-    teacher_weight: float = 0.0
 
     def scaled(self, effort: float) -> "FinderRecipe":
         schedule = self.schedule.scaled(effort)
         scenes = min(self.scenes_a_round, 6 * schedule.steps_a_round)
-        batch_size = min(self.batch_size, scenes // 3)
-        return replace(self, schedule=schedule, scenes_a_round=scenes, batch_size=batch_size)
+        return FinderRecipe(schedule, scenes, min(self.batch_size, scenes // 3))
 
 
 BASE_RECIPE = FinderRecipe(Schedule(60, 220, 3e-3), scenes_a_round=560, batch_size=10)
-TAUGHT_RECIPE = replace(BASE_RECIPE, teacher_weight=1.0)
 WEIGHED_RECIPE = FinderRecipe(Schedule(2, 150, 4e-4), scenes_a_round=560, batch_size=10)
 
 
@@ -77,12 +73,9 @@ def fit_base_finder(
     draw: Draw, recipe: FinderRecipe, checkpoint: Path, seed: int, device: torch.device
 ) -> None:
     torch.manual_seed(seed)
-    finder = (TaughtFinder if recipe.teacher_weight else Finder)(pretrained=not checkpoint.exists())
+    finder = Finder(pretrained=not checkpoint.exists())
     pool = ScenePool(draw, [], recipe.schedule.rounds, recipe.scenes_a_round, (seed, 0), device)
-    job = finder_job(finder, pool, recipe, checkpoint)
-    if isinstance(finder, TaughtFinder):
-        job = with_teacher(job, finder, recipe.teacher_weight, device)
-    train([job], recipe.schedule, "Finder", device)
+    train([finder_job(finder, pool, recipe, checkpoint)], recipe.schedule, "Finder", device)
 
 
 def tune_finders(
@@ -106,8 +99,7 @@ def tune_finders(
     jobs = []
     for index, checkpoint in enumerate(checkpoints.values()):
         finder = Finder()
-        # The head that predicted a teacher's features is left behind.
-        finder.load_state_dict(trained_weights(base_checkpoint), strict=False)
+        finder.load_state_dict(trained_weights(base_checkpoint))
         barred = [group for group, uses in enumerate(groups) if not uses[index]]
         jobs.append(for_tuning(finder_job(finder, pool, recipe, checkpoint, barred)))
     train(jobs, recipe.schedule, "Finder, on weighed plants", device)
@@ -137,8 +129,8 @@ def finder_job(
 ) -> Job:
     def loss(colour: Tensor, hints: Tensor, plant: Tensor, targets: Tensor) -> Tensor:
         with half_precision(colour.device):
-            plant_logits, centres, _ = finder.logits_and_levels(colour, hints)
-        return finder_loss(plant_logits, centres, plant, targets)
+            outputs = finder.logits(colour, hints)
+        return finder_loss(*outputs, plant, targets)
 
     batches = partial(pool.batches, barred_groups, recipe.schedule.steps_a_round, recipe.batch_size)
     return Job(finder, loss, batches, checkpoint, _RATE_FACTORS)

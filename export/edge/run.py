@@ -25,7 +25,6 @@ class Recipe:
     rafts: str | None = None
     sites: tuple[str, ...] = ()
     without_sites: tuple[str, ...] = ()
-    teacher: bool = False
     hold_out: tuple[str, ...] = (Scheme.FOLDS.value,)
     ablations: tuple[str, ...] = ()
     effort: float = 1.0

@@ -6,11 +6,11 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, pixel_shuffle
 
 from edge_app.vision.finder.inputs import HINTS, STRIDE_PX
-from export.networks.imagenet import ImageNetScale
 
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
-ENCODER_WIDTHS = (32, 64, 96, 128)
+_ENCODER_WIDTHS = (32, 64, 96, 128)
 _WIDTHS = (24, 48, 96, 128)
+_IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 _RARE_CENTRE_LOGIT = -4.0
 _LARGEST_LOG_RADIUS = 6.0
 
@@ -21,6 +21,8 @@ class Finder(nn.Module):
     With `pretrained`, the encoder's weights come from the model hub.
     """
 
+    mean: Tensor
+    spread: Tensor
     centre_bias: Tensor
 
     def __init__(self, pretrained: bool = False) -> None:
@@ -28,16 +30,15 @@ class Finder(nn.Module):
         whole = timm.create_model(ENCODER, pretrained=pretrained)
         stem, norm, blocks = map(whole.get_submodule, ("conv_stem", "bn1", "blocks"))
         first, *later, _classifier = blocks.children()
-        self.scale = ImageNetScale()
         self.stem = nn.Sequential(stem, norm, first).requires_grad_(False)
         self.encoder = nn.ModuleList(later)
         self.detail = _convolution(3, _WIDTHS[0], STRIDE_PX, STRIDE_PX)
         self.hints = _convolution(len(HINTS), 8, 3)
-        self.hints_to_encoder = nn.Conv2d(8, ENCODER_WIDTHS[1], 3, 2, 1)
+        self.hints_to_encoder = nn.Conv2d(8, _ENCODER_WIDTHS[1], 3, 2, 1)
         self.hints_to_detail = nn.Conv2d(8, _WIDTHS[0], 1, bias=False)
         for parameter in self.hints_to_encoder.parameters():
             nn.init.zeros_(parameter)
-        self.sideways = nn.ModuleList(map(_convolution, ENCODER_WIDTHS, _WIDTHS))
+        self.sideways = nn.ModuleList(map(_convolution, _ENCODER_WIDTHS, _WIDTHS))
         self.narrowers = nn.ModuleList(map(_convolution, _WIDTHS[1:], _WIDTHS))
         self.mixers = nn.ModuleList(
             [
@@ -54,31 +55,31 @@ class Finder(nn.Module):
         for module in self.modules():
             if isinstance(module, nn.BatchNorm2d):
                 module.momentum = 0.015
-        centre_bias = torch.tensor([_RARE_CENTRE_LOGIT, 0.0, 0.0, 3.0]).view(-1, 1, 1)
-        self.register_buffer("centre_bias", centre_bias, persistent=False)
+        for name, constant in {
+            "mean": _IMAGENET_MEAN,
+            "spread": _IMAGENET_SPREAD,
+            "centre_bias": (_RARE_CENTRE_LOGIT, 0.0, 0.0, 3.0),
+        }.items():
+            self.register_buffer(name, torch.tensor(constant).view(-1, 1, 1), persistent=False)
 
     def train(self, mode: bool = True) -> "Finder":
         super().train(mode)
-        # Layers that do not learn keep their batch statistics too.
-        self.stem.train(mode and next(self.stem.parameters()).requires_grad)
+        self.stem.eval()
         return self
 
-    def logits_and_levels(
-        self, colour: Tensor, hints: Tensor
-    ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """Returns the raw maps, and the encoder's features from the finest to the coarsest.
+    def logits(self, colour: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the raw maps: plants at full size, and centres, offsets and radii at STRIDE_PX.
 
-        The maps are plants at full size, and centres, offsets and radii at STRIDE_PX. Plants and
-        centres are logits, and the radius is a logarithm.
+        Plants and centres are logits, and the radius is a logarithm.
         """
-        colour = self.scale(colour.permute(0, 3, 1, 2))
+        colour = (colour.permute(0, 3, 1, 2).float() - self.mean) / self.spread
         hints = self.hints(hints.permute(0, 3, 1, 2).float())
-        encoded = [self.stem(colour)]
+        levels = [self.stem(colour)]
         for index, stage in enumerate(self.encoder):
-            level = stage(encoded[-1])
-            encoded.append(level if index else level + self.hints_to_encoder(hints))
+            level = stage(levels[-1])
+            levels.append(level if index else level + self.hints_to_encoder(hints))
 
-        levels = [sideways(level) for sideways, level in zip(self.sideways, encoded, strict=True)]
+        levels = [sideways(level) for sideways, level in zip(self.sideways, levels, strict=True)]
         levels[0] = levels[0] + self.detail(colour) + self.hints_to_detail(hints)
         maps, centres = self.mixers[3](levels[3]), None
         for index in (2, 1, 0):
@@ -90,10 +91,10 @@ class Finder(nn.Module):
         score, offset_radii, log_radius = (centres + self.centre_bias).split([1, 2, 1], 1)
         radius_px = log_radius.detach().clamp(0, _LARGEST_LOG_RADIUS).exp()
         plant = pixel_shuffle(self.plant_head(maps), STRIDE_PX)[:, 0]
-        return plant, torch.cat([score, offset_radii * radius_px, log_radius], 1), encoded
+        return plant, torch.cat([score, offset_radii * radius_px, log_radius], 1)
 
     def forward(self, colour: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
-        plant, centres, _ = self.logits_and_levels(colour, hints)
+        plant, centres = self.logits(colour, hints)
         score, offsets_px, log_radius = centres.split([1, 2, 1], 1)
         radius_px = log_radius.clamp(0, _LARGEST_LOG_RADIUS).exp()
         return plant, torch.cat([score.sigmoid(), offsets_px, radius_px], 1)

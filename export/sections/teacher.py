@@ -10,10 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from export.networks.dinov2 import PATCH_PX, Dinov2
 from export.sections.example import Example
 
+DINOV2 = "facebook/dinov2-small"
 CHANNELS, CELLS = 24, 24
+_PATCH_PX = 14
+_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @torch.no_grad()
@@ -22,12 +24,15 @@ def describe(examples: Sequence[Example]) -> Tensor:
 
     Their shape is example x CHANNELS x CELLS x CELLS.
     """
-    model, cells, fruits = Dinov2(), [], []
+    from transformers import Dinov2Model
+
+    model = Dinov2Model.from_pretrained(DINOV2).eval()
+    cells, fruits = [], []
     for example in examples:
-        view = cv2.resize(example.colour * example.fruit[..., None], (CELLS * PATCH_PX,) * 2)
-        pixels = torch.tensor(view).permute(2, 0, 1)
+        view = cv2.resize(example.colour * example.fruit[..., None], (CELLS * _PATCH_PX,) * 2)
+        pixels = torch.tensor((view / 255 - _MEAN) / _SPREAD).float().permute(2, 0, 1)
         # The mean with the view upside down loses what the features say of position alone.
-        tokens = model(torch.stack([pixels, pixels.flip(1, 2)])).flatten(2).transpose(1, 2)
+        tokens = model(torch.stack([pixels, pixels.flip(1, 2)])).last_hidden_state[:, 1:]
         cells.append((tokens[0] + tokens[1].flip(0)) / 2)
         fruits.append(cv2.resize(example.fruit, (CELLS, CELLS)).ravel() > 0)
     features, on_fruit = torch.stack(cells), torch.from_numpy(np.array(fruits))

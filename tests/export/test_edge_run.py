@@ -55,9 +55,8 @@ def run(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
-@pytest.mark.parametrize("options", [(), ("--teacher",)])
-def test_fit_resumes_and_exports_a_bundle_that_measures(data, tmp_path, options):
-    fit = "fit", data, "--run", tmp_path / "run", "--hold-out", "all", "--effort", 1e-4, *options
+def test_fit_resumes_and_exports_a_bundle_that_measures(data, tmp_path):
+    fit = "fit", data, "--run", tmp_path / "run", "--hold-out", "all", "--effort", 1e-4
     run(*fit)
     checkpoint = tmp_path / "run/all/traits.pt"
     written_ns = checkpoint.stat().st_mtime_ns
