@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from itertools import islice
 from pathlib import Path
+from threading import Thread
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -29,7 +30,7 @@ _CHANNELS = {
     rs.format.bgra8: [2, 1, 0],
 }
 _POWER_LINE_CODES = {50: 1, 60: 2}
-_REPEATS_AT_THE_END = 3
+_PLAYBACK_WAIT_MS = 100
 # The SDK projects through all three as OpenCV does. A D400's colour camera names the last.
 _BROWN_CONRADY = (
     rs.distortion.brown_conrady,
@@ -38,6 +39,9 @@ _BROWN_CONRADY = (
 )
 
 _FrameId = tuple[int, float] | None
+
+# Destroying a pipeline that has played a recording now and then crashes the process.
+_kept_until_exit: list[Any] = []
 
 
 class Request(Protocol):
@@ -91,34 +95,44 @@ def reset(request: Request) -> Iterator[None]:
 
 def play(path: Path) -> Iterator[Frame]:
     try:
-        config = rs.config()
-        # Without repeating, a .bag can lose its first frameset.
-        config.enable_device_from_file(str(path), repeat_playback=True)
-        pipeline = rs.pipeline()
-        profile = pipeline.start(config)
-        profile.get_device().as_playback().set_real_time(False)
+        config, pipeline = rs.config(), rs.pipeline()
+        _kept_until_exit.append(pipeline)
+        config.enable_device_from_file(str(path), repeat_playback=False)
+        profile = config.resolve(rs.pipeline_wrapper(pipeline))
         streams = {stream.stream_type() for stream in profile.get_streams()}
         if rs.stream.color not in streams:
             raise InputError(f"{path}: the recording has no colour stream")
         align = rs.align(rs.stream.color)
         colours: set[_FrameId] = set()
-        depths: set[_FrameId] = set()
-        repeats = 0
-        # Each frameset has a new frame of one stream, until the recording starts again.
-        while repeats < _REPEATS_AT_THE_END:
-            frames = pipeline.wait_for_frames()
-            colour, depth = _frame_ids(frames)
-            repeats = repeats + 1 if colour in colours and depth in depths else 0
-            depths.add(depth)
-            if colour not in colours:
+        for frames in _recorded_framesets(pipeline, config, profile.get_device().as_playback()):
+            # The SDK repeats one stream's last frame whenever the other stream delivers.
+            if (colour := _frame_ids(frames)[0]) not in colours:
                 colours.add(colour)
                 aligned = align.process(frames) if rs.stream.depth in streams else frames
                 frame = _copy(aligned, profile.get_device())
                 taken_at = _wall_time(frames.get_color_frame())
                 yield replace(frame, source=f"{path}#{len(colours)}", taken_at=taken_at)
+        if not colours:
+            raise CameraError("it has no frames")
     except (RuntimeError, CameraError) as error:
         reason = " ".join(str(error).split())
         raise InputError(f"{path}: not a playable RealSense recording ({reason})") from error
+
+
+def _recorded_framesets(pipeline: Any, config: Any, playback: Any) -> Iterator[Any]:
+    # Frames are lost in real time, and while only some of the streams have started.
+    playback.set_real_time(False)
+    playback.pause()
+    pipeline.start(config)
+    # Resuming can wait ten seconds for a frame to be taken from the pipeline.
+    Thread(target=playback.resume).start()
+    while True:
+        has_ended = playback.current_status() == rs.playback_status.stopped
+        arrived, frames = pipeline.try_wait_for_frames(_PLAYBACK_WAIT_MS)
+        if arrived:
+            yield frames
+        elif has_ended:
+            return
 
 
 def _find_device(context: Any, serial: str | None) -> Any:

@@ -1,6 +1,7 @@
 """The real SDK, through its software device and a real recording."""
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from unittest.mock import MagicMock
@@ -28,6 +29,14 @@ def device(tmp_path):
 def recording(shared_data, device):
     device.camera()
     return shared_data / "realsense" / "single_depth_color_640x480.bag"
+
+
+def recorded_colour_frames(path):
+    with closing(sqlite3.connect(path)) as recording:
+        return recording.execute(
+            "SELECT count(*) FROM messages JOIN topics ON topics.id = topic_id "
+            "WHERE name LIKE '%Color%/image/metadata'"
+        ).fetchone()[0]
 
 
 def test_a_frame_comes_after_warm_up_with_the_devices_own_lens_and_units(device):
@@ -87,6 +96,13 @@ def test_a_recording_of_several_frames_is_played_through_once(device, tmp_path):
     assert frames[-1].intrinsics.depth_scale == pytest.approx(0.00025)
 
 
+def test_no_frame_is_lost_when_recordings_are_played_at_once(device, tmp_path):
+    path = device.show(FRAME).record(tmp_path / "bench.db3", 4)
+    with ThreadPoolExecutor(6) as pool:
+        counts = pool.map(lambda _: len(list(find_sources(path)[0].frames())), range(18))
+    assert list(counts) == [recorded_colour_frames(path)] * 18
+
+
 def test_a_truncated_recording_is_refused_in_one_line(recording, tmp_path, capfd):
     (cut := tmp_path / "cut.bag").write_bytes(recording.read_bytes()[:50_000])
     with pytest.raises(InputError, match=r"cut\.bag: not a playable"):
@@ -99,12 +115,7 @@ def test_a_truncated_recording_is_refused_in_one_line(recording, tmp_path, capfd
 )
 def test_a_recording_is_played_to_its_end_though_depth_comes_without_colour(device, tmp_path, sent):
     path = device.show(FRAME, frames={"Color": sent}).record(tmp_path / "bench.db3", 32)
-    with closing(sqlite3.connect(path)) as recording:
-        (count,) = recording.execute(
-            "SELECT count(*) FROM messages JOIN topics ON topics.id = topic_id "
-            "WHERE name LIKE '%Color%/image/metadata'"
-        ).fetchone()
-    assert len(list(find_sources(path)[0].frames())) == count > 3
+    assert len(list(find_sources(path)[0].frames())) == recorded_colour_frames(path) > 3
 
 
 @pytest.mark.parametrize(("stream", "name"), [("Color", "colour"), ("Depth", "depth")])
