@@ -40,7 +40,7 @@ _BROWN_CONRADY = (
 
 _FrameId = tuple[int, float] | None
 
-# Destroying a pipeline that has played a recording now and then crashes the process.
+# The SDK sometimes crashes when a pipeline that played a recording is destroyed.
 _kept_until_exit: list[Any] = []
 
 
@@ -120,11 +120,11 @@ def play(path: Path) -> Iterator[Frame]:
 
 
 def _recorded_framesets(pipeline: Any, config: Any, playback: Any) -> Iterator[Any]:
-    # Frames are lost in real time, and while only some of the streams have started.
+    # The SDK drops frames if it plays in real time, or before all streams have started.
     playback.set_real_time(False)
     playback.pause()
     pipeline.start(config)
-    # Resuming can wait ten seconds for a frame to be taken from the pipeline.
+    # `resume` can block for ten seconds unless another thread reads frames meanwhile.
     Thread(target=playback.resume).start()
     while True:
         has_ended = playback.current_status() == rs.playback_status.stopped

@@ -11,7 +11,7 @@ import numpy as np
 from edge_app.vision.finder.inputs import SIZE_MULTIPLE_PX, STRIDE_PX, Places, finder_inputs
 from edge_app.vision.geometry.working_view import LONG_SIDE_PX, WorkingView
 
-# A tile takes less memory than a whole view does.
+# The network needs less memory for a tile of this side than for a whole working view.
 _TILE_PX = 15 * SIZE_MULTIPLE_PX
 # Each tile also sees this far into its neighbours, so that a head on the seam is whole in both.
 _TILE_MARGIN_PX = 3 * SIZE_MULTIPLE_PX
@@ -38,9 +38,9 @@ def look(
     zoom: float = 1.0,
     mirrored: bool = False,
 ) -> Look:
-    """Runs the network once. A zoom above 1 takes its detail from the frame itself.
+    """Runs the network over a view. A zoom above 1 takes its detail from the frame itself.
 
-    It goes tile by tile, since memory grows with the enlarged picture.
+    An enlarged view is worked on in tiles, to limit memory.
     """
     shape = view.colour.shape[:2]
     logits = np.empty(shape, np.float32)
@@ -101,7 +101,7 @@ def _resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
 
 
 def _tile_spans(side_px: int, zoom: float) -> list[tuple[slice, slice, slice]]:
-    """List what each tile sees along a side, what it answers for, and where that is within it."""
+    """Lists each tile's span, its kept part, and that part in the tile's own pixels."""
     if zoom * side_px <= LONG_SIDE_PX:
         return [(slice(0, side_px),) * 3]
     tile_px = STRIDE_PX * round(_TILE_PX / zoom / STRIDE_PX)
