@@ -18,11 +18,6 @@ def step(phone, title):
     assert fits(phone)
 
 
-def save(phone, button="Save"):
-    with phone.expect_navigation():
-        phone.get_by_role("button", name=button, exact=True).click()
-
-
 def open_section(phone, title):
     phone.locator("summary", has_text=title).click()
 
@@ -74,7 +69,7 @@ def test_the_first_run_and_the_settings(page, tmp_path, receiver):  # noqa: F811
         see(page, "Copied")
         page.get_by_text("Your own server").click()
         page.get_by_label("ntfy server").fill(receiver.url)
-        save(page, "Send a test and save")
+        press(page, "Send a test and save")
         see(page, "address 1 (ntfy)")
         sent = json.loads(receiver.taken.pop().body)
         assert (sent["title"], sent["topic"]) == ("House 2: test", subscribed)
@@ -82,14 +77,14 @@ def test_the_first_run_and_the_settings(page, tmp_path, receiver):  # noqa: F811
 
         open_section(page, "Webhook")
         page.get_by_label("Post each capture to").fill(f"{receiver.url}/hook")
-        save(page)
+        press(page, "Save")
         assert "Not tested" in page.locator("#webhook summary").inner_text()
         open_section(page, "Cameras")
         open_section(page, "Add another camera")
         adding = page.locator("form[data-taken]")
         adding.get_by_label("Its name", exact=True).fill("bench.2")
         adding.get_by_label("Kind of camera").select_option("simulated")
-        save(page, "Add the camera")
+        press(page, "Add the camera")
         test = page.locator('[data-camera="bench.2"]')
         test.get_by_role("button").click()
         test.get_by_alt_text("The test picture").wait_for()
@@ -116,11 +111,11 @@ def test_a_form_that_was_left_open_undoes_nothing(page, station):  # noqa: F811
         page.goto(f"{url}{crop.removeprefix('/api/v1')}/edit")
         api.patch(crop, json=newer).raise_for_status()
         page.get_by_label("Name", exact=True).fill("Rex")
-        save(page, "Save the crop")
+        press(page, "Save the crop")
         assert api.get(crop).json().items() >= (newer | {"name": "Rex"}).items()
 
         page.goto(f"{url}/settings#name")
         api.patch("/api/v1/settings", json={"timezone": "Asia/Tokyo"}).raise_for_status()
         page.get_by_label("Station name").fill("House 2")
-        save(page)
+        press(page, "Save")
     assert (station.settings.station_name, station.settings.timezone) == ("House 2", "Asia/Tokyo")
