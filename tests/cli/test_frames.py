@@ -1,10 +1,12 @@
 import json
 import os
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
 
 from edge_app.records.frame_result import TRAITS
+from edge_app.station import measuring
 from edge_app.store import tables
 from tests.support.files import save_pairs, save_picture
 from tests.support.toys import PLACES, dark_frame, rows, toy_frame
@@ -142,3 +144,19 @@ def test_a_reduced_picture_is_reported_in_the_pixels_of_its_file(rosette, tmp_pa
     report = json.loads(result.out)
     assert (report["width"], report["height"]) == (3200, 2400)
     assert report["plants"][0]["centre_px"] == pytest.approx([810, 610], abs=2)
+
+
+@pytest.mark.parametrize(
+    ("size_px", "threads_a_frame"), [((1920, 1080), 1), ((2560, 1920), 2), ((4000, 3000), 1)]
+)
+def test_frames_that_are_measured_at_a_large_size_take_turns(
+    rosette, tmp_path, monkeypatch, size_px, threads_a_frame
+):
+    pictures = tmp_path / "pictures"
+    save_picture(pictures / "a.jpg", toy_frame().colour)
+    Image.fromarray(toy_frame().colour).resize(size_px).save(pictures / "b.jpg")
+    monkeypatch.setenv("ROSETTE_THREADS", "2")
+    monkeypatch.setattr(measuring, "load_measurer", load := Mock(wraps=measuring.load_measurer))
+
+    assert len(rosette("measure", pictures, "--json").out.splitlines()) == 2
+    load.assert_called_once_with(None, threads_a_frame)
