@@ -51,10 +51,12 @@ class Finder(nn.Module):
         self.plant_head = nn.Conv2d(_WIDTHS[0], STRIDE_PX**2, 1)
         # Long offsets are smooth, so they are read off the coarse levels and only refined here.
         self.centre_heads = nn.ModuleList(nn.Conv2d(width, 4, 1) for width in _WIDTHS[:3])
-        # Scenes differ so much that the statistics of the last few batches would sway the result.
         for module in self.modules():
+            # Scenes differ so much that the last few batches' statistics would sway the result.
             if isinstance(module, nn.BatchNorm2d):
                 module.momentum = 0.015
+            if isinstance(module, nn.Conv2d) and module.groups > 1:
+                module.__class__ = _DepthwiseConv2d
         for name, constant in {
             "mean": _IMAGENET_MEAN,
             "spread": _IMAGENET_SPREAD,
@@ -98,6 +100,17 @@ class Finder(nn.Module):
         score, offsets_px, log_radius = centres.split([1, 2, 1], 1)
         radius_px = log_radius.clamp(0, _LARGEST_LOG_RADIUS).exp()
         return plant, torch.cat([score.sigmoid(), offsets_px, radius_px], 1)
+
+
+class _DepthwiseConv2d(nn.Conv2d):
+    """Stays in float32 on a CPU, where its bfloat16 gradients would take half of each step."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        # A cast here would keep the export from folding the batch norm that follows.
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(maps)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(maps.float()).to(maps.dtype)
 
 
 def _convolution(inputs: int, outputs: int, size: int = 1, stride: int = 1) -> nn.Sequential:
