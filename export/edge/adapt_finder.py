@@ -25,7 +25,6 @@ LEAST_PICTURES = 3
 # More would cost time and memory, and a station's pictures are much alike.
 MOST_PICTURES = 160
 RECIPE = FinderRecipe(Schedule(6, 200, 3e-4, 0.0), scenes_a_round=320, batch_size=8)
-_REAL_SHARE = 0.55
 _MADE_UP_EFFORT = 0.01
 _STRETCHES = 8
 # Less than this may be chance.
@@ -49,10 +48,10 @@ def adapt_finder(
     training = [each for each in photographs if each not in held_out]
 
     # Made-up scenes among the site's own keep the finder from forgetting other crops.
-    scenes = FinderScenes(training, made_up_count(_MADE_UP_EFFORT * effort), _REAL_SHARE)
+    scenes = FinderScenes(training, made_up_count(_MADE_UP_EFFORT * effort))
     recipe = RECIPE.scaled(effort)
     rounds = recipe.schedule.rounds
-    pool = ScenePool(scenes.draw, [], rounds, recipe.scenes_a_round, (seed, 2), device)
+    pool = ScenePool(scenes.draw_for_tuning, [], rounds, recipe.scenes_a_round, (seed, 2), device)
     job = for_tuning(finder_job(finder, pool, recipe, folder / "finder.pt"))
     train([job], recipe.schedule, "Finder", device)
     tuned = derive_bundle(start, folder / "bundle", finder=finder)

@@ -60,7 +60,7 @@ def finder_loss(plant_logits: Tensor, centres: Tensor, plant: Tensor, targets: T
     overlap = (2 * (found * plant).sum((1, 2)) + 200) / ((found + plant).sum((1, 2)) + 200)
     # A small plant's outline is nearly all that there is of it.
     emphasis = sure * (1 + 3 * interpolate(weight[:, None], scale_factor=STRIDE_PX)[:, 0])
-    mask_loss = 2 * cross_entropy(plant_logits.float(), plant, emphasis) + (1 - overlap).mean()
+    mask_loss = 5 * cross_entropy(plant_logits.float(), plant, emphasis) + (1 - overlap).mean()
 
     # Without this, scenes packed with plants would drown those with a few.
     share = (weight.sum((1, 2), keepdim=True) + 400).rsqrt()

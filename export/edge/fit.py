@@ -53,11 +53,11 @@ def training_photographs(recipe: Recipe) -> list[Photograph]:
 
 def _fit_finders(run: Run, plants: Sequence[WeighedPlant], device: torch.device) -> None:
     effort, seed = run.recipe.effort, run.recipe.seed
-    draw = FinderScenes(training_photographs(run.recipe), made_up_count(effort)).draw
-    fit_base_finder(draw, BASE_RECIPE.scaled(effort), run.base_finder, seed, device)
+    scenes = FinderScenes(training_photographs(run.recipe), made_up_count(effort))
+    fit_base_finder(scenes.draw, BASE_RECIPE.scaled(effort), run.base_finder, seed, device)
     checkpoints = {split: run.finder(split) for split in run.splits}
     recipe = WEIGHED_RECIPE.scaled(effort)
-    tune_finders(draw, plants, checkpoints, run.base_finder, recipe, seed, device)
+    tune_finders(scenes.draw_for_tuning, plants, checkpoints, run.base_finder, recipe, seed, device)
 
 
 def _fit_traits(

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from edge_app.vision.finder.thresholds import Thresholds
 from export.data.wageningen import WeighedPlant
@@ -20,7 +20,7 @@ from export.training.loop import Job, Schedule, half_precision, train, trained_w
 from export.training.splits import Split
 
 # The pretrained encoder learns more slowly than the new layers.
-_RATE_FACTORS = {"encoder": 0.3}
+_RATE_FACTORS = {"encoder": 0.2}
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ class FinderRecipe:
         return FinderRecipe(schedule, scenes, min(self.batch_size, scenes // 3))
 
 
-BASE_RECIPE = FinderRecipe(Schedule(60, 220, 3e-3), scenes_a_round=560, batch_size=10)
-WEIGHED_RECIPE = FinderRecipe(Schedule(2, 150, 4e-4), scenes_a_round=560, batch_size=10)
+BASE_RECIPE = FinderRecipe(Schedule(150, 220, 3e-3), scenes_a_round=560, batch_size=10)
+WEIGHED_RECIPE = FinderRecipe(Schedule(4, 150, 3e-4), scenes_a_round=560, batch_size=10)
 
 
 THRESHOLDS = Thresholds(
-    leaf_logit=0.8,
+    leaf_logit=0.4,
     centre_score=0.29,
     centre_gap_radii=0.9,
     leaf_reach_radii=2.2,
@@ -106,11 +106,7 @@ def tune_finders(
 
 
 def for_tuning(job: Job) -> Job:
-    """Returns the job with its network's batch statistics and depthwise weights held fixed."""
-    for layer in job.network.modules():
-        # On a CPU, the gradients of these few weights would take half of each step.
-        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-            layer.requires_grad_(False)
+    """Returns the job with its network's batch statistics held fixed."""
 
     def loss(*batch: Tensor) -> Tensor:
         # Batches that are mostly of one site would shift the batch norms for all other sites.

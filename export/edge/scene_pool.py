@@ -14,7 +14,7 @@ from export.training.parallel import made_in_parallel
 
 _MOST_SCENES_A_CHUNK = 16
 _ROUNDS_KEPT = 6
-_WEIGHED_SHARE = 0.45
+_WEIGHED_SHARE = 0.35
 _GREY_SHARE = 0.08
 _LUMA = 0.3, 0.59, 0.11
 _NO_GROUP, _NOT_MADE = -1, -2

@@ -29,6 +29,20 @@ def add_clutter(scene: Scene, rng: np.random.Generator, count: int) -> None:
     scene.colour = scene.colour * (1 + wear[..., None] + tint)
 
 
+def hang_cable(scene: Scene, radius_px: float, rng: np.random.Generator) -> None:
+    """Lays wires over heads of that radius, often with a sensor. What they hide is still leaf."""
+    colour, path_px = cv2.convertScaleAbs(scene.colour), _curve_px(rng)[: rng.integers(8, 25)]
+    width_px = max(round(radius_px * log_uniform(rng, 0.02, 0.1)), 1)
+    for _ in range(rng.integers(1, 5)):
+        wire_px = (path_px + rng.normal(0, width_px, 2)).astype(np.int32)
+        cv2.polylines(colour, [wire_px], False, thing_colour(rng), width_px, cv2.LINE_AA)
+    size_px, angle_deg = radius_px * rng.uniform(0.1, 0.5, 2), rng.uniform(0, 180)
+    for share in (1, 0.7, 0.3)[: rng.integers(4)]:
+        corners_px = cv2.boxPoints((tuple(path_px[-1]), tuple(share * size_px), angle_deg))
+        cv2.fillPoly(colour, [corners_px.astype(np.int32)], thing_colour(rng), cv2.LINE_AA)
+    scene.colour = colour.astype(np.float32)
+
+
 def surface_colour(rng: np.random.Generator) -> Colour:
     value = rng.uniform(0.7, 1) if rng.random() < 0.55 else rng.uniform(0.08, 0.7)
     return _rgb(rng.random(), 0.35 * rng.random() ** 2, value)
@@ -90,13 +104,15 @@ def _patch(scene: Scene, rng: np.random.Generator) -> None:
         _fill(scene, inner + rng.normal(0, 2, 2), thing_colour(rng), 0.02)
 
 
-def _hose(scene: Scene, rng: np.random.Generator) -> None:
+def _curve_px(rng: np.random.Generator) -> np.ndarray:
     along = np.linspace(0, 1, 24)[:, None]
     start, bend, end = rng.uniform(-80, SCENE_PX + 80, (3, 2))
     bend = bend if rng.random() < 0.5 else (start + end) / 2
-    path = [
-        ((1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end).astype("i")
-    ]
+    return (1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end
+
+
+def _hose(scene: Scene, rng: np.random.Generator) -> None:
+    path = [_curve_px(rng).astype(np.int32)]
     colour, width_px = thing_colour(rng), int(log_uniform(rng, 1, 22))
     cv2.polylines(scene.colour, path, False, _scaled(colour, 0.7), width_px, cv2.LINE_AA)
     cv2.polylines(scene.colour, path, False, colour, width_px // 2 + 1, cv2.LINE_AA)

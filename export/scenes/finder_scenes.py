@@ -11,6 +11,7 @@ from edge_app.vision.finder.inputs import finder_inputs
 from export.data.photographs import Photograph
 from export.data.wageningen import WeighedPlant
 from export.scenes import layouts
+from export.scenes.clutter import hang_cable
 from export.scenes.cutouts import Cutout, photograph_cutouts, simulated_cutout, weighed_cutout
 from export.scenes.decoys import decoy
 from export.scenes.exposure import photograph, sense_depth, thin
@@ -53,10 +54,7 @@ def made_up_count(effort: float) -> int:
 class FinderScenes:
     """Real pictures, their plants pasted onto other ground, and the simulated bench."""
 
-    def __init__(
-        self, photographs: Sequence[Photograph], made_up: int, real_share: float = 0.3
-    ) -> None:
-        self._real_share = real_share
+    def __init__(self, photographs: Sequence[Photograph], made_up: int) -> None:
         sites = [each.site for each in photographs]
         stands = mapped_in_parallel(photograph_cutouts, photographs)
         self._grounds = _BySite(sites, mapped_in_parallel(bare_ground, photographs))
@@ -67,10 +65,15 @@ class FinderScenes:
         self._photographs = _BySite(sites, photographs, evenness=0.3)
         self._stands, self._heads = _BySite(sites, stands), _BySite(sites, heads)
 
-    def draw(self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()) -> Example:
+    def draw(
+        self,
+        rng: np.random.Generator,
+        weighed: Sequence[WeighedPlant] = (),
+        real_share: float = 0.3,
+    ) -> Example:
         """Draws a scene and the finder's inputs for it.
 
-        With `weighed`, its plants are the subject.
+        With `weighed`, its plants are the subject. Otherwise `real_share` of scenes are real.
         """
         depth_m = None
         if weighed and rng.random() < 0.65:
@@ -83,14 +86,22 @@ class FinderScenes:
                 any_of(self._stand(self._stands, 20, rng), rng), rng
             )
         else:
-            scene = self._weighed_crop(weighed, rng) if weighed else self._any_scene(rng)
+            scene = (
+                self._weighed_crop(weighed, rng) if weighed else self._any_scene(real_share, rng)
+            )
             if rng.random() < (0.85 if weighed else 0.4):
                 depth_m = sense_depth(scene, rng)
         known_px = layouts.remembered_places_px(scene, rng) if rng.random() < 0.25 else []
         level = math.exp(rng.normal(0, rng.choice([0.03, 0.15])))
         return finder_inputs(photograph(scene.colour, rng), depth_m, known_px, level), scene
 
-    def _any_scene(self, rng: np.random.Generator) -> Scene:
+    def draw_for_tuning(
+        self, rng: np.random.Generator, weighed: Sequence[WeighedPlant] = ()
+    ) -> Example:
+        """Draws mostly real pictures, whose outlines are truer than pasted ones."""
+        return self.draw(rng, weighed, real_share=0.55)
+
+    def _any_scene(self, real_share: float, rng: np.random.Generator) -> Scene:
         kinds: dict[Callable[[np.random.Generator], Scene], float] = {
             self._open_crop: 0.31,
             self._closed_crop: 0.5,
@@ -99,7 +110,7 @@ class FinderScenes:
             self._unreadable: 0.025,
         }
         made_up = list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))]
-        scene = self._real(rng) if rng.random() < self._real_share else made_up(rng)
+        scene = self._real(rng) if rng.random() < real_share else made_up(rng)
         if rng.random() < 0.02 and np.mean(scene.labels > 0) < 0.6:
             thin(scene, rng)
         return scene
@@ -132,6 +143,8 @@ class FinderScenes:
         )
         if rng.random() < 0.2 and radius_px > 20:
             layouts.fill_gaps(scene, layouts.litter_scene(stand, None, radius_px, rng), rng)
+        for _ in range(rng.binomial(3, 0.15) if radius_px > 20 else 0):
+            hang_cable(scene, radius_px, rng)
         return layouts.slanted(scene, rng) if rng.random() < 0.5 else scene
 
     def _weighed_crop(self, plants: Sequence[WeighedPlant], rng: np.random.Generator) -> Scene:
