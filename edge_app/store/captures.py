@@ -238,9 +238,9 @@ def frame_times(connection: Connection, camera: str) -> list[datetime]:
 
 
 def measured_with_mark(connection: Connection, mark_id: str) -> list[str]:
-    """Returns the captures in which the finder was told of this added plant, newest first."""
+    """Returns the captures in which the finder was told of this added plant, oldest first."""
     told = _COLUMNS.prior["marks"].as_string().contains(mark_id)
-    query = select(_COLUMNS.id).where(told).order_by(_COLUMNS.captured_at.desc())
+    query = select(_COLUMNS.id).where(told).order_by(_COLUMNS.captured_at)
     return list(connection.scalars(query))
 
 

@@ -2,9 +2,11 @@ import pytest
 
 from edge_app.camera.sources import find_sources
 from edge_app.errors import ModelError
+from edge_app.station.capturing.reprocess import reprocess
 from edge_app.store import retention, tables
+from edge_app.store.listing import Selection
 from tests.support.files import save_pairs
-from tests.support.toys import PLACES, rows, store_frame, toy_frame, toy_measure
+from tests.support.toys import PLACES, rows, store_frame, stored_captures, toy_frame, toy_measure
 from tests.support.web import all_pages, with_token
 
 pytestmark = pytest.mark.usefixtures("toy_model")
@@ -64,6 +66,25 @@ def test_a_plant_that_is_no_longer_found_is_withdrawn_but_not_lost(rosette, make
     assert [(c["centre_px"], c["fresh_weight_g"]) for c in changes if c["withdrawn"]] == [
         (list(PLACES[0]), 31.7)
     ]
+
+
+def test_false_places_from_an_excluded_picture_are_not_looked_for_again(rosette, make_station):
+    def finds_what_it_is_told(frame, prior):
+        told = [(round(x_px), round(y_px)) for x_px, y_px in prior.centres_px]
+        return toy_measure(toy_frame(told) if len(told) > len(PLACES[1:]) else frame, prior)
+
+    station = make_station(measure=finds_what_it_is_told)
+    wrong = store_frame(station, 0, toy_frame(PLACES))
+    for hour in (1, 2, 3):
+        store_frame(station, hour, toy_frame(PLACES[1:]))
+    assert [capture.plant_count for capture in stored_captures(station)] == [len(PLACES)] * 4
+    assert rosette("captures", "exclude", wrong.id, "--reason", "Blurred").code == 0
+
+    outcomes = list(reprocess(station, "toy", Selection(), force=True))
+
+    assert [each.result.name for each in outcomes[-3:]] == ["MEASURED"] * 3
+    later = [capture for capture in stored_captures(station) if capture.id != wrong.id]
+    assert [capture.plant_count for capture in later] == [len(PLACES) - 1] * 3
 
 
 def test_a_dry_run_does_not_count_what_is_not_a_plant_as_new(rosette, station):

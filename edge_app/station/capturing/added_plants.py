@@ -3,7 +3,7 @@
 from edge_app.errors import InputError
 from edge_app.records.capture import Capture, Status
 from edge_app.records.plant import MarkKind, Plant, PlantMark
-from edge_app.station.capturing.reprocess import measure_again, stored_prior
+from edge_app.station.capturing.reprocess import measure_again, current_prior
 from edge_app.station.settle import settle
 from edge_app.station.station import Station
 from edge_app.store import captures, plant_marks, plants
@@ -63,5 +63,5 @@ def _measure_again(station: Station, capture_ids: list[str]) -> None:
                 capture = captures.get(connection, capture_id)
             if capture and capture.status == Status.MEASURED and capture.has_pictures:
                 frame = station.store.pictures.load(capture)
-                measure_again(station, capture, frame, stored_prior(station, capture, frame))
+                measure_again(station, capture, frame, current_prior(station, capture, frame))
     settle(station)

@@ -16,7 +16,7 @@ from edge_app.records.capture import Capture, Status
 from edge_app.records.frame_result import TRAITS
 from edge_app.records.measurement import OutlinedMeasurement
 from edge_app.station.capturing import pipeline
-from edge_app.station.capturing.reprocess import stored_prior
+from edge_app.station.capturing.reprocess import current_prior
 from edge_app.station.growing import weighed_heads
 from edge_app.station.station import Station
 from edge_app.station.trials.ground_truth import Truth, truths_of
@@ -113,7 +113,7 @@ def _compare(
 def _measured(station: Station, capture: Capture) -> list[OutlinedMeasurement] | None:
     try:
         frame = station.store.pictures.load(capture)
-        prior = stored_prior(station, capture, frame)
+        prior = current_prior(station, capture, frame)
         result, _ = pipeline.measure_frame(station, capture, frame, prior)
     except (MissingPictureError, UnreadableFrameError, InputError):
         return None

@@ -10,7 +10,7 @@ from edge_app.records.frame import Frame
 from edge_app.records.frame_result import Prior
 from edge_app.records.measurement import OutlinedMeasurement
 from edge_app.station import scene
-from edge_app.station.capturing import pipeline
+from edge_app.station.capturing import known_places, pipeline
 from edge_app.station.capturing.other_models import estimate_weighed_heads
 from edge_app.station.settle import settle
 from edge_app.station.station import Station
@@ -96,7 +96,7 @@ def _reprocess(station: Station, capture: Capture) -> Outcome:
             if capture.status == Status.FAILED and capture.failure != Failure.EXCLUDED:
                 capture = pipeline.measure_stored(station, capture, frame)
             elif capture.status == Status.MEASURED:
-                measure_again(station, capture, frame, stored_prior(station, capture, frame))
+                measure_again(station, capture, frame, current_prior(station, capture, frame))
     except (MissingPictureError, UnreadableFrameError, InputError) as error:
         return Outcome(capture, Result.FAILED, str(error))
     return Outcome(capture, Result.FAILED if capture.failure else Result.MEASURED, capture.cause)
@@ -161,10 +161,12 @@ def remeasure_corrected(
         return captures.change(connection, capture.id, scene=known.after(bench, frame))
 
 
-def stored_prior(station: Station, capture: Capture, frame: Frame) -> Prior:
-    prior = scene.prior_from_json(capture.prior)
-    if prior.bench is not None:
-        return prior
-    # The distance may have been typed in since.
+def current_prior(station: Station, capture: Capture, frame: Frame) -> Prior:
+    """Returns what is now known of the time before a capture.
+
+    A distance may have been typed in since, and earlier pictures excluded or measured again.
+    """
     with station.store.read() as connection:
-        return replace(prior, bench=scene.recall(connection, capture, frame).bench)
+        known = scene.recall(connection, capture, frame)
+        centres_px = known_places.expected(connection, capture) if known.same_plants else ()
+    return Prior(scene.prior_from_json(capture.prior).bench or known.bench, centres_px)
