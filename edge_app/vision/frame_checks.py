@@ -38,7 +38,7 @@ def require_credible(
         raise DarkFrameError(
             "the frame is too dark to measure: a lamp lights only part of it, and not the crop"
         )
-    if masks.cover >= limits.least_judged_cover and masks.confidence < limits.least_confidence:
+    if masks.cover >= limits.least_judged_cover and _is_unsure(colour, masks, limits):
         raise UnreadableFrameError(
             f"leaves seem to cover {masks.cover:.0%} of the picture, but no plants stand out in "
             "them. Check that the lens is clean and in focus, and that it looks straight down on "
@@ -59,6 +59,21 @@ def require_possible_sizes(plants: Sequence[MeasuredPlant], frame: Frame) -> Non
     if weighed:
         raise DepthUnitError(size)
     raise InputError(f"at that scale {size}; give the millimetres that one pixel covers")
+
+
+def _is_unsure(colour: np.ndarray, masks: InstanceMasks, limits: Thresholds) -> bool:
+    return masks.confidence < limits.least_confidence or (
+        masks.confidence < limits.blurred_least_confidence
+        and _sharpness(colour, masks.logits > 0) < limits.blurred_sharpness
+    )
+
+
+def _sharpness(colour: np.ndarray, leaves: np.ndarray) -> float:
+    """Divides the leaves' fine detail by their coarser detail: 0.5 to 0.9 when in focus."""
+    grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    levels = [cv2.GaussianBlur(grey, (0, 0), blur_px)[leaves] for blur_px in (1, 2, 4)]
+    fine, coarse = np.abs(np.diff(levels, axis=0)).sum(axis=1)
+    return float(fine / (coarse + 1))
 
 
 def _bench_is_unlit(colour: np.ndarray, masks: InstanceMasks, known_centres_px: Places) -> bool:

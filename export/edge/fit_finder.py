@@ -66,6 +66,8 @@ THRESHOLDS = Thresholds(
     hidden_reach_radii=1.3,
     least_judged_cover=0.03,
     least_confidence=0.3,
+    blurred_sharpness=0.45,
+    blurred_least_confidence=0.6,
 )
 
 

@@ -122,7 +122,14 @@ def test_a_closed_canopy_is_counted_in_other_light(shared_data, bundle, light):
     assert canopies.closed_f1(shared_data, bundle, canopies.LIGHTS[light]) >= 0.95
 
 
-@pytest.mark.parametrize("blur_px", [8, 12])
+@pytest.mark.parametrize("blur_px", [2, 3])
+def test_a_slightly_soft_canopy_is_still_counted(shared_data, bundle, blur_px):
+    colour = read_frame(max((shared_data / "davis-gutters/frames").iterdir())).colour
+    found = canopies.centres_px(cv2.GaussianBlur(colour, (0, 0), blur_px), bundle)
+    assert len(found) == pytest.approx(18, abs=1)
+
+
+@pytest.mark.parametrize("blur_px", [5, 6, 7, 8, 12])
 def test_a_real_canopy_through_a_fogged_lens_gets_a_reason(shared_data, bundle, blur_px):
     frame = read_frame(max((shared_data / "davis-gutters/frames").iterdir()))
     with pytest.raises(UnreadableFrameError):
