@@ -50,10 +50,11 @@ def fine_tune(folder: Path, recipe: FineTuning) -> Path | None:
 
     best = adapt_finder(pictures, start, folder / "finder", recipe.effort, recipe.seed) or start
     best = adapt_traits(heads, start, best, folder, recipe.effort, recipe.seed) or best
-    # The manual says to serve this folder, so it must never hold a network that was turned down.
-    bundle = folder / "all/bundle"
-    if best != bundle and bundle.exists():
-        shutil.rmtree(bundle)
+    # A bundle that was turned down, or made only to be scored, could be served by mistake.
+    for other in {*folder.glob("*/bundle")} - {best, start}:
+        shutil.rmtree(other)
     if best == start:
         return None
-    return bundle if best == bundle else shutil.copytree(best, bundle)
+    bundle = folder / "all/bundle"
+    bundle.parent.mkdir(exist_ok=True)
+    return best.rename(bundle)

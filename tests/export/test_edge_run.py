@@ -159,4 +159,4 @@ def test_fine_tuning_that_is_no_better_leaves_no_bundle_to_serve(tmp_path):
     finished = run("fine-tune", data, "--run", tmp_path / "run", "--effort", 0.02)
 
     assert "That is no better" in finished.output
-    assert not (tmp_path / "run/all/bundle").exists()
+    assert not list((tmp_path / "run").rglob("bundle"))

@@ -3,7 +3,7 @@
 from edge_app.errors import InputError
 from edge_app.records.capture import Capture, Status
 from edge_app.records.plant import MarkKind, Plant, PlantMark
-from edge_app.station.capturing.reprocess import measure_again, current_prior
+from edge_app.station.capturing.reprocess import current_prior, measure_again
 from edge_app.station.settle import settle
 from edge_app.station.station import Station
 from edge_app.store import captures, plant_marks, plants
