@@ -95,7 +95,11 @@ def test_a_tuned_finder_must_gain_more_than_chance_gives(extra, overlap, better)
     assert is_better(Counts(50, 50, extra, overlap), Counts(50, 50, 3, 0.936)) is better
 
 
-def test_the_finder_is_tuned_and_judged_on_pictures_that_it_did_not_learn(tmp_path, capsys):
+@pytest.mark.parametrize("better", [True, False])
+def test_the_finder_is_tuned_and_judged_on_pictures_that_it_did_not_learn(
+    tmp_path, capsys, monkeypatch, better
+):
+    monkeypatch.setattr("export.edge.adapt_finder.is_better", lambda *_: better)
     truths = [render(plant_crop(1, 2), day, View(256, 192, 0.7)) for day in (8, 10, 12)]
     annotations = [
         {"image_id": image, "segmentation": encoded(truth.labels == number)}
@@ -109,6 +113,7 @@ def test_the_finder_is_tuned_and_judged_on_pictures_that_it_did_not_learn(tmp_pa
     said = capsys.readouterr().out
     assert "on 1 of 3 pictures that it did not learn" in said
     assert "after:  2 of 2 plants found, 0 extra" in said
-    tuned = (folder / "finder.onnx" for folder in (SHIPPED, tmp_path / "run/finder/bundle"))
-    assert len({path.read_bytes() for path in tuned}) == 2
-    assert load_bundle(tmp_path / "run/finder/bundle").spreads == load_bundle().spreads
+    kept = list((tmp_path / "run").rglob("finder.onnx"))
+    assert kept == ([tmp_path / "run/all/bundle/finder.onnx"] if better else [])
+    assert len({path.read_bytes() for path in (SHIPPED / "finder.onnx", *kept)}) == 1 + better
+    assert [load_bundle(path.parent).spreads for path in kept] == [load_bundle().spreads] * better
