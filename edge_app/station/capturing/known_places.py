@@ -4,6 +4,7 @@ import math
 from datetime import timedelta
 
 from edge_app.records.capture import Capture
+from edge_app.station.scene import RememberedScene
 from edge_app.store import detections, plant_marks, plants
 from edge_app.store.database import Connection
 from edge_app.tracking.identity import FORGOTTEN_AFTER, REMEMBERED_SIGHTINGS, expected_centres_px
@@ -14,8 +15,10 @@ Centres = tuple[tuple[float, float], ...]
 _SAME_PLACE = 0.03
 
 
-def expected(connection: Connection, capture: Capture) -> Centres:
+def expected(connection: Connection, capture: Capture, known: RememberedScene) -> Centres:
     """Goes by the pictures before this one in time, so a late frame gets its own past."""
+    if not known.same_plants:
+        return ()
     until = capture.captured_at - timedelta.resolution
     before = detections.pictures(connection, capture.camera, REMEMBERED_SIGHTINGS, until=until)
     return expected_centres_px([each for each in before if until - each.at < FORGOTTEN_AFTER])

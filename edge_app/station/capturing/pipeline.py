@@ -144,7 +144,7 @@ def measure_frame(
 def _measure(station: Station, capture: Capture, frame: Frame, in_bulk: bool) -> Capture:
     with station.store.read() as connection:
         known = scene.recall(connection, capture, frame)
-        centres_px = known_places.expected(connection, capture) if known.same_plants else ()
+        centres_px = known_places.expected(connection, capture, known)
     result, values = measure_frame(station, capture, frame, Prior(known.bench, centres_px))
     estimate_weighed_heads(station, capture.camera, result.model)
     ids = sorted(new_id() for _ in result.plants)

@@ -168,5 +168,5 @@ def current_prior(station: Station, capture: Capture, frame: Frame) -> Prior:
     """
     with station.store.read() as connection:
         known = scene.recall(connection, capture, frame)
-        centres_px = known_places.expected(connection, capture) if known.same_plants else ()
+        centres_px = known_places.expected(connection, capture, known)
     return Prior(scene.prior_from_json(capture.prior).bench or known.bench, centres_px)
