@@ -49,7 +49,7 @@ def measure_sources(
 
 
 def _measured_pixels(source: Source) -> int:
-    """Reads a picture's header. A recording or an unreadable file gives 0."""
+    """Returns a picture's pixel count once reduced, or 0 for a recording or a bad file."""
     with suppress(InputError), open_picture(source.path) as picture:
         reduction = reduction_for(picture.size, MOST_MEASURED_PIXELS)
         return picture.width * picture.height // reduction**2

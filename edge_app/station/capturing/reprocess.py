@@ -162,7 +162,7 @@ def remeasure_corrected(
 
 
 def current_prior(station: Station, capture: Capture, frame: Frame) -> Prior:
-    """Returns what is now known of the time before a capture.
+    """Returns the bench and the plants' places with which to measure a capture again.
 
     A distance may have been typed in since, and earlier pictures excluded or measured again.
     """

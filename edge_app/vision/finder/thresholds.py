@@ -53,6 +53,6 @@ class Thresholds:
     # A frame is unreadable when leaves cover this much of it, and their mean score is too low.
     least_judged_cover: float
     least_confidence: float
-    # Blurred leaves pass for small heads, so below this sharpness the score must be higher.
+    # Blurred leaves pass for small heads. Below this sharpness, a frame needs this confidence.
     blurred_sharpness: float
     blurred_least_confidence: float
